@@ -1,0 +1,49 @@
+use std::io;
+use std::path::PathBuf;
+
+/// Why space could not be had or used. The messages reach users, so each names its cure.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The operating system refused anonymous memory.
+    #[error(
+        "cannot map native memory: {0}. Raise the process's memory or address-space limit, or \
+         lower taskmanager.memory.managed.size"
+    )]
+    Memory(#[source] io::Error),
+
+    /// A spill file could not be created, written or read.
+    #[error(
+        "cannot {action} a spill file in {dir}: {source}. Check that disk's health, free space \
+         and permissions, or point state.backend.spillable.dirs at another directory"
+    )]
+    File {
+        /// What was tried, as a verb.
+        action: &'static str,
+        /// The directory of the file.
+        dir: PathBuf,
+        /// What the operating system answered.
+        source: io::Error,
+    },
+
+    /// Writing would pass the configured quota.
+    #[error(
+        "spill files would pass state.backend.spillable.disk-quota ({limit_bytes} bytes). Raise \
+         the quota, or give the job more managed memory or more TaskManagers"
+    )]
+    Quota {
+        /// The quota.
+        limit_bytes: u64,
+    },
+
+    /// One record is larger than a whole spill file.
+    #[error(
+        "a state entry of {len} bytes is over the limit of {limit} bytes. Split it over several \
+         keys or namespaces"
+    )]
+    TooLarge {
+        /// The size that was asked for.
+        len: usize,
+        /// The largest size that fits.
+        limit: usize,
+    },
+}

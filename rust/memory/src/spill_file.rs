@@ -1,0 +1,88 @@
+//! One scratch file: written with `pwrite`, read through a read-only mapping.
+//!
+//! Writing through the mapping would turn a full disk into a SIGBUS; `pwrite` makes it an error.
+#![allow(unsafe_code)]
+
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::slice;
+
+use memmap2::{MmapOptions, MmapRaw};
+use tempfile::NamedTempFile;
+
+use crate::Error;
+
+/// Readable by its owner alone, and deleted when dropped.
+pub(crate) struct SpillFile {
+    /// Covers the file's largest size. The file grows under it and is never truncated.
+    mapping: MmapRaw,
+    file: NamedTempFile,
+}
+
+impl SpillFile {
+    pub(crate) fn create(dir: &Path, max_len: usize) -> Result<Self, Error> {
+        let file = tempfile::Builder::new()
+            .prefix("spillway-")
+            .suffix(".spill")
+            .rand_bytes(12)
+            .tempfile_in(dir)
+            .map_err(|source| failure("create", dir, source))?;
+        let mapping = MmapOptions::new()
+            .len(max_len)
+            .map_raw_read_only(file.as_file())
+            .map_err(|source| failure("map", dir, source))?;
+        Ok(Self { mapping, file })
+    }
+
+    pub(crate) fn write(&self, offset: u64, bytes: &[u8]) -> Result<(), Error> {
+        let written = self.file.as_file().write_all_at(bytes, offset);
+        written.map_err(|source| failure("write", self.dir(), source))
+    }
+
+    pub(crate) fn read(&self, offset: u64, into: &mut [u8]) -> Result<(), Error> {
+        let read = self.file.as_file().read_exact_at(into, offset);
+        read.map_err(|source| failure("read", self.dir(), source))
+    }
+
+    /// # Safety
+    /// The range must have been written, and must be neither written nor punched while the slice
+    /// is alive.
+    #[inline]
+    pub(crate) unsafe fn mapped(&self, offset: u64, len: usize) -> &[u8] {
+        // SAFETY: a written range lies inside both the file and the mapping, and the caller keeps
+        // it unchanged.
+        unsafe { slice::from_raw_parts(self.mapping.as_ptr().add(offset as usize), len) }
+    }
+
+    /// Gives a range's disk space back. Where that cannot be done, the space waits for reuse.
+    pub(crate) fn punch(&self, offset: u64, len: u64) {
+        if let Err(error) = punch_hole(self.file.as_file(), offset, len) {
+            log::debug!("Free space in a spill file stays allocated: {error}");
+        }
+    }
+
+    fn dir(&self) -> &Path {
+        self.file.path().parent().unwrap_or(self.file.path())
+    }
+}
+
+fn failure(action: &'static str, dir: &Path, source: io::Error) -> Error {
+    Error::File {
+        action,
+        dir: dir.to_owned(),
+        source,
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn punch_hole(file: &std::fs::File, offset: u64, len: u64) -> io::Result<()> {
+    use rustix::fs::{FallocateFlags, fallocate};
+    let flags = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
+    Ok(fallocate(file, flags, offset, len)?)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn punch_hole(_: &std::fs::File, _: u64, _: u64) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}

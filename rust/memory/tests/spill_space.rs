@@ -1,0 +1,94 @@
+//! Spill files as the file system sees them.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::sync::Arc;
+
+use spillway_memory::{DiskQuota, Error, SpillSpace};
+
+fn space_in(dir: &Path, quota: DiskQuota) -> Arc<SpillSpace> {
+    SpillSpace::new(vec![dir.to_owned()], quota).unwrap()
+}
+
+fn files_in(dir: &Path) -> Vec<fs::Metadata> {
+    let entries = fs::read_dir(dir).unwrap();
+    entries
+        .map(|file| file.unwrap().metadata().unwrap())
+        .collect()
+}
+
+#[test]
+fn blocks_keep_their_bytes_while_neighbours_are_freed_and_reused() {
+    let dir = tempfile::tempdir().unwrap();
+    let space = space_in(dir.path(), DiskQuota::new(u64::MAX));
+    let mut rng = fastrand::Rng::with_seed(7);
+    let mut blocks = Vec::new();
+    for step in 0..4000_u32 {
+        if blocks.is_empty() || rng.u32(..4) > step / 1500 {
+            let max_len = 1 << rng.u32(1..19);
+            let bytes = vec![rng.u8(1..); rng.usize(1..max_len)];
+            blocks.push((space.write(&bytes).unwrap(), bytes));
+        } else {
+            blocks.swap_remove(rng.usize(..blocks.len()));
+        }
+    }
+    assert!(blocks.len() > 100);
+    let held: usize = blocks.iter().map(|(_, bytes)| bytes.len()).sum();
+    assert_eq!(space.used_bytes(), held as u64);
+    for (block, bytes) in blocks {
+        assert!(block.mapped() == bytes && block.read().unwrap() == bytes);
+    }
+    assert!(files_in(dir.path()).is_empty());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn freed_space_returns_to_the_file_system() {
+    let dir = tempfile::tempdir().unwrap();
+    let space = space_in(dir.path(), DiskQuota::new(u64::MAX));
+    let write = |_| space.write(&[1; 1 << 16]).unwrap();
+    let mut blocks: Vec<_> = (0..256).map(write).collect();
+    let disk_bytes = || files_in(dir.path())[0].blocks() * 512;
+    assert!(disk_bytes() >= 16 << 20);
+
+    blocks.drain(..255);
+
+    assert!(disk_bytes() < 1 << 20, "{} bytes left", disk_bytes());
+}
+
+#[test]
+fn files_are_private_to_their_owner() {
+    let dir = tempfile::tempdir().unwrap();
+    let _block = space_in(dir.path(), DiskQuota::new(10)).write(b"state");
+    assert_eq!(files_in(dir.path())[0].mode() & 0o777, 0o600);
+}
+
+#[test]
+fn spaces_share_a_quota_and_a_refused_write_takes_none_of_it() {
+    let dir = tempfile::tempdir().unwrap();
+    let quota = DiskQuota::new(100);
+    let first = space_in(dir.path(), quota.clone());
+    let second = space_in(dir.path(), quota);
+    let held = first.write(&[0; 60]).unwrap();
+
+    let refused = second.write(&[0; 41]).err().unwrap();
+
+    assert!(matches!(refused, Error::Quota { limit_bytes: 100 }));
+    assert!(second.write(&[0; 40]).is_ok());
+    drop(held);
+    assert!(second.write(&[0; 100]).is_ok());
+}
+
+#[test]
+fn a_missing_directory_is_named_at_once() {
+    let dir = tempfile::tempdir().unwrap();
+    let dirs = vec![dir.path().to_owned(), dir.path().join("absent")];
+    let error = SpillSpace::new(dirs, DiskQuota::new(0)).err().unwrap();
+    let message = error.to_string();
+    assert!(message.contains("absent"), "{message}");
+    assert!(
+        message.contains("state.backend.spillable.dirs"),
+        "{message}"
+    );
+}
