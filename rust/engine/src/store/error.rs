@@ -1,0 +1,21 @@
+/// Why a call to the store failed. The messages reach users, so each names its cure.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Memory or disk space could not be had or used.
+    #[error(transparent)]
+    Space(#[from] spillway_memory::Error),
+
+    /// One state of one key group has outgrown the store's addresses.
+    #[error(
+        "one state holds more in one key group than the store can address (about 64 GiB or 800 \
+         million entries). Use more key groups (pipeline.max-parallelism) or a less skewed key"
+    )]
+    PartitionFull,
+
+    /// An earlier call panicked half-way.
+    #[error(
+        "the store refuses work after an internal error. Restart the job from its last \
+         checkpoint, and report the first error"
+    )]
+    Poisoned,
+}

@@ -1,0 +1,55 @@
+//! What all partitions of a store share: the sources of space and the books on its use.
+
+use std::sync::Arc;
+
+use spillway_memory::{Pool, SpillSpace};
+
+use super::queue::Queue;
+use super::{KeyHasher, PartitionId};
+
+/// Garbage below this is never worth cleaning.
+const GARBAGE_ALLOWANCE_BYTES: u64 = 256 << 10;
+
+#[derive(Clone, Copy)]
+pub(super) struct ExtentId {
+    pub partition: PartitionId,
+    pub extent: usize,
+}
+
+pub(super) struct Space {
+    pub pool: Arc<Pool>,
+    pub files: Arc<SpillSpace>,
+    pub hasher: KeyHasher,
+    /// The extents in memory. The front is the next to be considered for a move to a file.
+    pub resident: Queue<ExtentId>,
+    /// The extents that are under half live. The front has been decaying longest.
+    pub sparse: Queue<ExtentId>,
+    pub index_bytes: u64,
+    pub resident_bytes: u64,
+    pub live_bytes: u64,
+    /// Dead records in extents that still have live ones: what cleaning could reclaim.
+    pub garbage_bytes: u64,
+}
+
+impl Space {
+    pub fn new(pool: Arc<Pool>, files: Arc<SpillSpace>) -> Self {
+        Self {
+            pool,
+            files,
+            hasher: KeyHasher::default(),
+            resident: Queue::new(),
+            sparse: Queue::new(),
+            index_bytes: 0,
+            resident_bytes: 0,
+            live_bytes: 0,
+            garbage_bytes: 0,
+        }
+    }
+
+    /// Waiting until garbage nearly equals live data lets extents decay, so that fewer records
+    /// are copied, and still keeps the store under twice its live size.
+    #[inline]
+    pub fn needs_cleaning(&self) -> bool {
+        self.garbage_bytes > self.live_bytes - self.live_bytes / 8 + GARBAGE_ALLOWANCE_BYTES
+    }
+}

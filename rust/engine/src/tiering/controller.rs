@@ -1,0 +1,245 @@
+//! One backend's decisions: from the shared budget and its own footprint to its next piece of work.
+
+use super::accounts::{Accounts, HeapAccount};
+use super::admission::Admission;
+use super::policy::{self, Step};
+use crate::heap::{Allowance, Footprint};
+use crate::store::{PartitionId, Size};
+
+/// A backend reports after growing by this much, which bounds how far it can pass the budget.
+const REPORT_GROWTH_BYTES: u64 = 256 << 10;
+const ACCESSES_BETWEEN_REPORTS: u32 = 4096;
+/// While it is over the budget a busy task spends about half of its time moving state.
+const ACCESSES_BETWEEN_URGENT_SLICES: u32 = 1024;
+const RING_ENTRIES: u32 = 256;
+/// Snapshots may hold this fraction of the heap beyond the budget before their objects are parked.
+const PINNED_HEAP_DIVISOR: u64 = 20;
+
+/// When state spills.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// As the heap demands.
+    Auto,
+    /// At once.
+    Always,
+    /// Not at all.
+    Never,
+    /// Back and forth at random, the same in every run.
+    Random,
+}
+
+/// A backend's standing, as Java has counted it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Report {
+    /// The heap that it takes.
+    pub footprint: Footprint,
+    /// The entries in its hot tables.
+    pub hot_entries: u64,
+    /// Its accesses to either tier since the last report.
+    pub accesses: u64,
+    /// What it has in the store and could load.
+    pub spilled: Size,
+}
+
+/// What to spend the next slice on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Work {
+    /// Nothing needs to move.
+    Rest,
+    /// Serialize objects that snapshots hold, so that they can be collected.
+    Park,
+    /// Move hot entries to the store, after parking: evicting a frozen object frees nothing.
+    Evict,
+    /// Move spilled entries to the heap.
+    Load,
+}
+
+/// What a backend does until its next report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Directive {
+    /// The work for one slice.
+    pub work: Work,
+    /// A slice that frees heap goes on until it has freed this much, however long that takes:
+    /// whoever adds state pays for it.
+    pub owed_bytes: u64,
+    /// Entries may enter the hot tables while these are smaller than this.
+    pub admit_below_bytes: u64,
+    /// Report as soon as the footprint has grown by this much.
+    pub report_after_bytes: u64,
+    /// Report after this many accesses at the latest.
+    pub report_after_accesses: u32,
+    /// How many entries the write-back ring keeps.
+    pub ring_entries: u32,
+}
+
+/// Decides for one backend.
+pub struct Controller {
+    name: String,
+    mode: Mode,
+    rng: fastrand::Rng,
+    accounts: Accounts,
+    admission: Admission,
+    last: Footprint,
+    work: Work,
+    excess_bytes: u64,
+    spilling: bool,
+}
+
+impl Controller {
+    /// `name` says in log lines whose state it is.
+    pub fn new(name: String, mode: Mode) -> Self {
+        Self {
+            name,
+            mode,
+            rng: fastrand::Rng::with_seed(0),
+            accounts: Accounts::default(),
+            admission: Admission::default(),
+            last: Footprint::default(),
+            work: Work::Rest,
+            excess_bytes: 0,
+            spilling: false,
+        }
+    }
+
+    /// Answers a report.
+    pub fn direct(&mut self, report: Report, allowance: Allowance) -> Directive {
+        let hot_bytes = report.footprint.hot_bytes;
+        let mut directive = Directive {
+            work: Work::Rest,
+            owed_bytes: 0,
+            admit_below_bytes: u64::MAX,
+            report_after_bytes: REPORT_GROWTH_BYTES,
+            report_after_accesses: ACCESSES_BETWEEN_REPORTS,
+            ring_entries: RING_ENTRIES,
+        };
+        match self.mode {
+            Mode::Auto => self.follow_budget(report, allowance, &mut directive),
+            Mode::Always => (directive.admit_below_bytes, directive.ring_entries) = (0, 0),
+            Mode::Never if report.spilled.entries > 0 => directive.work = Work::Load,
+            Mode::Never => {}
+            Mode::Random => self.roll_dice(hot_bytes, &mut directive),
+        }
+        self.announce(report, allowance, directive);
+        (self.last, self.work) = (report.footprint, directive.work);
+        directive
+    }
+
+    /// The steps of the work that the last directive named.
+    pub fn plan(&mut self, heap: &[HeapAccount], spilled: &[(PartitionId, Size)]) -> Vec<Step> {
+        self.accounts.update(heap, spilled);
+        match self.work {
+            Work::Evict => policy::plan_eviction(&self.accounts, self.excess_bytes),
+            Work::Load if self.mode == Mode::Random => {
+                let mut steps = policy::plan_load(&self.accounts);
+                self.rng.shuffle(&mut steps);
+                steps.truncate(4);
+                steps
+                    .iter_mut()
+                    .for_each(|step| step.bytes = self.excess_bytes / 16 + 1);
+                steps
+            }
+            Work::Load => policy::plan_load(&self.accounts),
+            Work::Rest | Work::Park => Vec::new(),
+        }
+    }
+
+    /// Notes a read of the store, and tells whether that entry should be hot even without room.
+    #[inline]
+    pub fn proves_hot(&mut self, key_hash: u64) -> bool {
+        self.admission.proves_hot(key_hash)
+    }
+
+    fn follow_budget(&mut self, report: Report, allowance: Allowance, directive: &mut Directive) {
+        let Allowance {
+            budget_bytes, all, ..
+        } = allowance;
+        let own = report.footprint;
+        let room_bytes = budget_bytes.saturating_sub(all.hot_bytes);
+        let over_bytes = all.hot_bytes.saturating_sub(budget_bytes);
+        // Eviction starts only past some slack and ends at the budget, so it runs in batches.
+        let slack_bytes = match self.work {
+            Work::Evict => 0,
+            _ => (budget_bytes / 64).max(2 * REPORT_GROWTH_BYTES),
+        };
+        let pinned_limit_bytes = room_bytes + allowance.heap_max_bytes / PINNED_HEAP_DIVISOR;
+        let growth_bytes = own.hot_bytes.saturating_sub(self.last.hot_bytes);
+
+        directive.admit_below_bytes = if room_bytes > 0 {
+            own.hot_bytes + room_bytes
+        } else {
+            0
+        };
+        if over_bytes > slack_bytes && own.hot_bytes > 0 {
+            let own_share = own.hot_bytes as f64 / all.hot_bytes as f64;
+            self.excess_bytes = ((over_bytes as f64 * own_share) as u64).max(REPORT_GROWTH_BYTES);
+            directive.work = Work::Evict;
+            directive.owed_bytes = (2 * growth_bytes).min(self.excess_bytes);
+        } else if all.pinned_bytes > pinned_limit_bytes && own.pinned_bytes > 0 {
+            directive.work = Work::Park;
+            // Most of what is parked had not been copied yet, and so frees nothing at once.
+            directive.owed_bytes = 4 * own.pinned_bytes.saturating_sub(self.last.pinned_bytes);
+        } else if report.spilled.entries > 0
+            && (allowance.relaxed || self.work == Work::Load)
+            && policy::heap_bytes_if_loaded(report.spilled) < room_bytes
+        {
+            directive.work = Work::Load;
+        }
+
+        if matches!(directive.work, Work::Evict | Work::Park) {
+            directive.report_after_accesses = ACCESSES_BETWEEN_URGENT_SLICES;
+            self.admission.close();
+        } else {
+            self.admission.open(report.hot_entries, report.accesses);
+        }
+    }
+
+    fn roll_dice(&mut self, hot_bytes: u64, directive: &mut Directive) {
+        let rng = &mut self.rng;
+        directive.work = [Work::Rest, Work::Park, Work::Evict, Work::Load][rng.usize(..4)];
+        self.excess_bytes = rng.u64(1..=hot_bytes.clamp(1, 16 << 10));
+        if directive.work != Work::Load && rng.bool() {
+            directive.admit_below_bytes = 0;
+        }
+        // Reports thin out as state grows, or a large job would do nothing but move it.
+        let longest_gap = (hot_bytes >> 10).clamp(8, ACCESSES_BETWEEN_REPORTS.into());
+        directive.report_after_accesses = rng.u32(1..=longest_gap as u32);
+        directive.ring_entries = rng.u32(..8);
+    }
+
+    /// Logs when spilling begins and when it ends.
+    fn announce(&mut self, report: Report, allowance: Allowance, directive: Directive) {
+        let name = &self.name;
+        let spilled = report.spilled.entries > 0;
+        let budget_mib = allowance.budget_bytes >> 20;
+        let usage_percent = allowance.usage_share * 100.0;
+        if !self.spilling && (spilled || self.mode == Mode::Auto && directive.work == Work::Evict) {
+            self.spilling = true;
+            let cause = allowance.cause;
+            match self.mode {
+                Mode::Always => log::info!("Spilling began for {name}: mode is always"),
+                Mode::Random => log::info!("Spilling began for {name}: mode is random"),
+                _ if self.last.hot_bytes == 0 && directive.admit_below_bytes > 0 => log::info!(
+                    "Spilling began for {name}: restored state starts in the store, and loads as \
+                     the heap allows"
+                ),
+                _ => log::info!(
+                    "Spilling began for {name}: {cause}. About {usage_percent:.0}% of the heap is \
+                     live, and hot state may take {budget_mib} MiB"
+                ),
+            }
+        } else if self.spilling && !spilled {
+            let reason = match self.mode {
+                Mode::Never => "mode is never",
+                Mode::Auto if allowance.relaxed || self.work == Work::Load => {
+                    "live heap fell below heap-usage.load-threshold"
+                }
+                _ => return,
+            };
+            self.spilling = false;
+            log::info!(
+                "Spilling ended for {name}: {reason}, and all state is on the heap. About \
+                 {usage_percent:.0}% of the heap is live"
+            );
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! What one backend should move between its tiers, and when.
+//!
+//! Java reports its footprint every so often and gets a [`Directive`] back. When that names work,
+//! Java hands over its key groups' accounts and gets a plan. Nothing here does I/O or reads a clock.
+
+mod accounts;
+mod admission;
+mod controller;
+mod policy;
+
+pub use accounts::HeapAccount;
+pub use controller::{Controller, Directive, Mode, Report, Work};
+pub use policy::Step;

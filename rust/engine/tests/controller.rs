@@ -1,0 +1,169 @@
+//! What a backend is told to do, given where it stands. The budget is 500 MiB of a 1000 MiB heap.
+
+use spillway_engine::heap::{Allowance, Cause, Footprint};
+use spillway_engine::store::{PartitionId, Size};
+use spillway_engine::tiering::{Controller, Directive, HeapAccount, Mode, Report, Work};
+
+#[derive(Clone, Copy, Default)]
+struct Standing {
+    hot_mib: u64,
+    pinned_mib: u64,
+    others_mib: u64,
+    spilled_mib: u64,
+    relaxed: bool,
+}
+
+fn hot(hot_mib: u64) -> Standing {
+    Standing {
+        hot_mib,
+        ..Standing::default()
+    }
+}
+
+fn direct(controller: &mut Controller, standing: Standing) -> Directive {
+    let footprint = |hot_mib: u64| Footprint {
+        hot_bytes: hot_mib << 20,
+        pinned_bytes: standing.pinned_mib << 20,
+    };
+    let report = Report {
+        footprint: footprint(standing.hot_mib),
+        spilled: Size {
+            entries: standing.spilled_mib,
+            bytes: standing.spilled_mib << 20,
+        },
+        ..Report::default()
+    };
+    let allowance = Allowance {
+        budget_bytes: 500 << 20,
+        all: footprint(standing.hot_mib + standing.others_mib),
+        heap_max_bytes: 1000 << 20,
+        usage_share: 0.5,
+        relaxed: standing.relaxed,
+        cause: Cause::HeapUsage { spill_share: 0.7 },
+    };
+    controller.direct(report, allowance)
+}
+
+fn controller(mode: Mode) -> Controller {
+    Controller::new("test".into(), mode)
+}
+
+#[test]
+fn a_backend_may_take_the_room_that_all_leave() {
+    let directive = direct(
+        &mut controller(Mode::Auto),
+        Standing {
+            others_mib: 300,
+            ..hot(50)
+        },
+    );
+    assert_eq!(
+        (directive.work, directive.admit_below_bytes),
+        (Work::Rest, 200 << 20)
+    );
+}
+
+#[test]
+fn eviction_starts_past_the_slack_and_ends_at_the_budget() {
+    let mut controller = controller(Mode::Auto);
+    let work = [505, 510, 505, 500].map(|mib| direct(&mut controller, hot(mib)).work);
+    assert_eq!(work, [Work::Rest, Work::Evict, Work::Evict, Work::Rest]);
+}
+
+#[test]
+fn each_backend_evicts_its_share_of_the_excess() {
+    let mut controller = controller(Mode::Auto);
+    direct(
+        &mut controller,
+        Standing {
+            others_mib: 450,
+            ..hot(150)
+        },
+    );
+    let id = PartitionId { state: 0, group: 0 };
+    let plan = controller.plan(
+        &[HeapAccount {
+            id,
+            heap_bytes: 150 << 20,
+            accesses: 1,
+        }],
+        &[],
+    );
+    assert_eq!(
+        plan.iter().map(|step| step.bytes).collect::<Vec<_>>(),
+        [25 << 20]
+    );
+}
+
+#[test]
+fn whoever_grows_past_the_budget_owes_more_than_it_added() {
+    let mut controller = controller(Mode::Auto);
+    direct(&mut controller, hot(600));
+    assert_eq!(direct(&mut controller, hot(600)).owed_bytes, 0);
+    assert_eq!(direct(&mut controller, hot(610)).owed_bytes, 20 << 20);
+}
+
+#[test]
+fn snapshots_are_parked_only_when_the_heap_has_no_room_for_them() {
+    let work = |hot_mib, pinned_mib| {
+        direct(
+            &mut controller(Mode::Auto),
+            Standing {
+                pinned_mib,
+                ..hot(hot_mib)
+            },
+        )
+        .work
+    };
+    assert_eq!(work(200, 200), Work::Rest);
+    assert_eq!(work(500, 40), Work::Rest);
+    assert_eq!(work(500, 60), Work::Park);
+}
+
+#[test]
+fn loading_starts_when_usage_is_low_and_all_fits_and_then_goes_on() {
+    let mut controller = controller(Mode::Auto);
+    let mut work = |spilled_mib, relaxed| {
+        direct(
+            &mut controller,
+            Standing {
+                spilled_mib,
+                relaxed,
+                ..hot(200)
+            },
+        )
+        .work
+    };
+    assert_eq!(work(100, false), Work::Rest);
+    assert_eq!(work(290, true), Work::Rest);
+    assert_eq!(work(100, true), Work::Load);
+    assert_eq!(work(50, false), Work::Load);
+    assert_eq!(work(0, true), Work::Rest);
+}
+
+#[test]
+fn forced_modes_ignore_the_budget() {
+    let never = direct(
+        &mut controller(Mode::Never),
+        Standing {
+            spilled_mib: 900,
+            ..hot(900)
+        },
+    );
+    assert_eq!(
+        (never.work, never.admit_below_bytes),
+        (Work::Load, u64::MAX)
+    );
+    assert_eq!(
+        direct(&mut controller(Mode::Always), hot(0)).admit_below_bytes,
+        0
+    );
+
+    let mut random = controller(Mode::Random);
+    let rolled: Vec<_> = (0..50).map(|_| direct(&mut random, hot(1)).work).collect();
+    assert!(
+        [Work::Park, Work::Evict, Work::Load]
+            .iter()
+            .all(|work| rolled.contains(work))
+    );
+}
