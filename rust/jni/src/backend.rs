@@ -1,0 +1,203 @@
+//! The native side of one keyed backend: its life, its reports and its plans.
+
+use std::path::PathBuf;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use jni::objects::{JByteBuffer, JClass, JLongArray, JObjectArray, JString};
+use jni::sys::{jdouble, jint, jlong};
+use jni::{Env, NativeMethod};
+use once_cell::sync::Lazy;
+use spillway_engine::DiskQuota;
+use spillway_engine::heap::{Footprint, Thresholds};
+use spillway_engine::store::{PartitionId, SlotMemory, Store};
+use spillway_engine::tiering::{Controller, HeapAccount, Mode, Report, Work};
+
+use crate::arrays;
+use crate::error::Result;
+use crate::exchange::Exchange;
+use crate::handle::Handle;
+use crate::monitor::{Membership, MonitorHandle};
+
+pub const METHODS: &[NativeMethod] = &[
+    method!(fn open_memory(bytes: jlong) -> jlong),
+    method!(fn close_memory(memory: MemoryHandle)),
+    method!(fn open_backend(
+        memory: MemoryHandle,
+        monitor: MonitorHandle,
+        buffer: JByteBuffer,
+        name: JString,
+        mode: JString,
+        dirs: JString[],
+        quota_bytes: jlong,
+        spill_share: jdouble,
+        load_share: jdouble,
+        gc_time_ms: jlong,
+        resource_check_interval_ms: jlong,
+    ) -> jlong),
+    method!(fn close_backend(backend: BackendHandle)),
+    method!(fn report(backend: BackendHandle, hot_bytes: jlong, pinned_bytes: jlong, hot_entries: jlong, accesses: jlong) -> jlong[]),
+    method!(fn plan(backend: BackendHandle, accounts: jlong[]) -> jlong[]),
+];
+
+/// The spill files of all backends, which count against one quota.
+static DISK_BYTES: Lazy<Arc<AtomicU64>> = Lazy::new(Arc::default);
+
+type MemoryHandle = Handle<Arc<SlotMemory>>;
+pub type BackendHandle = Handle<Backend>;
+
+pub struct Backend {
+    pub store: Store,
+    pub controller: Controller,
+    pub exchange: Exchange,
+    membership: Membership,
+}
+
+/// Java names a partition by its state in the high 16 bits and its key group in the low ones.
+#[inline]
+pub fn partition_id(packed: jint) -> PartitionId {
+    PartitionId {
+        state: (packed >> 16) as u16,
+        group: packed as u16,
+    }
+}
+
+fn open_memory(_: &mut Env<'_>, _: JClass<'_>, bytes: jlong) -> Result<jlong> {
+    Ok(Handle::create(SlotMemory::new(bytes as usize)))
+}
+
+fn close_memory(_: &mut Env<'_>, _: JClass<'_>, memory: MemoryHandle) -> Result<()> {
+    memory.close();
+    Ok(())
+}
+
+#[expect(clippy::too_many_arguments, reason = "it mirrors the Java method")]
+fn open_backend(
+    env: &mut Env<'_>,
+    _: JClass<'_>,
+    mut memory: MemoryHandle,
+    mut monitor: MonitorHandle,
+    buffer: JByteBuffer<'_>,
+    name: JString<'_>,
+    mode: JString<'_>,
+    dirs: JObjectArray<'_, JString<'_>>,
+    quota_bytes: jlong,
+    spill_share: jdouble,
+    load_share: jdouble,
+    gc_time_ms: jlong,
+    resource_check_interval_ms: jlong,
+) -> Result<jlong> {
+    let mode = match mode.try_to_string(env)?.as_str() {
+        "AUTO" => Mode::Auto,
+        "ALWAYS" => Mode::Always,
+        "NEVER" => Mode::Never,
+        "RANDOM" => Mode::Random,
+        other => panic!("unknown mode {other}"),
+    };
+    let dirs = arrays::strings(env, &dirs)?
+        .into_iter()
+        .map(PathBuf::from)
+        .collect();
+    let quota = DiskQuota {
+        used_bytes: Arc::clone(&DISK_BYTES),
+        limit_bytes: quota_bytes as u64,
+    };
+    let start = NonNull::new(env.get_direct_buffer_address(&buffer)?).expect("a direct buffer");
+    Ok(Handle::create(Backend {
+        store: Store::open(memory.get(), dirs, quota)?,
+        controller: Controller::new(name.try_to_string(env)?, mode),
+        // SAFETY: the handle's owner holds the buffer for as long as the handle, and uses it only
+        // between its native calls.
+        exchange: unsafe { Exchange::new(start, env.get_direct_buffer_capacity(&buffer)?) },
+        membership: monitor.get().join(Thresholds {
+            spill_share,
+            load_share,
+            gc_time_ms: gc_time_ms as u64,
+            resource_check_interval_ms: resource_check_interval_ms as u64,
+        }),
+    }))
+}
+
+fn close_backend(_: &mut Env<'_>, _: JClass<'_>, backend: BackendHandle) -> Result<()> {
+    backend.close();
+    Ok(())
+}
+
+/// Returns the fields of Java's `Directive`, in the order in which it reads them.
+fn report<'local>(
+    env: &mut Env<'local>,
+    _: JClass<'local>,
+    mut backend: BackendHandle,
+    hot_bytes: jlong,
+    pinned_bytes: jlong,
+    hot_entries: jlong,
+    accesses: jlong,
+) -> Result<JLongArray<'local>> {
+    let backend = backend.get();
+    let footprint = Footprint {
+        hot_bytes: hot_bytes as u64,
+        pinned_bytes: pinned_bytes as u64,
+    };
+    let stats = backend.store.stats()?;
+    let allowance = backend.membership.report(footprint);
+    let report = Report {
+        footprint,
+        hot_entries: hot_entries as u64,
+        accesses: accesses as u64,
+        spilled: stats.loadable,
+    };
+    let directive = backend.controller.direct(report, allowance);
+    let work = match directive.work {
+        Work::Rest => 0,
+        Work::Park => 1,
+        Work::Evict => 2,
+        Work::Load => 3,
+    };
+    let fields = [
+        work,
+        directive.owed_bytes,
+        directive.admit_below_bytes,
+        directive.report_after_bytes,
+        directive.report_after_accesses.into(),
+        directive.ring_entries.into(),
+        allowance.budget_bytes,
+        stats.live.entries,
+        stats.live.bytes,
+        stats.memory_bytes,
+        stats.file_bytes,
+        stats.memory_reads,
+        stats.file_reads,
+    ];
+    arrays::new_longs(env, &fields)
+}
+
+/// Takes (partition, heap bytes, accesses) triples and returns (partition, bytes) pairs.
+fn plan<'local>(
+    env: &mut Env<'local>,
+    _: JClass<'local>,
+    mut backend: BackendHandle,
+    accounts: JLongArray<'local>,
+) -> Result<JLongArray<'local>> {
+    let backend = backend.get();
+    let account = |&[id, heap_bytes, accesses]: &[u64; 3]| HeapAccount {
+        id: partition_id(id as jint),
+        heap_bytes,
+        accesses,
+    };
+    let heap: Vec<_> = arrays::counts(env, &accounts)?
+        .as_chunks()
+        .0
+        .iter()
+        .map(account)
+        .collect();
+    let steps = backend
+        .controller
+        .plan(&heap, &backend.store.loadable_partitions()?);
+    let packed = |id: PartitionId| u64::from(id.state) << 16 | u64::from(id.group);
+    let pairs: Vec<_> = steps
+        .iter()
+        .flat_map(|step| [packed(step.id), step.bytes])
+        .collect();
+    arrays::new_longs(env, &pairs)
+}
