@@ -1,0 +1,54 @@
+package io.spillway.conformance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Random operations on every kind of state give the same results as on hashmap. */
+class DifferentialTest {
+  static Stream<Arguments> setupsAndKeyTypes() {
+    return Setup.all()
+        .flatMap(setup -> Stream.of(KeyType.values()).map(keys -> Arguments.of(setup, keys)));
+  }
+
+  @ParameterizedTest(name = "{0} keys={1}")
+  @MethodSource("setupsAndKeyTypes")
+  void recordsAndScans(Setup setup, KeyType keys) throws Exception {
+    try (Twins twins = new Twins(setup, Shape.USUAL.withKeys(keys))) {
+      for (int round = 0; round < 3; round++) {
+        twins.run(5_000);
+        twins.scan();
+      }
+      twins.assertSameContents();
+
+      if (setup.forcesSpilling()) {
+        twins.tested().awaitGaugeAbove("spilledEntries", 0);
+        twins.tested().awaitGaugeAbove("managedMemoryReads", 1_000);
+      } else if (setup.mode.equals("never")) {
+        twins.tested().awaitGaugeAbove("heapEntries", 1_000);
+        assertThat(twins.tested().gauge("spilledEntries")).isZero();
+        assertThat(twins.tested().gauge("managedMemoryReads")).isZero();
+      }
+    }
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("io.spillway.conformance.Setup#all")
+  void stateLargerThanManagedMemory(Setup setup) throws Exception {
+    try (Twins twins = new Twins(setup, Shape.USUAL.withManagedBytes(256 << 10))) {
+      twins.run(20_000);
+      twins.scan();
+      twins.restartFromCheckpoint(1);
+      twins.run(5_000);
+      twins.assertSameContents();
+
+      if (setup.mode.equals("always")) {
+        twins.tested().awaitGaugeAbove("fileBytes", 0);
+        twins.tested().awaitGaugeAbove("fileReads", 1_000);
+      }
+    }
+  }
+}

@@ -1,0 +1,128 @@
+package io.spillway.conformance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.RunnableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.apache.flink.api.common.state.State;
+import org.apache.flink.api.common.state.StateDescriptor;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.core.fs.CloseableRegistry;
+import org.apache.flink.runtime.checkpoint.CheckpointOptions;
+import org.apache.flink.runtime.checkpoint.CheckpointType;
+import org.apache.flink.runtime.checkpoint.SavepointType;
+import org.apache.flink.runtime.checkpoint.SnapshotType;
+import org.apache.flink.runtime.state.CheckpointStorageLocationReference;
+import org.apache.flink.runtime.state.KeyGroupRange;
+import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
+import org.apache.flink.runtime.state.KeyedStateHandle;
+import org.apache.flink.runtime.state.SnapshotResult;
+import org.apache.flink.runtime.state.VoidNamespace;
+import org.apache.flink.runtime.state.VoidNamespaceSerializer;
+import org.apache.flink.runtime.state.memory.MemCheckpointStreamFactory;
+import org.apache.flink.streaming.api.operators.StreamOperatorStateHandler;
+import org.apache.flink.util.IOUtils;
+
+/** The subtasks of one keyed operator, all driven from the test's thread. */
+final class Operator implements AutoCloseable {
+  private static final MemCheckpointStreamFactory STORAGE = new MemCheckpointStreamFactory(1 << 28);
+
+  final List<Subtask> subtasks = new ArrayList<>();
+
+  private final Shape shape;
+  private long lastCheckpointId;
+
+  Operator(Configuration config, Shape shape) throws Exception {
+    this(config, shape, 1, List.of());
+  }
+
+  /** Gives each subtask its share of the handles, as the JobManager does. */
+  Operator(Configuration config, Shape shape, int parallelism, List<KeyedStateHandle> handles)
+      throws Exception {
+    this.shape = shape;
+    for (int index = 0; index < parallelism; index++) {
+      KeyGroupRange range =
+          KeyGroupRangeAssignment.computeKeyGroupRangeForOperatorIndex(
+              shape.maxParallelism, parallelism, index);
+      List<KeyedStateHandle> share =
+          handles.stream()
+              .map(handle -> handle.getIntersection(range))
+              .filter(Objects::nonNull)
+              .collect(Collectors.toList());
+      subtasks.add(new Subtask(config, shape, range, share));
+    }
+  }
+
+  /** Begins a record: makes the key current in the subtask that owns it. */
+  Subtask select(Object key) {
+    Subtask owner =
+        subtasks.get(
+            KeyGroupRangeAssignment.assignKeyToParallelOperator(
+                key, shape.maxParallelism, subtasks.size()));
+    owner.runMail();
+    owner.backend.setCurrentKey(key);
+    return owner;
+  }
+
+  /** Begins a record and returns a state without namespaces. */
+  <S extends State> S state(Object key, StateDescriptor<S, ?> descriptor) throws Exception {
+    return select(key)
+        .backend
+        .getPartitionedState(VoidNamespace.INSTANCE, VoidNamespaceSerializer.INSTANCE, descriptor);
+  }
+
+  /** Runs only the synchronous phase of a checkpoint. */
+  PendingSnapshot checkpoint() throws Exception {
+    return snapshot(CheckpointType.CHECKPOINT);
+  }
+
+  /** Runs only the synchronous phase of a savepoint. */
+  PendingSnapshot savepoint(SavepointFormatType format) throws Exception {
+    return snapshot(SavepointType.savepoint(format));
+  }
+
+  private PendingSnapshot snapshot(SnapshotType type) throws Exception {
+    long id = ++lastCheckpointId;
+    CheckpointOptions options =
+        CheckpointOptions.alignedNoTimeout(type, CheckpointStorageLocationReference.getDefault());
+    boolean canonical =
+        type.isSavepoint()
+            && ((SavepointType) type).getFormatType() == SavepointFormatType.CANONICAL;
+    List<RunnableFuture<SnapshotResult<KeyedStateHandle>>> parts = new ArrayList<>();
+    for (Subtask subtask : subtasks) {
+      parts.add(
+          canonical
+              ? StreamOperatorStateHandler.prepareCanonicalSavepoint(
+                      subtask.backend, new CloseableRegistry())
+                  .snapshot(id, id, STORAGE, options)
+              : subtask.backend.snapshot(id, id, STORAGE, options));
+    }
+    return new PendingSnapshot(parts);
+  }
+
+  /** Gauges lag behind the backend, so this lets the task idle until one has caught up. */
+  void awaitGaugeAbove(String name, long floor) throws InterruptedException {
+    long deadlineNanos = System.nanoTime() + TimeUnit.SECONDS.toNanos(10);
+    while (gauge(name) <= floor && System.nanoTime() < deadlineNanos) {
+      Thread.sleep(10);
+      subtasks.forEach(Subtask::runMail);
+    }
+    assertThat(gauge(name)).as(name).isGreaterThan(floor);
+  }
+
+  long gauge(String name) {
+    return subtasks.stream().mapToLong(subtask -> subtask.gauges.read(name)).sum();
+  }
+
+  @Override
+  public void close() throws Exception {
+    List<Subtask> open = List.copyOf(subtasks);
+    subtasks.clear();
+    IOUtils.closeAll(open);
+  }
+}
