@@ -1,0 +1,61 @@
+package io.spillway.jobs.harness;
+
+import java.util.Arrays;
+import java.util.Map;
+import java.util.Properties;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.flink.metrics.Gauge;
+import org.apache.flink.metrics.Metric;
+import org.apache.flink.metrics.MetricConfig;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.metrics.reporter.MetricReporter;
+import org.apache.flink.metrics.reporter.MetricReporterFactory;
+
+/**
+ * A metric reporter that hands Spillway's gauges, and the job's checkpoint counts, to the program
+ * that embeds the cluster. A restarted task's gauges replace those of the attempt before.
+ */
+public final class Gauges implements MetricReporterFactory, MetricReporter {
+  static final String COMPLETED_CHECKPOINTS = "numberOfCompletedCheckpoints";
+  static final String FAILED_CHECKPOINTS = "numberOfFailedCheckpoints";
+
+  private static final Set<String> OF_THE_JOB = Set.of(COMPLETED_CHECKPOINTS, FAILED_CHECKPOINTS);
+  private static final Map<String, Gauge<?>> BY_NAME = new ConcurrentHashMap<>();
+
+  /** Creates the reporter; Flink's service loader calls this. */
+  public Gauges() {}
+
+  static void forget() {
+    BY_NAME.clear();
+  }
+
+  /** Returns a gauge's value, or 0 before Spillway has started and on any other backend. */
+  static long read(String name) {
+    Gauge<?> gauge = BY_NAME.get(name);
+    return gauge == null ? 0 : ((Number) gauge.getValue()).longValue();
+  }
+
+  @Override
+  public MetricReporter createMetricReporter(Properties properties) {
+    return this;
+  }
+
+  @Override
+  public void notifyOfAddedMetric(Metric metric, String name, MetricGroup group) {
+    if (metric instanceof Gauge
+        && (OF_THE_JOB.contains(name)
+            || Arrays.asList(group.getScopeComponents()).contains("spillway"))) {
+      BY_NAME.put(name, (Gauge<?>) metric);
+    }
+  }
+
+  @Override
+  public void notifyOfRemovedMetric(Metric metric, String name, MetricGroup group) {}
+
+  @Override
+  public void open(MetricConfig config) {}
+
+  @Override
+  public void close() {}
+}
