@@ -1,0 +1,65 @@
+package io.spillway.jobs.wordcount;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.spillway.jobs.harness.Fork;
+import io.spillway.jobs.harness.Scratch;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Installs Spillway as a user would: one jar in lib, one line in the configuration. */
+@Tag("distribution")
+class DistributionTest {
+  @Test
+  void oneJarAndOneOptionMakeRealClusterSpill(@TempDir Path directory) throws Exception {
+    try (FlinkDistribution flink =
+        new FlinkDistribution(Path.of(Fork.property("flink.home")), directory)) {
+      Path jar = Path.of(Fork.property("spillway.jar"));
+      Files.copy(jar, flink.home.resolve("lib").resolve(jar.getFileName()));
+      flink.settings.put("state.backend.type", "io.spillway.SpillableStateBackendFactory");
+      shrinkTaskManager(flink);
+      flink.startCluster();
+
+      FutureTask<Fork> job = new FutureTask<>(() -> submit(flink, directory));
+      new Thread(job).start();
+      boolean sawSpillFile = false;
+      while (!job.isDone()) {
+        sawSpillFile = sawSpillFile || Scratch.spillFilesUnder(flink.temporaryFiles.toFile()) > 0;
+        Thread.sleep(100);
+      }
+
+      job.get().assertExactCounts();
+      assertThat(flink.taskManagerLog())
+          .containsSubsequence("Spillway started for", "Spilling began for");
+      assertThat(sawSpillFile).as("a spill file in Flink's temporary directory").isTrue();
+    }
+  }
+
+  private static void shrinkTaskManager(FlinkDistribution flink) {
+    flink.settings.remove("taskmanager.memory.process.size");
+    flink.settings.put("taskmanager.memory.framework.heap.size", Large.HEAP_MEGABYTES / 2 + "m");
+    flink.settings.put("taskmanager.memory.task.heap.size", Large.HEAP_MEGABYTES / 2 + "m");
+    flink.settings.put("taskmanager.memory.managed.size", Large.MANAGED_MEGABYTES + "m");
+  }
+
+  private static Fork submit(FlinkDistribution flink, Path directory) throws Exception {
+    return flink.run(
+        "flink",
+        "run",
+        "-Dexecution.checkpointing.interval=5s",
+        "-Dexecution.checkpointing.min-pause=5s",
+        "-Dexecution.checkpointing.dir=file://" + directory.resolve("checkpoints"),
+        // A restart would hide a wrong count.
+        "-Drestart-strategy.type=none",
+        "--class",
+        WordCount.class.getName(),
+        Fork.property("job.jar"),
+        "--words=" + Large.WORDS,
+        "--letters=" + Large.LETTERS,
+        "--update-passes=1");
+  }
+}
