@@ -48,7 +48,7 @@ public final class WordCount {
     return new Script(
         arguments.positive("words").orElse(4_200_000),
         arguments.positive("letters").orElse(200),
-        arguments.positive("update-passes").orElse(2));
+        arguments.positive("update-passes").orElse(1));
   }
 
   private static void define(StreamExecutionEnvironment env, Script script) {
