@@ -200,3 +200,17 @@ fn a_panic_poisons_the_store() {
         Err(Error::Poisoned)
     ));
 }
+
+#[test]
+fn a_view_knows_the_keys_it_has_met_in_one_key_group() {
+    let memory = SlotMemory::new(MIB);
+    let (store, _dir) = open(&memory);
+    let mut view = store.freeze(&[0]).unwrap();
+    let met = [(0, b"a"), (0, b"b"), (0, b"a"), (1, b"a")];
+    assert_eq!(
+        met.map(|(group, key)| view.is_new_key(group, key).unwrap()),
+        [true, true, false, true]
+    );
+    drop(view);
+    assert_eq!(memory.used_bytes(), 0);
+}

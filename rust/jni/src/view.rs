@@ -1,7 +1,7 @@
 //! Frozen views. Each holds its store, so it may outlive its backend.
 
 use jni::objects::{JByteArray, JClass, JLongArray};
-use jni::sys::{jint, jlong};
+use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, NativeMethod};
 use spillway_engine::store::View;
 
@@ -15,6 +15,7 @@ pub const METHODS: &[NativeMethod] = &[
     method!(fn close_view(view: ViewHandle)),
     method!(fn next_batch(view: ViewHandle, partition: jint) -> jbyte[]),
     method!(fn park(view: ViewHandle, partition: jint, batch: jbyte[], len: jint)),
+    method!(fn is_new_key(view: ViewHandle, group: jint, key: jbyte[]) -> jboolean),
 ];
 
 type ViewHandle = Handle<View>;
@@ -60,4 +61,16 @@ fn park(
 ) -> Result<()> {
     let batch = arrays::bytes(env, &batch, len as usize)?;
     Ok(view.get().park(partition_id(partition), &batch)?)
+}
+
+fn is_new_key(
+    env: &mut Env<'_>,
+    _: JClass<'_>,
+    mut view: ViewHandle,
+    group: jint,
+    key: JByteArray<'_>,
+) -> Result<jboolean> {
+    Ok(view
+        .get()
+        .is_new_key(group as u16, &env.convert_byte_array(&key)?)?)
 }

@@ -66,15 +66,18 @@ impl Store {
         dirs: Vec<PathBuf>,
         quota: DiskQuota,
     ) -> Result<Self, Error> {
-        let files = SpillSpace::new(dirs, quota)?;
+        Ok(Self::empty(memory, SpillSpace::new(dirs, quota)?))
+    }
+
+    fn empty(memory: &Arc<SlotMemory>, files: Arc<SpillSpace>) -> Self {
         let space = Space::new(Arc::clone(memory.pool()), Arc::clone(&files));
         let table = Arc::new(Mutex::new(Table::new(space)));
         memory.add_tenant(&table);
-        Ok(Self {
+        Self {
             table,
             memory: Arc::clone(memory),
             files,
-        })
+        }
     }
 
     /// Passes the key's value to `read`, if it has one.

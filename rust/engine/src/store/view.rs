@@ -1,6 +1,7 @@
 //! A frozen view of a store, for a snapshot or a scan.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use spillway_memory::FileBlock;
 
@@ -16,6 +17,8 @@ pub struct View {
     store: Store,
     frozen: Frozen,
     parked: HashMap<PartitionId, Vec<FileBlock>>,
+    /// The key group that the reader is in, and the keys that it has met there.
+    met: Option<(u16, Store)>,
 }
 
 impl View {
@@ -24,6 +27,7 @@ impl View {
             store,
             frozen,
             parked: HashMap::new(),
+            met: None,
         }
     }
 
@@ -33,6 +37,20 @@ impl View {
         let block = self.store.files.write(batch)?;
         self.parked.entry(id).or_default().push(block);
         Ok(())
+    }
+
+    /// Tells whether the reader meets `key` for the first time, so that a scan of several states
+    /// can give each key once. Keys are forgotten when the key group changes, and may spill.
+    pub fn is_new_key(&mut self, group: u16, key: &[u8]) -> Result<bool, Error> {
+        self.met.take_if(|(met_in, _)| *met_in != group);
+        let Store { memory, files, .. } = &self.store;
+        let (_, met) = self
+            .met
+            .get_or_insert_with(|| (group, Store::empty(memory, Arc::clone(files))));
+        let id = PartitionId { state: 0, group: 0 };
+        let is_new = met.get(id, key, |_| ())?.is_none();
+        met.put(id, key, &[])?;
+        Ok(is_new)
     }
 
     /// More of the partition's records as a [`batch`](super::batch), or nothing at their end.

@@ -1,0 +1,127 @@
+package io.spillway;
+
+import java.time.Duration;
+import java.util.List;
+import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.configuration.MemorySize;
+
+/** The options of {@link SpillableStateBackend}. None needs to be set. */
+@PublicEvolving
+public final class SpillableOptions {
+  static final String PREFIX = "state.backend.spillable.";
+
+  /** How often the JVM's memory and collector beans are read. */
+  public static final ConfigOption<Duration> HEAP_STATUS_CHECK_INTERVAL =
+      ConfigOptions.key(PREFIX + "heap-status.check-interval")
+          .durationType()
+          .defaultValue(Duration.ofMinutes(1))
+          .withDescription(
+              "How often the periodic check reads the JVM's memory and collector beans. Heap usage"
+                  + " is also read after every collection, whatever this is.");
+
+  /** The mean pause above which state spills. */
+  public static final ConfigOption<Duration> GC_TIME_THRESHOLD =
+      ConfigOptions.key(PREFIX + "gc-time.threshold")
+          .durationType()
+          .defaultValue(Duration.ofSeconds(2))
+          .withDescription(
+              "State spills when the mean GC pause between two periodic checks is above this.");
+
+  /** How often a backend takes up the periodic check's result. */
+  public static final ConfigOption<Duration> RESOURCE_CHECK_INTERVAL =
+      ConfigOptions.key(PREFIX + "resource-check.interval")
+          .durationType()
+          .defaultValue(Duration.ofSeconds(10))
+          .withDescription(
+              "The shortest time between two results of the periodic check that a backend acts"
+                  + " on.");
+
+  /** The share of the heap above which state spills. */
+  public static final ConfigOption<Double> SPILL_THRESHOLD =
+      ConfigOptions.key(PREFIX + "heap-usage.spill-threshold")
+          .doubleType()
+          .defaultValue(0.7)
+          .withDescription("State spills when live data takes more than this share of the heap.");
+
+  /** The share of the heap below which state loads. */
+  public static final ConfigOption<Double> LOAD_THRESHOLD =
+      ConfigOptions.key(PREFIX + "heap-usage.load-threshold")
+          .doubleType()
+          .noDefaultValue()
+          .withDescription(
+              "Spilled state loads when live data takes less than this share of the heap. It must"
+                  + " be below the spill threshold, and is five sevenths of it unless set: 0.5.");
+
+  /** When state spills. */
+  public static final ConfigOption<Mode> MODE =
+      ConfigOptions.key(PREFIX + "mode")
+          .enumType(Mode.class)
+          .defaultValue(Mode.AUTO)
+          .withDescription(
+              "When state spills: auto (as the heap demands), or always, never or random to test a"
+                  + " job and rehearse spilling.");
+
+  /** Whether the job and the backend share objects. */
+  public static final ConfigOption<Values> VALUES =
+      ConfigOptions.key(PREFIX + "values")
+          .enumType(Values.class)
+          .defaultValue(Values.SHARED)
+          .withDescription(
+              "With shared, state holds the job's own objects, as on hashmap. With copied, objects"
+                  + " are copied in and out and only writes count, as on RocksDB.");
+
+  /** Where spill files go. */
+  public static final ConfigOption<List<String>> DIRS =
+      ConfigOptions.key(PREFIX + "dirs")
+          .stringType()
+          .asList()
+          .noDefaultValue()
+          .withDescription(
+              "Local directories for spill files, as a list or separated by commas. Unless set,"
+                  + " the TaskManager's temporary working directory.");
+
+  /** The most that spill files may hold. */
+  public static final ConfigOption<MemorySize> DISK_QUOTA =
+      ConfigOptions.key(PREFIX + "disk-quota")
+          .memoryType()
+          .noDefaultValue()
+          .withDescription(
+              "The most that a TaskManager's spill files may hold. A task that needs more fails."
+                  + " Unless set, there is no limit.");
+
+  static final List<ConfigOption<?>> ALL =
+      List.of(
+          HEAP_STATUS_CHECK_INTERVAL,
+          GC_TIME_THRESHOLD,
+          RESOURCE_CHECK_INTERVAL,
+          SPILL_THRESHOLD,
+          LOAD_THRESHOLD,
+          MODE,
+          VALUES,
+          DIRS,
+          DISK_QUOTA);
+
+  private SpillableOptions() {}
+
+  /** The values of {@link #MODE}. */
+  public enum Mode {
+    /** State spills and loads as the heap demands. */
+    AUTO,
+    /** All state is spilled. */
+    ALWAYS,
+    /** No state spills, even if the heap runs out. */
+    NEVER,
+    /** State moves back and forth at random. */
+    RANDOM
+  }
+
+  /** The values of {@link #VALUES}. */
+  public enum Values {
+    /** A change to an object that state returned is kept, as on {@code hashmap}. */
+    SHARED,
+    /** Objects are copied in and out, and only writes count, as on RocksDB. */
+    COPIED
+  }
+}

@@ -1,0 +1,49 @@
+package io.spillway.bridge;
+
+import org.apache.flink.annotation.Internal;
+
+/**
+ * Rust's answer to a report: what to do until the next one, and the store's figures. The fields are
+ * described in {@code tiering::Directive} and {@code store::Stats}.
+ */
+@Internal
+public final class Directive {
+  public final Work work;
+  public final long owedBytes;
+  public final long admitBelowBytes;
+  public final long reportAfterBytes;
+  public final int reportAfterAccesses;
+  public final int ringEntries;
+
+  public final long heapBudgetBytes;
+  public final long spilledEntries;
+  public final long spilledBytes;
+  public final long memoryBytes;
+  public final long fileBytes;
+  public final long memoryReads;
+  public final long fileReads;
+
+  Directive(long[] fields) {
+    work = Work.values()[(int) fields[0]];
+    owedBytes = fields[1];
+    admitBelowBytes = fields[2];
+    reportAfterBytes = fields[3];
+    reportAfterAccesses = (int) fields[4];
+    ringEntries = (int) fields[5];
+    heapBudgetBytes = fields[6];
+    spilledEntries = fields[7];
+    spilledBytes = fields[8];
+    memoryBytes = fields[9];
+    fileBytes = fields[10];
+    memoryReads = fields[11];
+    fileReads = fields[12];
+  }
+
+  /** What to spend the next slice on, in the order of Rust's numbers. */
+  public enum Work {
+    REST,
+    PARK,
+    EVICT,
+    LOAD
+  }
+}

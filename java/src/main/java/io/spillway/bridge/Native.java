@@ -1,0 +1,78 @@
+package io.spillway.bridge;
+
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The native methods, which {@code rust/jni} implements and documents.
+ *
+ * <p>A handle has one owner in this package. The owner makes its calls one at a time, and none
+ * after closing. Any call may throw {@link StoreException}.
+ */
+final class Native {
+  private Native() {}
+
+  static native void startLog(boolean debug);
+
+  static native @Nullable String nextLogLine();
+
+  static native long openMonitor(long max, long tenuredMax, long used);
+
+  static native void closeMonitor(long monitor);
+
+  static native void checkHeap(long monitor, String[] beans, long[] readings);
+
+  static native void collected(long monitor, String bean, long used, boolean oldMarked);
+
+  static native long openMemory(long bytes);
+
+  static native void closeMemory(long memory);
+
+  static native long openBackend(
+      long memory,
+      long monitor,
+      ByteBuffer buffer,
+      String name,
+      String mode,
+      String[] dirs,
+      long quotaBytes,
+      double spillShare,
+      double loadShare,
+      long gcTimeMs,
+      long resourceCheckIntervalMs);
+
+  static native void closeBackend(long backend);
+
+  static native long[] report(
+      long backend, long hotBytes, long pinnedBytes, long hotEntries, long accesses);
+
+  static native long[] plan(long backend, long[] accounts);
+
+  static native long get(long backend, int partition, int keyLength);
+
+  static native long put(long backend, int partition, int keyLength, int length);
+
+  static native long append(long backend, int partition, int keyLength, int length);
+
+  static native long remove(long backend, int partition, int keyLength);
+
+  static native void stageLongRequest(long backend, byte[] request, int length);
+
+  static native byte[] takeLongReply(long backend);
+
+  static native byte[] peek(long backend, int partition);
+
+  static native long[] markLoadable(long backend, int state);
+
+  static native boolean clean(long backend);
+
+  static native long openView(long backend, long[] states);
+
+  static native void closeView(long view);
+
+  static native byte @Nullable [] nextBatch(long view, int partition);
+
+  static native boolean isNewKey(long view, int group, byte[] key);
+
+  static native void park(long view, int partition, byte[] batch, int length);
+}

@@ -1,0 +1,78 @@
+package io.spillway.bridge;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Locale;
+import org.apache.flink.annotation.Internal;
+
+/** Loads the library that the jar carries for this platform. */
+@Internal
+public final class NativeLibrary {
+  private static final String FILE_NAME = System.mapLibraryName("spillway");
+
+  private static boolean loaded;
+
+  private NativeLibrary() {}
+
+  /**
+   * Does nothing if this class loader has the library already.
+   *
+   * @param scratch where the library is unpacked for the moment of loading
+   */
+  public static synchronized void load(Path scratch) throws IOException {
+    if (!loaded) {
+      String platform = platform(System.getProperty("os.name"), System.getProperty("os.arch"));
+      unpackAndLoad(platform, scratch);
+      loaded = true;
+    }
+    NativeLog.start();
+  }
+
+  static String platform(String osName, String osArch) {
+    String os = osName.startsWith("Mac") ? "macos" : osName.toLowerCase(Locale.ROOT);
+    return os + "-" + (osArch.equals("amd64") ? "x86_64" : osArch);
+  }
+
+  private static void unpackAndLoad(String platform, Path scratch) throws IOException {
+    try (InputStream library =
+        NativeLibrary.class.getResourceAsStream(
+            "/io/spillway/native/" + platform + "/" + FILE_NAME)) {
+      if (library == null) {
+        throw new IOException(
+            failure("this jar has none for " + platform)
+                + " Build the jar on that platform with './gradlew assemble'.");
+      }
+      try {
+        loadCopy(library, scratch);
+      } catch (IOException | LinkageError e) {
+        throw new IOException(
+            failure(e.toString())
+                + " It is unpacked in "
+                + scratch
+                + ", which must be writable and not mounted noexec: move it with"
+                + " process.taskmanager.working-dir or io.tmp.dirs. If that is not the cause,"
+                + " build the jar on this system with './gradlew assemble'.",
+            e);
+      }
+    }
+  }
+
+  /** The JVM refuses to load one file in two class loaders, so each gets a copy of its own. */
+  private static void loadCopy(InputStream library, Path scratch) throws IOException {
+    Path dir = Files.createTempDirectory(Files.createDirectories(scratch), "spillway-lib-");
+    Path file = dir.resolve(FILE_NAME);
+    try {
+      Files.copy(library, file);
+      System.load(file.toAbsolutePath().toString());
+    } finally {
+      Files.deleteIfExists(file);
+      Files.delete(dir);
+    }
+  }
+
+  private static String failure(String cause) {
+    return "state.backend.type names Spillway, whose native library cannot load: " + cause + ".";
+  }
+}

@@ -1,0 +1,24 @@
+package io.spillway.checkpoint;
+
+import java.io.IOException;
+
+/** One state or timer queue of a snapshot, as the keys and values of Flink's canonical format. */
+abstract class CanonicalSource {
+  static final byte[] NO_BYTES = {};
+
+  /** Fresh arrays for each record, because Flink's writer keeps them and changes the key. */
+  byte[] key = NO_BYTES;
+
+  byte[] value = NO_BYTES;
+
+  /**
+   * Turns to a key group.
+   *
+   * @param group its position in the backend's range
+   * @param prefix the bytes with which its keys start
+   */
+  abstract void open(int keyGroup, int group, byte[] prefix);
+
+  /** Sets the key and the value, or returns false at the end of the key group. */
+  abstract boolean next() throws IOException;
+}

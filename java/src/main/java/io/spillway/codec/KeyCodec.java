@@ -1,0 +1,46 @@
+package io.spillway.codec;
+
+import java.io.IOException;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.runtime.state.CompositeKeySerializationUtils;
+
+/**
+ * The bytes of a key and a namespace: those of Flink's canonical format, without the key group. So
+ * snapshots and restores pass them through untouched.
+ */
+@Internal
+public final class KeyCodec<K, N> {
+  public final TypeSerializer<K> keys;
+  public final TypeSerializer<N> namespaces;
+
+  /** Flink adds lengths when both parts vary in size. */
+  private final boolean ambiguous;
+
+  public KeyCodec(TypeSerializer<K> keys, TypeSerializer<N> namespaces) {
+    this.keys = keys;
+    this.namespaces = namespaces;
+    this.ambiguous = CompositeKeySerializationUtils.isAmbiguousKeyPossible(keys, namespaces);
+  }
+
+  /** A codec for another thread. */
+  public KeyCodec<K, N> duplicate() {
+    return new KeyCodec<>(keys.duplicate(), namespaces.duplicate());
+  }
+
+  public void write(K key, N namespace, DataOutputSerializer out) throws IOException {
+    CompositeKeySerializationUtils.writeKey(key, keys, out, ambiguous);
+    CompositeKeySerializationUtils.writeNameSpace(namespace, namespaces, out, ambiguous);
+  }
+
+  /** Reads the key. The namespace follows it. */
+  public K readKey(DataInputDeserializer in) throws IOException {
+    return CompositeKeySerializationUtils.readKey(keys, in, ambiguous);
+  }
+
+  public N readNamespace(DataInputDeserializer in) throws IOException {
+    return CompositeKeySerializationUtils.readNamespace(namespaces, in, ambiguous);
+  }
+}

@@ -1,0 +1,61 @@
+package io.spillway.codec;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.base.ListSerializer;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+
+/** A list as Flink's canonical format has it: the elements with a comma between them. */
+final class ListCodec<T> extends ValueCodec<List<T>> {
+  private final TypeSerializer<T> elements;
+
+  ListCodec(ListSerializer<T> serializer) {
+    super(serializer);
+    elements = serializer.getElementSerializer();
+  }
+
+  @Override
+  public ValueCodec<List<T>> duplicate() {
+    return new ListCodec<>(new ListSerializer<>(elements.duplicate()));
+  }
+
+  @Override
+  public void write(List<T> list, DataOutputSerializer out) throws IOException {
+    for (int i = 0; i < list.size(); i++) {
+      if (i > 0) {
+        out.writeByte(',');
+      }
+      elements.serialize(list.get(i), out);
+    }
+  }
+
+  @Override
+  public List<T> read(DataInputDeserializer in) throws IOException {
+    List<T> list = new ArrayList<>();
+    do {
+      list.add(elements.deserialize(in));
+    } while (in.skipBytes(1) == 1);
+    return list;
+  }
+
+  @Override
+  public boolean isEmpty(List<T> list) {
+    return list.isEmpty();
+  }
+
+  @Override
+  public boolean isCollection() {
+    return true;
+  }
+
+  @Override
+  @SuppressWarnings("unchecked")
+  public List<T> replaceElements(List<T> list, UnaryOperator<Object> replacement) {
+    list.replaceAll(element -> (T) replacement.apply(element));
+    return list;
+  }
+}

@@ -1,0 +1,51 @@
+package io.spillway.config;
+
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+
+/** The options, validated and in the units that the layers below use. */
+@Internal
+public final class Settings {
+  /** The name of a constant of the public {@code Mode}. Only Rust tells them apart. */
+  public final String mode;
+
+  public final boolean copiesValues;
+  public final Triggers triggers;
+
+  /** Empty for Flink's temporary working directory. */
+  public final List<Path> dirs;
+
+  public final long diskQuotaBytes;
+
+  public Settings(
+      String mode, boolean copiesValues, Triggers triggers, List<Path> dirs, long diskQuotaBytes) {
+    this.mode = mode;
+    this.copiesValues = copiesValues;
+    this.triggers = triggers;
+    this.dirs = List.copyOf(dirs);
+    this.diskQuotaBytes = diskQuotaBytes;
+  }
+
+  /** When the heap is read, and which readings move state. */
+  public static final class Triggers {
+    public final long checkIntervalMs;
+    public final long resourceCheckIntervalMs;
+    public final long gcTimeMs;
+    public final double spillShare;
+    public final double loadShare;
+
+    public Triggers(
+        long checkIntervalMs,
+        long resourceCheckIntervalMs,
+        long gcTimeMs,
+        double spillShare,
+        double loadShare) {
+      this.checkIntervalMs = checkIntervalMs;
+      this.resourceCheckIntervalMs = resourceCheckIntervalMs;
+      this.gcTimeMs = gcTimeMs;
+      this.spillShare = spillShare;
+      this.loadShare = loadShare;
+    }
+  }
+}

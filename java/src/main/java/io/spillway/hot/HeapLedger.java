@@ -1,0 +1,56 @@
+package io.spillway.hot;
+
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.flink.annotation.Internal;
+
+/** The heap that one backend's state takes. Only the pinned bytes change on other threads. */
+@Internal
+public final class HeapLedger {
+  private final AtomicLong pinnedBytes = new AtomicLong();
+  private long bytes;
+  private long entries;
+
+  /** What may still be added before the next report. */
+  private long creditBytes;
+
+  /** The objects in use, with the tables that hold them. */
+  public long bytes() {
+    return bytes;
+  }
+
+  /** The entries in the hot tables. */
+  public long entries() {
+    return entries;
+  }
+
+  /** The objects that only views still hold. */
+  public long pinnedBytes() {
+    return pinnedBytes.get();
+  }
+
+  public void add(long deltaBytes) {
+    bytes += deltaBytes;
+    creditBytes -= deltaBytes;
+  }
+
+  public void grantCredit(long newCreditBytes) {
+    creditBytes = newCreditBytes;
+  }
+
+  public boolean isCreditSpent() {
+    return creditBytes < 0;
+  }
+
+  void count(int deltaEntries) {
+    entries += deltaEntries;
+  }
+
+  void pin(long deltaBytes) {
+    pinnedBytes.addAndGet(deltaBytes);
+    creditBytes -= deltaBytes;
+  }
+
+  void unpin(long deltaBytes) {
+    pinnedBytes.addAndGet(-deltaBytes);
+  }
+}

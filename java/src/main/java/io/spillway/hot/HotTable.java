@@ -1,0 +1,304 @@
+package io.spillway.hot;
+
+import java.lang.invoke.VarHandle;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The objects of one state in one key group: a directory of {@link Segment}s, picked by the leading
+ * bits of a hash. A segment doubles up to a fixed size and splits after that, so no step is long.
+ *
+ * <p>The task thread makes all changes. Views read frozen segments and release them on any thread.
+ */
+@Internal
+public final class HotTable {
+  private static final int MIN_SLOTS = 4;
+  private static final int FULL_SLOTS = 2048;
+
+  /** The clock hand turns to the next segment after this many slots. */
+  private static final int SLOTS_PER_TURN = 16;
+
+  private final Layout layout;
+  private final HeapLedger ledger;
+  private Segment[] directory;
+  private int size;
+  private long slots;
+  private long entryBytes;
+  private long frameBytes;
+  private int turn;
+  private long evictionCreditBytes;
+
+  /** Odd while slots move, for {@link #peekFromAnyThread}. */
+  private int version;
+
+  /** Frozen segments not yet released, counted once for each view. Guarded by this. */
+  private int holds;
+
+  /** The part of {@code holds} whose views read values as well as keys. */
+  private volatile int valueHolds;
+
+  private long pinnedBytes;
+
+  public HotTable(Layout layout, HeapLedger ledger) {
+    this.layout = layout;
+    this.ledger = ledger;
+    directory = new Segment[1];
+    install(0, new Segment(layout, MIN_SLOTS, 0));
+  }
+
+  public int size() {
+    return size;
+  }
+
+  public long slots() {
+    return slots;
+  }
+
+  public long bytes() {
+    return entryBytes + frameBytes;
+  }
+
+  /** The segment in which to look for a hash. It may be frozen. */
+  public Segment segment(int hash) {
+    Segment[] segments = directory;
+    return segments[position(hash, segments)];
+  }
+
+  /** The segment itself, or a copy with the same slots if a view holds it. */
+  public Segment writable(Segment segment, int hash) {
+    return segment.readers == 0 ? segment : thaw(segment, hash);
+  }
+
+  /**
+   * Ends an entry's sharing with views. True if one may still read its value, which the caller must
+   * then leave unchanged.
+   */
+  public boolean unshare(Segment writable, int slot) {
+    if (!writable.takeShared(slot) || valueHolds == 0) {
+      return false;
+    }
+    pin(writable.bytes(slot));
+    return true;
+  }
+
+  public void setValue(Segment writable, int slot, Object value) {
+    writable.setValue(slot, value);
+  }
+
+  public void setBytes(Segment writable, int slot, long bytes) {
+    if (bytes != writable.bytes(slot)) {
+      addEntryBytes(writable.setBytes(slot, bytes));
+    }
+  }
+
+  /** Adds an entry that the table does not have. */
+  public void insert(int hash, Object key, Object namespace, Object value, long bytes) {
+    beginMove();
+    try {
+      Segment segment = writable(segment(hash), hash);
+      if (segment.size() >= segment.slots() / 4 * 3) {
+        grow(segment, hash);
+        segment = segment(hash);
+      }
+      int slot = segment.insert(hash, key, namespace, value);
+      segment.reference(slot);
+      addEntryBytes(segment.setBytes(slot, bytes));
+      size++;
+      ledger.count(1);
+    } finally {
+      endMove();
+    }
+  }
+
+  public void remove(Segment found, int slot) {
+    int hash = found.hash(slot);
+    beginMove();
+    try {
+      Segment segment = writable(found, hash);
+      unshare(segment, slot);
+      addEntryBytes(-segment.bytes(slot));
+      segment.remove(slot);
+      size--;
+      ledger.count(-1);
+      if (segment.slots() > MIN_SLOTS && segment.size() < segment.slots() / 4) {
+        resize(segment, hash, segment.slots() / 2);
+      }
+    } finally {
+      endMove();
+    }
+  }
+
+  /**
+   * Turns the clock over a few slots, and removes the cold entries that {@code evictor} takes. Of
+   * equally cold entries, a small one goes only as often as its share of the mean size.
+   *
+   * @return how many slots were visited
+   */
+  public int sweep(Evictor evictor) {
+    int hash = (int) (((long) (turn++ & (directory.length - 1)) << 32) / directory.length);
+    long meanBytes = entryBytes / Math.max(1, size);
+    for (int i = 0; i < SLOTS_PER_TURN; i++) {
+      Segment segment = segment(hash);
+      int slot = segment.advanceHand();
+      if (!segment.isOccupied(slot) || segment.takeReference(slot)) {
+        continue;
+      }
+      evictionCreditBytes += segment.bytes(slot);
+      if (evictionCreditBytes >= meanBytes && evictor.take(segment, slot)) {
+        evictionCreditBytes = 0;
+        remove(segment, slot);
+      }
+    }
+    return SLOTS_PER_TURN;
+  }
+
+  /**
+   * The segments that have entries. Each stays as it is until it is {@linkplain #release released}.
+   */
+  public synchronized ArrayDeque<Segment> freeze(boolean withValues) {
+    ArrayDeque<Segment> frozen = new ArrayDeque<>(directory.length);
+    for (int i = 0; i < directory.length; i += directory.length >>> directory[i].depth) {
+      Segment segment = directory[i];
+      if (segment.size() > 0) {
+        frozen.add(segment);
+        hold(segment, withValues, 1);
+      }
+    }
+    return frozen;
+  }
+
+  public synchronized void release(Segment segment, boolean withValues) {
+    hold(segment, withValues, -1);
+    if (holds == 0) {
+      ledger.unpin(pinnedBytes);
+      pinnedBytes = 0;
+    }
+  }
+
+  /** Looks an entry up while the task thread may be adding and removing others. */
+  public @Nullable Object peekFromAnyThread(int hash, Object key, Object namespace) {
+    while (true) {
+      int before = version;
+      VarHandle.acquireFence();
+      Segment segment = segment(hash);
+      int slot = segment == null ? -1 : segment.find(hash, key, namespace);
+      Object value = slot < 0 ? null : segment.valueOrNull(slot);
+      VarHandle.acquireFence();
+      if (before == version && before % 2 == 0) {
+        return value;
+      }
+      Thread.onSpinWait();
+    }
+  }
+
+  private synchronized void hold(Segment segment, boolean withValues, int delta) {
+    segment.readers = segment.readers + delta;
+    holds += delta;
+    valueHolds = valueHolds + (withValues ? delta : 0);
+  }
+
+  private synchronized void pin(long bytes) {
+    if (holds > 0) {
+      pinnedBytes += bytes;
+      ledger.pin(bytes);
+    }
+  }
+
+  private Segment thaw(Segment frozen, int hash) {
+    Segment copy = frozen.thaw();
+    VarHandle.releaseFence();
+    retire(frozen);
+    install(hash, copy);
+    pin(frozen.frameBytes());
+    return copy;
+  }
+
+  private void grow(Segment full, int hash) {
+    int bit = Integer.MIN_VALUE >>> full.depth;
+    if (full.slots() < FULL_SLOTS || !splitsWell(full, bit)) {
+      resize(full, hash, 2 * full.slots());
+      return;
+    }
+    Segment low = new Segment(layout, full.slots(), full.depth + 1);
+    Segment high = new Segment(layout, full.slots(), full.depth + 1);
+    for (int slot = 0; slot < full.slots(); slot++) {
+      if (full.isOccupied(slot)) {
+        ((full.hash(slot) & bit) == 0 ? low : high).adopt(full, slot);
+      }
+    }
+    if (directory.length == 1 << full.depth) {
+      Segment[] doubled = new Segment[2 * directory.length];
+      Arrays.setAll(doubled, i -> directory[i / 2]);
+      directory = doubled;
+    }
+    retire(full);
+    install(hash & ~bit, low);
+    install(hash | bit, high);
+  }
+
+  /** False when a poor {@code hashCode} gives most entries one hash: no split would part them. */
+  private static boolean splitsWell(Segment segment, int bit) {
+    int high = 0;
+    for (int slot = 0; slot < segment.slots(); slot++) {
+      high += (segment.hash(slot) & bit) == 0 ? 0 : 1;
+    }
+    return Math.min(high, segment.size() - high) > segment.size() / 8;
+  }
+
+  private void resize(Segment old, int hash, int newSlots) {
+    Segment resized = new Segment(layout, newSlots, old.depth);
+    for (int slot = 0; slot < old.slots(); slot++) {
+      if (old.isOccupied(slot)) {
+        resized.adopt(old, slot);
+      }
+    }
+    retire(old);
+    install(hash, resized);
+  }
+
+  /** Makes {@code segment} the home of all hashes that start as {@code hash} does, to its depth. */
+  private void install(int hash, Segment segment) {
+    int span = directory.length >>> segment.depth;
+    int start = position(hash, directory) & -span;
+    Arrays.fill(directory, start, start + span, segment);
+    addFrame(segment, 1);
+  }
+
+  /** The hash's leading bits, as many as the directory's length calls for. */
+  private static int position(int hash, Segment[] directory) {
+    return (int) ((Integer.toUnsignedLong(hash) * directory.length) >>> 32);
+  }
+
+  private void retire(Segment segment) {
+    addFrame(segment, -1);
+  }
+
+  private void addFrame(Segment segment, long sign) {
+    slots += sign * segment.slots();
+    frameBytes += sign * segment.frameBytes();
+    ledger.add(sign * segment.frameBytes());
+  }
+
+  private void addEntryBytes(long deltaBytes) {
+    entryBytes += deltaBytes;
+    ledger.add(deltaBytes);
+  }
+
+  private void beginMove() {
+    version++;
+    VarHandle.storeStoreFence();
+  }
+
+  private void endMove() {
+    VarHandle.storeStoreFence();
+    version++;
+  }
+
+  /** Takes entries that leave the table. */
+  public interface Evictor {
+    /** Returns true once the entry is safe elsewhere, or false if it must stay. */
+    boolean take(Segment segment, int slot);
+  }
+}

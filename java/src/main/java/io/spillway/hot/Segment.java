@@ -1,0 +1,241 @@
+package io.spillway.hot;
+
+import static java.util.Objects.requireNonNull;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.runtime.state.VoidNamespace;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A small hash table with linear probing and no entry objects: the unit of growth and of
+ * copy-on-write.
+ *
+ * <p>A slot is a header and perhaps an unboxed value in {@code words}, and a key, perhaps a
+ * namespace and perhaps a value in {@code refs}. The header has the hash in its upper half, then
+ * the entry's size, whose three low bits are flags. While a view has yet to read a segment, nothing
+ * in it changes but the referenced flag.
+ */
+@Internal
+public final class Segment {
+  private static final long OCCUPIED = 1;
+
+  /** Used since the clock hand last passed. */
+  private static final long REFERENCED = 2;
+
+  /** The value was in a frozen segment, so a view may hold the same object. */
+  private static final long SHARED = 4;
+
+  private static final long SIZE_MASK = 0xffff_fff8L;
+
+  /** This object and the headers of its two arrays. */
+  private static final int FIXED_BYTES = 88;
+
+  /** How many leading bits the hashes in this segment share. */
+  final int depth;
+
+  /** How many views have yet to read this segment. Written under its table's lock. */
+  volatile int readers;
+
+  private final Layout layout;
+  private final long[] words;
+  private final @Nullable Object[] refs;
+  private final int mask;
+  private final int wordShift;
+  private final int refStride;
+  private int size;
+  private int hand;
+
+  Segment(Layout layout, int slots, int depth) {
+    this.layout = layout;
+    this.depth = depth;
+    mask = slots - 1;
+    wordShift = layout.unboxed ? 1 : 0;
+    refStride = 1 + (layout.namespaced ? 1 : 0) + (layout.unboxed ? 0 : 1);
+    words = new long[slots << wordShift];
+    refs = new Object[slots * refStride];
+  }
+
+  /** The entry's slot, or a negative number. */
+  public int find(int hash, Object key, Object namespace) {
+    for (int slot = hash & mask; ; slot = (slot + 1) & mask) {
+      long header = words[slot << wordShift];
+      if (header == 0) {
+        return -1;
+      }
+      if ((int) (header >>> 32) == hash
+          && key.equals(refs[slot * refStride])
+          && (!layout.namespaced || namespace.equals(refs[slot * refStride + 1]))) {
+        return slot;
+      }
+    }
+  }
+
+  public int slots() {
+    return mask + 1;
+  }
+
+  public boolean isOccupied(int slot) {
+    return words[slot << wordShift] != 0;
+  }
+
+  public int hash(int slot) {
+    return (int) (words[slot << wordShift] >>> 32);
+  }
+
+  /** The estimated size of the entry's objects. */
+  public long bytes(int slot) {
+    return words[slot << wordShift] & SIZE_MASK;
+  }
+
+  public Object key(int slot) {
+    return requireNonNull(refs[slot * refStride]);
+  }
+
+  public Object namespace(int slot) {
+    return layout.namespaced ? requireNonNull(refs[slot * refStride + 1]) : VoidNamespace.INSTANCE;
+  }
+
+  public Object value(int slot) {
+    return requireNonNull(valueOrNull(slot));
+  }
+
+  /** Null only for a reader on another thread that meets a removal. */
+  @Nullable Object valueOrNull(int slot) {
+    return layout.unboxed ? layout.box(words[2 * slot + 1]) : refs[(slot + 1) * refStride - 1];
+  }
+
+  /** Notes a use. It writes only when it must, so that reads leave cache lines clean. */
+  public void reference(int slot) {
+    long header = words[slot << wordShift];
+    if ((header & REFERENCED) == 0) {
+      words[slot << wordShift] = header | REFERENCED;
+    }
+  }
+
+  /** The heap that the segment and its entries take. */
+  public long totalBytes() {
+    long bytes = frameBytes();
+    for (int slot = 0; slot <= mask; slot++) {
+      bytes += bytes(slot);
+    }
+    return bytes;
+  }
+
+  int size() {
+    return size;
+  }
+
+  /** The heap that the segment takes without its entries' objects. */
+  long frameBytes() {
+    return FIXED_BYTES + 8L * words.length + 4L * refs.length;
+  }
+
+  /** Clears the referenced flag, and tells whether it was set. */
+  boolean takeReference(int slot) {
+    return takeFlag(slot, REFERENCED);
+  }
+
+  /** Clears the shared flag, and tells whether it was set. */
+  boolean takeShared(int slot) {
+    return takeFlag(slot, SHARED);
+  }
+
+  /**
+   * Moves the clock hand. It goes in long strides: emptying slots in their order would crowd the
+   * entries that arrive later into the part ahead of it.
+   */
+  int advanceHand() {
+    hand = (hand + ((int) (mask * 0.618) | 1)) & mask;
+    return hand;
+  }
+
+  void setValue(int slot, Object value) {
+    if (layout.unboxed) {
+      words[2 * slot + 1] = layout.unbox(value);
+    } else {
+      refs[(slot + 1) * refStride - 1] = value;
+    }
+  }
+
+  /** Returns by how much the stored size, which is rounded, has changed. */
+  long setBytes(int slot, long bytes) {
+    long header = words[slot << wordShift];
+    long rounded = Math.min(bytes + 4, SIZE_MASK) & SIZE_MASK;
+    words[slot << wordShift] = (header & ~SIZE_MASK) | rounded;
+    return rounded - (header & SIZE_MASK);
+  }
+
+  /** Adds an entry of size zero, and returns its slot. */
+  int insert(int hash, Object key, Object namespace, Object value) {
+    int slot = freeSlot(hash);
+    setValue(slot, value);
+    refs[slot * refStride] = key;
+    if (layout.namespaced) {
+      refs[slot * refStride + 1] = namespace;
+    }
+    words[slot << wordShift] = (long) hash << 32 | OCCUPIED;
+    size++;
+    return slot;
+  }
+
+  /** Closes the gap with later members of the run, so that removal leaves no tombstone. */
+  void remove(int slot) {
+    int gap = slot;
+    for (int next = (gap + 1) & mask; isOccupied(next); next = (next + 1) & mask) {
+      if (((next - hash(next)) & mask) >= ((next - gap) & mask)) {
+        copySlot(this, next, gap);
+        gap = next;
+      }
+    }
+    words[gap << wordShift] = 0;
+    for (int i = 0; i < refStride; i++) {
+      refs[gap * refStride + i] = null;
+    }
+    size--;
+  }
+
+  /** Adds the entry that {@code from} has in {@code slot}, with its size and flags. */
+  void adopt(Segment from, int slot) {
+    copySlot(from, slot, freeSlot(from.hash(slot)));
+    size++;
+  }
+
+  /** A copy to write to, with every entry in the same slot and marked as shared. */
+  Segment thaw() {
+    Segment copy = new Segment(layout, slots(), depth);
+    System.arraycopy(refs, 0, copy.refs, 0, refs.length);
+    System.arraycopy(words, 0, copy.words, 0, words.length);
+    for (int i = 0; i < words.length; i += 1 << wordShift) {
+      copy.words[i] |= (words[i] & OCCUPIED) * SHARED;
+    }
+    copy.size = size;
+    copy.hand = hand;
+    return copy;
+  }
+
+  private boolean takeFlag(int slot, long flag) {
+    long header = words[slot << wordShift];
+    if ((header & flag) == 0) {
+      return false;
+    }
+    words[slot << wordShift] = header & ~flag;
+    return true;
+  }
+
+  private int freeSlot(int hash) {
+    int slot = hash & mask;
+    while (isOccupied(slot)) {
+      slot = (slot + 1) & mask;
+    }
+    return slot;
+  }
+
+  private void copySlot(Segment from, int fromSlot, int slot) {
+    for (int i = 0; i <= wordShift; i++) {
+      words[(slot << wordShift) + i] = from.words[(fromSlot << wordShift) + i];
+    }
+    for (int i = 0; i < refStride; i++) {
+      refs[slot * refStride + i] = from.refs[fromSlot * refStride + i];
+    }
+  }
+}

@@ -1,0 +1,161 @@
+package io.spillway.keyed;
+
+import io.spillway.checkpoint.FullSnapshot;
+import io.spillway.state.KeyScan;
+import io.spillway.state.KeyScope;
+import io.spillway.state.StateRegistry;
+import io.spillway.tier.Tiers;
+import io.spillway.timer.TimerQueues;
+import java.io.IOException;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.RunnableFuture;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.state.State;
+import org.apache.flink.api.common.state.StateDescriptor;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.java.tuple.Tuple2;
+import org.apache.flink.runtime.checkpoint.CheckpointOptions;
+import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
+import org.apache.flink.runtime.state.CheckpointStreamFactory;
+import org.apache.flink.runtime.state.KeyGroupedInternalPriorityQueue;
+import org.apache.flink.runtime.state.Keyed;
+import org.apache.flink.runtime.state.KeyedStateFunction;
+import org.apache.flink.runtime.state.KeyedStateHandle;
+import org.apache.flink.runtime.state.PriorityComparable;
+import org.apache.flink.runtime.state.SavepointResources;
+import org.apache.flink.runtime.state.SavepointSnapshotStrategy;
+import org.apache.flink.runtime.state.SnapshotExecutionType;
+import org.apache.flink.runtime.state.SnapshotResult;
+import org.apache.flink.runtime.state.SnapshotStrategyRunner;
+import org.apache.flink.runtime.state.StateBackendLoader;
+import org.apache.flink.runtime.state.StateSnapshotTransformer.StateSnapshotTransformFactory;
+import org.apache.flink.runtime.state.heap.HeapPriorityQueueElement;
+import org.apache.flink.util.StateMigrationException;
+
+/**
+ * The keyed state of one operator's subtask, as Flink sees it.
+ *
+ * <p>{@link #close} may come from another thread while the task still runs, so it only cancels
+ * snapshots. Memory and files go in {@link #dispose}.
+ */
+final class SpillableKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
+  private final TaskResources resources;
+  private final Tiers tiers;
+  private final StateRegistry<K> states;
+  private final TimerQueues timers;
+  private final KeyScope<K> scope;
+
+  SpillableKeyedStateBackend(
+      AbstractKeyedStateBackend<K> donor,
+      TaskResources resources,
+      StateRegistry<K> states,
+      TimerQueues timers) {
+    super(donor);
+    this.resources = resources;
+    this.tiers = resources.tiers;
+    this.states = states;
+    this.timers = timers;
+    this.scope = new KeyScope<>(keyContext);
+  }
+
+  @Override
+  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
+  public <N, V, E, S extends State, I extends S> I createOrUpdateInternalState(
+      TypeSerializer<N> namespaces,
+      StateDescriptor<S, V> descriptor,
+      StateSnapshotTransformFactory<E> elementFilter)
+      throws IOException, StateMigrationException {
+    return (I) states.register(scope, keySerializer, namespaces, descriptor, elementFilter);
+  }
+
+  @Override
+  public <T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
+      KeyGroupedInternalPriorityQueue<T> create(String name, TypeSerializer<T> serializer) {
+    return timers.register(name, serializer);
+  }
+
+  @Override
+  public <N> Stream<K> getKeys(String state, N namespace) {
+    return getKeys(List.of(state), namespace);
+  }
+
+  @Override
+  public <N> Stream<K> getKeys(List<String> names, N namespace) {
+    return KeyScan.open(tiers, states.findAll(names), keySerializer, namespace)
+        .map(entry -> entry.f0);
+  }
+
+  @Override
+  public <N> Stream<Tuple2<K, N>> getKeysAndNamespaces(String state) {
+    return KeyScan.open(tiers, states.findAll(List.of(state)), keySerializer, null);
+  }
+
+  /** Unlike the base class, lets the function's exception through as it is, as hashmap does. */
+  @Override
+  public <N, S extends State, T> void applyToAllKeys(
+      N namespace,
+      TypeSerializer<N> namespaces,
+      StateDescriptor<S, T> descriptor,
+      KeyedStateFunction<K, S> function,
+      PartitionStateFactory factory)
+      throws Exception {
+    try (Stream<K> keys = getKeys(descriptor.getName(), namespace)) {
+      S state = factory.get(namespace, namespaces, descriptor);
+      for (Iterator<K> each = keys.iterator(); each.hasNext(); ) {
+        K key = each.next();
+        setCurrentKey(key);
+        function.process(key, state);
+      }
+    }
+  }
+
+  /** A checkpoint is written as a canonical savepoint, so any backend can restore it. */
+  @Override
+  public RunnableFuture<SnapshotResult<KeyedStateHandle>> snapshot(
+      long checkpointId, long timestamp, CheckpointStreamFactory streams, CheckpointOptions options)
+      throws Exception {
+    return new SnapshotStrategyRunner<>(
+            "Spillway snapshot",
+            new SavepointSnapshotStrategy<>(freeze()),
+            cancelStreamRegistry,
+            SnapshotExecutionType.ASYNCHRONOUS)
+        .snapshot(checkpointId, timestamp, streams, options);
+  }
+
+  @Override
+  public SavepointResources<K> savepoint() {
+    return new SavepointResources<>(freeze(), SnapshotExecutionType.ASYNCHRONOUS);
+  }
+
+  /** No checkpoint builds on another, so there is nothing to learn from this. */
+  @Override
+  public void notifyCheckpointComplete(long checkpointId) {}
+
+  @Override
+  public int numKeyValueStateEntries() {
+    return (int) Math.min(tiers.countEntries(), Integer.MAX_VALUE);
+  }
+
+  /** Operators take this as a statement of behaviour: objects are kept, and maps are unsorted. */
+  @Override
+  public String getBackendTypeIdentifier() {
+    return StateBackendLoader.HASHMAP_STATE_BACKEND_NAME;
+  }
+
+  @Override
+  public void dispose() {
+    try (resources) {
+      super.dispose();
+    }
+  }
+
+  @Override
+  public String toString() {
+    return "SpillableKeyedStateBackend";
+  }
+
+  private FullSnapshot<K> freeze() {
+    return new FullSnapshot<>(this, tiers, states, timers);
+  }
+}

@@ -1,0 +1,127 @@
+package io.spillway.keyed;
+
+import io.spillway.bridge.NativeLibrary;
+import io.spillway.bridge.NativeMemory;
+import io.spillway.bridge.NativeStore;
+import io.spillway.config.Settings;
+import io.spillway.heap.HeapStatusMonitor;
+import io.spillway.tier.Tiers;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Locale;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.runtime.execution.Environment;
+import org.apache.flink.runtime.memory.MemoryManager;
+import org.apache.flink.runtime.memory.OpaqueMemoryResource;
+import org.apache.flink.runtime.state.StateBackend;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What a keyed backend takes from its TaskManager: library, directories, memory and monitor. */
+final class TaskResources implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(TaskResources.class);
+  private static final String MEMORY_NAME = "spillway-store";
+
+  /** What a slot's stores use when it has less managed memory, or none. */
+  private static final long MIN_MEMORY_BYTES = 16 << 20;
+
+  /** Closed last to first. */
+  private final ArrayDeque<AutoCloseable> acquired = new ArrayDeque<>();
+
+  final Tiers tiers;
+  final IdleWork idleWork;
+
+  /** Holds nothing if it fails. */
+  TaskResources(Settings settings, StateBackend.KeyedStateBackendParameters<?> parameters)
+      throws Exception {
+    Environment environment = parameters.getEnv();
+    Path scratch = environment.getTaskManagerInfo().getTmpWorkingDirectory().toPath();
+    List<Path> dirs = createDirs(settings.dirs.isEmpty() ? List.of(scratch) : settings.dirs);
+    NativeLibrary.load(scratch);
+    String name =
+        environment.getTaskInfo().getTaskNameWithSubtasks()
+            + " ["
+            + parameters.getOperatorIdentifier()
+            + "]";
+    boolean complete = false;
+    try {
+      HeapStatusMonitor.Lease monitor =
+          hold(HeapStatusMonitor.acquire(settings.triggers.checkIntervalMs));
+      NativeMemory memory =
+          hold(reserveMemory(environment.getMemoryManager(), parameters.getManagedMemoryFraction()))
+              .getResourceHandle();
+      NativeStore store = hold(new NativeStore(name, settings, dirs, memory, monitor.engine()));
+      tiers = hold(new Tiers(store, parameters.getKeyGroupRange().getNumberOfKeyGroups()));
+      idleWork = hold(new IdleWork(tiers, monitor));
+      LOG.info(
+          "Spillway started for {}: mode {}, heap budget {} MiB of a {} MiB heap (shared by all"
+              + " tasks), managed memory {} MiB (shared by the slot), disk quota {}, directories"
+              + " {}, collector {}",
+          name,
+          settings.mode.toLowerCase(Locale.ROOT),
+          tiers.figures().engine.heapBudgetBytes >> 20,
+          monitor.heapMaxBytes() >> 20,
+          memory.budgetBytes() >> 20,
+          settings.diskQuotaBytes == Long.MAX_VALUE
+              ? "none"
+              : new MemorySize(settings.diskQuotaBytes),
+          dirs,
+          monitor.collectorNames());
+      complete = true;
+    } finally {
+      if (!complete) {
+        close();
+      }
+    }
+  }
+
+  /** Closes everything once, whatever fails. */
+  @Override
+  public void close() {
+    for (AutoCloseable resource = acquired.poll(); resource != null; resource = acquired.poll()) {
+      try {
+        resource.close();
+      } catch (Exception e) {
+        LOG.warn("Spillway could not release {}.", resource, e);
+      }
+    }
+  }
+
+  private <T extends AutoCloseable> T hold(T resource) {
+    acquired.push(resource);
+    return resource;
+  }
+
+  private static List<Path> createDirs(List<Path> dirs) throws IOException {
+    for (Path dir : dirs) {
+      try {
+        if (!Files.isDirectory(dir)) {
+          Files.createDirectories(dir);
+        }
+      } catch (IOException e) {
+        throw new IOException(
+            "Spillway cannot create the directory "
+                + dir
+                + " for spill files ("
+                + e
+                + "). Create it for Flink's user,"
+                + " or point state.backend.spillable.dirs at a writable directory.",
+            e);
+      }
+    }
+    return dirs;
+  }
+
+  private static OpaqueMemoryResource<NativeMemory> reserveMemory(
+      MemoryManager manager, double fraction) throws Exception {
+    if (fraction > 0 && manager.computeMemorySize(fraction) >= MIN_MEMORY_BYTES) {
+      return manager.getSharedMemoryResourceForManagedMemory(
+          MEMORY_NAME, NativeMemory::new, fraction);
+    }
+    return manager.getExternalSharedMemoryResource(
+        MEMORY_NAME + "-unmanaged", NativeMemory::new, MIN_MEMORY_BYTES);
+  }
+}

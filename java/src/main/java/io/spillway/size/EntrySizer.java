@@ -1,0 +1,84 @@
+package io.spillway.size;
+
+import java.util.ArrayList;
+import java.util.Map;
+import org.apache.flink.annotation.Internal;
+
+/**
+ * Estimates the heap that one state's entries take, cheaply enough for every write. It measures
+ * every entry while its guesses are off, and ever fewer while they are close.
+ */
+@Internal
+public final class EntrySizer {
+  private static final int LONGEST_INTERVAL = 128;
+
+  /** An empty list or map with its first array. */
+  private static final int COLLECTION_BYTES = 96;
+
+  private final ObjectSizer objects;
+  private final Kind kind;
+  private int interval = 1;
+  private int countdown;
+  private double meanKeyBytes;
+
+  /** Of a value, or of one element of a collection. */
+  private double meanUnitBytes;
+
+  public EntrySizer(ObjectSizer objects, Kind kind) {
+    this.objects = objects;
+    this.kind = kind;
+  }
+
+  /** The size of an entry that had {@code oldBytes} before, or zero if it is new. */
+  public long estimate(Object key, Object namespace, Object value, long oldBytes) {
+    long guess = guess(value, oldBytes);
+    // A rare huge one of these would slip through sampling, and they cost nothing to measure.
+    boolean flat = value instanceof byte[] || value instanceof String;
+    boolean shrunkOrUnusual = oldBytes > 4 * guess;
+    return --countdown > 0 && !flat && !shrunkOrUnusual
+        ? guess
+        : measure(key, namespace, value, guess);
+  }
+
+  private long guess(Object value, long oldBytes) {
+    if (kind == Kind.COLLECTION) {
+      return (long) (meanKeyBytes + COLLECTION_BYTES + meanUnitBytes * count(value));
+    }
+    return oldBytes > 0 ? oldBytes : (long) (meanKeyBytes + meanUnitBytes);
+  }
+
+  private long measure(Object key, Object namespace, Object value, long guess) {
+    long keyBytes = objects.sizeOf(key) + objects.sizeOf(namespace);
+    long valueBytes = kind == Kind.UNBOXED ? 0 : objects.sizeOf(value);
+    double unitBytes =
+        kind == Kind.COLLECTION
+            ? (double) Math.max(0, valueBytes - COLLECTION_BYTES) / Math.max(1, count(value))
+            : valueBytes;
+    double weight = meanKeyBytes + meanUnitBytes == 0 ? 1 : 0.125;
+    meanKeyBytes += weight * (keyBytes - meanKeyBytes);
+    meanUnitBytes += weight * (unitBytes - meanUnitBytes);
+
+    long bytes = keyBytes + valueBytes;
+    boolean close = Math.abs(bytes - guess) <= bytes / 4;
+    interval = close ? Math.min(2 * interval, LONGEST_INTERVAL) : Math.max(1, interval / 4);
+    // An odd gap does not keep hitting the same one of a record's two or four accesses.
+    countdown = interval | 1;
+    return bytes;
+  }
+
+  private static int count(Object collection) {
+    return collection instanceof ArrayList
+        ? ((ArrayList<?>) collection).size()
+        : ((Map<?, ?>) collection).size();
+  }
+
+  /** What a state's values are. */
+  public enum Kind {
+    /** Numbers that the table keeps in its own arrays. */
+    UNBOXED,
+    /** Any single object. */
+    OBJECT,
+    /** An {@code ArrayList} or a map. */
+    COLLECTION
+  }
+}

@@ -1,0 +1,168 @@
+package io.spillway.state;
+
+import io.spillway.tier.StateTable;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The entries, keys or values of one key's map.
+ *
+ * <p>The map may spill, load or be copied for a snapshot while an iterator is open. The iterator
+ * then goes on through the keys of the map that it began with, and reads and writes the live one.
+ */
+final class MapView<K, N, U, V, T> implements Iterable<T> {
+  private final StateTable<K, N, Map<U, V>> table;
+  private final int group;
+  private final K key;
+  private final N namespace;
+  private final Copier<U> keyCopier;
+  private final Copier<V> valueCopier;
+  private final Function<Map.Entry<U, V>, T> part;
+  private final @Nullable Map<U, V> atCreation;
+
+  MapView(
+      StateTable<K, N, Map<U, V>> table,
+      int group,
+      K key,
+      N namespace,
+      Copier<U> keyCopier,
+      Copier<V> valueCopier,
+      Function<Map.Entry<U, V>, T> part) {
+    this.table = table;
+    this.group = group;
+    this.key = key;
+    this.namespace = namespace;
+    this.keyCopier = keyCopier;
+    this.valueCopier = valueCopier;
+    this.part = part;
+    this.atCreation = table.get(group, key, namespace, false);
+  }
+
+  @Override
+  public Iterator<T> iterator() {
+    Map<U, V> map = lookUp();
+    if (map == null) {
+      // As on hashmap, a view that was taken before a clear still shows what was cleared.
+      return atCreation == null
+          ? Collections.emptyIterator()
+          : new Cursor(table.values.serializer.copy(atCreation), null);
+    }
+    return new Cursor(map, map);
+  }
+
+  private @Nullable Map<U, V> lookUp() {
+    return table.get(group, key, namespace, true);
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private final class Cursor implements Iterator<T> {
+    private final Map<U, V> walked;
+    private final Iterator<Map.Entry<U, V>> entries;
+    private @Nullable Map<U, V> live;
+    private int movesAtLookUp = table.moves();
+    private Map.@Nullable Entry<U, V> last;
+
+    Cursor(Map<U, V> walked, @Nullable Map<U, V> live) {
+      this.walked = walked;
+      this.entries = walked.entrySet().iterator();
+      this.live = live;
+    }
+
+    @Override
+    public boolean hasNext() {
+      return entries.hasNext();
+    }
+
+    @Override
+    public T next() {
+      Map.Entry<U, V> entry = entries.next();
+      last = entry;
+      Map<U, V> map = live();
+      V value =
+          map == walked || map == null
+              ? entry.getValue()
+              : map.getOrDefault(entry.getKey(), entry.getValue());
+      return part.apply(new WritableEntry(entry.getKey(), value));
+    }
+
+    @Override
+    public void remove() {
+      if (last == null) {
+        throw new IllegalStateException("remove() must follow a call to next().");
+      }
+      Map<U, V> map = lookUp();
+      if (map == walked) {
+        entries.remove();
+      } else if (map != null) {
+        map.remove(last.getKey());
+      }
+      last = null;
+      if (map != null && map.isEmpty()) {
+        table.remove(group, key, namespace);
+      }
+    }
+
+    private @Nullable Map<U, V> live() {
+      if (movesAtLookUp != table.moves()) {
+        live = lookUp();
+        movesAtLookUp = table.moves();
+      }
+      return live;
+    }
+  }
+
+  /** Keeps its key and value after a removal, and writes through to the live map. */
+  private final class WritableEntry implements Map.Entry<U, V> {
+    private final U storedKey;
+    private final @Nullable U givenKey;
+    private @Nullable V value;
+
+    WritableEntry(U storedKey, @Nullable V storedValue) {
+      this.storedKey = storedKey;
+      this.givenKey = keyCopier.passNullable(storedKey);
+      this.value = valueCopier.passNullable(storedValue);
+    }
+
+    @Override
+    public @Nullable U getKey() {
+      return givenKey;
+    }
+
+    @Override
+    public @Nullable V getValue() {
+      return value;
+    }
+
+    @Override
+    public @Nullable V setValue(@Nullable V newValue) {
+      Map<U, V> map = lookUp();
+      if (map != null) {
+        map.replace(storedKey, valueCopier.passNullable(newValue));
+      }
+      V old = value;
+      value = newValue;
+      return old;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Map.Entry
+          && Objects.equals(givenKey, ((Map.Entry<?, ?>) other).getKey())
+          && Objects.equals(value, ((Map.Entry<?, ?>) other).getValue());
+    }
+
+    @Override
+    public int hashCode() {
+      return Objects.hashCode(givenKey) ^ Objects.hashCode(value);
+    }
+
+    @Override
+    public String toString() {
+      return givenKey + "=" + value;
+    }
+  }
+}

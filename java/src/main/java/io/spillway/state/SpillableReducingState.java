@@ -1,0 +1,37 @@
+package io.spillway.state;
+
+import io.spillway.tier.StateTable;
+import org.apache.flink.api.common.functions.ReduceFunction;
+import org.apache.flink.api.common.state.StateDescriptor;
+import org.apache.flink.runtime.state.internal.InternalReducingState;
+import org.jspecify.annotations.Nullable;
+
+/** {@code ReducingState} over a {@link StateTable}. */
+final class SpillableReducingState<K, N, V> extends FoldedState<K, N, V, V, V>
+    implements InternalReducingState<K, N, V> {
+  private final ReduceFunction<V> function;
+
+  SpillableReducingState(
+      StateTable<K, N, V> table,
+      KeyScope<K> scope,
+      boolean copiesValues,
+      ReduceFunction<V> function) {
+    super(StateDescriptor.Type.REDUCING, table, scope, copiesValues);
+    this.function = function;
+  }
+
+  @Override
+  public @Nullable V get() {
+    return getInternal();
+  }
+
+  @Override
+  V fold(@Nullable V soFar, V input) throws Exception {
+    return soFar == null ? input : function.reduce(soFar, input);
+  }
+
+  @Override
+  V merge(V first, V second) throws Exception {
+    return function.reduce(first, second);
+  }
+}

@@ -1,0 +1,37 @@
+package io.spillway.state;
+
+import io.spillway.tier.StateTable;
+import org.apache.flink.api.common.state.StateDescriptor;
+import org.apache.flink.runtime.state.internal.InternalValueState;
+import org.jspecify.annotations.Nullable;
+
+/** {@code ValueState} over a {@link StateTable}. */
+final class SpillableValueState<K, N, V> extends TableState<K, N, V>
+    implements InternalValueState<K, N, V> {
+  private final Copier<V> copier;
+  private final @Nullable V defaultValue;
+
+  SpillableValueState(
+      StateTable<K, N, V> table,
+      KeyScope<K> scope,
+      boolean copiesValues,
+      @Nullable V defaultValue) {
+    super(StateDescriptor.Type.VALUE, table, scope);
+    this.copier = new Copier<>(table.values.serializer, copiesValues);
+    this.defaultValue = defaultValue;
+  }
+
+  @Override
+  public @Nullable V value() {
+    V value = read(copier.exposes);
+    if (value != null) {
+      return copier.pass(value);
+    }
+    return defaultValue == null ? null : getValueSerializer().copy(defaultValue);
+  }
+
+  @Override
+  public void update(@Nullable V value) {
+    write(copier.passNullable(value));
+  }
+}

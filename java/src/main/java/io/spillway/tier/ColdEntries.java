@@ -1,0 +1,109 @@
+package io.spillway.tier;
+
+import io.spillway.bridge.NativeStore;
+import io.spillway.codec.KeyCodec;
+import io.spillway.codec.RecordBatch;
+import io.spillway.codec.ValueCodec;
+import java.io.IOException;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.util.FlinkRuntimeException;
+import org.jspecify.annotations.Nullable;
+
+/** One state's records in the store, as objects. Used under the lock of {@link Tiers}. */
+final class ColdEntries<K, N, V> {
+  private static final int BUFFER_BYTES = 256;
+  private static final int MAX_KEPT_BUFFER_BYTES = 64 << 10;
+  private static final byte[] NO_BYTES = {};
+
+  private final String stateName;
+  private final NativeStore store;
+  private final KeyCodec<K, N> keys;
+  private final ValueCodec<V> values;
+  private final DataInputDeserializer in = new DataInputDeserializer();
+  private DataOutputSerializer out = new DataOutputSerializer(BUFFER_BYTES);
+
+  ColdEntries(String stateName, NativeStore store, KeyCodec<K, N> keys, ValueCodec<V> values) {
+    this.stateName = stateName;
+    this.store = store;
+    this.keys = keys;
+    this.values = values;
+  }
+
+  byte[] keyBytes(K key, N namespace) {
+    try {
+      out.clear();
+      keys.write(key, namespace, out);
+      return out.getCopyOfBuffer();
+    } catch (IOException e) {
+      throw failure("serialize a key", e);
+    }
+  }
+
+  @Nullable V read(Partition partition, byte[] keyBytes) {
+    return store.get(partition.id, keyBytes, in) ? readValue() : null;
+  }
+
+  /** Stores the value, or deletes the record if the value is an empty collection. */
+  void write(Partition partition, byte[] keyBytes, V value) {
+    if (values.isEmpty(value)) {
+      delete(partition, keyBytes);
+      return;
+    }
+    try {
+      out.clear();
+      out.write(keyBytes);
+      values.write(value, out);
+    } catch (IOException e) {
+      throw failure("serialize a value", e);
+    }
+    // Set first, because a write that fails may have been applied.
+    partition.stored = true;
+    store.put(partition.id, out, keyBytes.length);
+    if (out.getSharedBuffer().length > MAX_KEPT_BUFFER_BYTES) {
+      out = new DataOutputSerializer(BUFFER_BYTES);
+    }
+  }
+
+  void delete(Partition partition, byte[] keyBytes) {
+    if (partition.stored) {
+      partition.stored = store.remove(partition.id, keyBytes);
+    }
+  }
+
+  /** The objects of the batch's current record. */
+  RingEntry decode(Partition partition, RecordBatch record) {
+    K key;
+    N namespace;
+    try {
+      key = keys.readKey(record.key(in));
+      namespace = keys.readNamespace(in);
+    } catch (IOException e) {
+      throw failure("deserialize a key", e);
+    }
+    RingEntry entry =
+        new RingEntry(partition, StateTable.hash(key, namespace), key, namespace, record.copyKey());
+    record.value(in);
+    entry.value = readValue();
+    return entry;
+  }
+
+  private V readValue() {
+    try {
+      boolean large = in.available() > MAX_KEPT_BUFFER_BYTES;
+      V value = values.read(in);
+      if (large) {
+        in.setBuffer(NO_BYTES);
+      }
+      return value;
+    } catch (IOException e) {
+      throw failure("deserialize a value", e);
+    }
+  }
+
+  private FlinkRuntimeException failure(String action, IOException cause) {
+    return new FlinkRuntimeException(
+        "Spillway could not " + action + " of state '" + stateName + "'. Check its serializer.",
+        cause);
+  }
+}

@@ -1,0 +1,35 @@
+package io.spillway.tier;
+
+import org.jspecify.annotations.Nullable;
+
+/** A cold entry's objects, for the short time that they are in use. */
+final class RingEntry {
+  final Partition partition;
+  final int hash;
+  final Object key;
+  final Object namespace;
+  final byte[] keyBytes;
+
+  /** Null if there is no such entry, or it has been deleted. */
+  @Nullable Object value;
+
+  /** The value may differ from the store's. */
+  boolean dirty;
+
+  /** False once a read has shown that the store has no record under this key. */
+  boolean maybeStored = true;
+
+  /** Set when the entry leaves the ring, which may be before its turn. */
+  boolean gone;
+
+  long bytes;
+  @Nullable RingEntry nextInBucket;
+
+  RingEntry(Partition partition, int hash, Object key, Object namespace, byte[] keyBytes) {
+    this.partition = partition;
+    this.hash = hash;
+    this.key = key;
+    this.namespace = namespace;
+    this.keyBytes = keyBytes;
+  }
+}

@@ -1,0 +1,349 @@
+package io.spillway.tier;
+
+import io.spillway.bridge.NativeStore;
+import io.spillway.codec.KeyCodec;
+import io.spillway.codec.RecordBatch;
+import io.spillway.codec.ValueCodec;
+import io.spillway.hot.HotTable;
+import io.spillway.hot.Layout;
+import io.spillway.hot.Segment;
+import io.spillway.size.EntrySizer;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One state's entries, wherever they are.
+ *
+ * <p>An entry is in its hot table or in the store, never in both. The ring caches the store, and is
+ * the truth for the entries that it has. A {@code group} is a key group's position in the backend's
+ * range.
+ */
+@Internal
+public final class StateTable<K, N, V> {
+  public final KeyCodec<K, N> keys;
+  public final ValueCodec<V> values;
+
+  private final Tiers tiers;
+  private final String name;
+  private final int id;
+  private final Layout layout;
+  private final EntrySizer sizer;
+  private final ColdEntries<K, N, V> cold;
+  private final @Nullable Partition[] partitions;
+
+  /** Whether the job can change a value that it was handed. */
+  private final boolean mutable;
+
+  private final boolean copiesKeys;
+
+  StateTable(
+      Tiers tiers,
+      String name,
+      int id,
+      KeyCodec<K, N> keys,
+      ValueCodec<V> values,
+      boolean copiesKeys) {
+    this.tiers = tiers;
+    this.name = name;
+    this.id = id;
+    this.keys = keys;
+    this.values = values;
+    this.copiesKeys = copiesKeys;
+    layout = new Layout(keys.namespaces, values.serializer);
+    mutable = values.isCollection() || !values.serializer.isImmutableType();
+    EntrySizer.Kind single = layout.unboxed ? EntrySizer.Kind.UNBOXED : EntrySizer.Kind.OBJECT;
+    sizer =
+        new EntrySizer(
+            tiers.objectSizer, values.isCollection() ? EntrySizer.Kind.COLLECTION : single);
+    cold = new ColdEntries<>(name, tiers.store, keys, values);
+    partitions = new Partition[tiers.groups()];
+  }
+
+  /**
+   * The entry's value, or null.
+   *
+   * @param mayChange whether the caller or the job may change the object, which makes this a write
+   */
+  @SuppressWarnings("unchecked")
+  public @Nullable V get(int group, K key, N namespace, boolean mayChange) {
+    Partition partition = access(group);
+    int hash = hash(key, namespace);
+    Segment segment = partition.hot.segment(hash);
+    int slot = segment.find(hash, key, namespace);
+    if (slot < 0) {
+      return isAllHot(partition)
+          ? null
+          : getCold(partition, hash, key, namespace, mayChange && mutable);
+    }
+    segment.reference(slot);
+    return mayChange && mutable
+        ? handOut(partition.hot, segment, slot, key, namespace)
+        : (V) segment.value(slot);
+  }
+
+  public void put(int group, K key, N namespace, V value) {
+    Partition partition = access(group);
+    int hash = hash(key, namespace);
+    HotTable hot = partition.hot;
+    Segment segment = hot.segment(hash);
+    int slot = segment.find(hash, key, namespace);
+    if (slot >= 0) {
+      segment = hot.writable(segment, hash);
+      segment.reference(slot);
+      hot.setValue(segment, slot, value);
+      if (!layout.unboxed) {
+        hot.unshare(segment, slot);
+        hot.setBytes(segment, slot, weigh(hash, key, namespace, value, segment.bytes(slot)));
+      }
+    } else if (isAllHot(partition) && tiers.hasRoom()) {
+      hot.insert(
+          hash,
+          own(key, keys.keys),
+          own(namespace, keys.namespaces),
+          value,
+          weigh(hash, key, namespace, value, 0));
+    } else {
+      putCold(partition, hash, key, namespace, value);
+    }
+  }
+
+  public void remove(int group, K key, N namespace) {
+    Partition partition = access(group);
+    int hash = hash(key, namespace);
+    Segment segment = partition.hot.segment(hash);
+    int slot = segment.find(hash, key, namespace);
+    if (slot >= 0) {
+      partition.hot.remove(segment, slot);
+    } else if (!isAllHot(partition)) {
+      putCold(partition, hash, key, namespace, null);
+    }
+  }
+
+  /** Changes whenever an object that was handed out may have stopped being its entry's value. */
+  public int moves() {
+    return tiers.moves;
+  }
+
+  /** Reads an entry from any thread, with that thread's codecs, and moves nothing. */
+  @SuppressWarnings("unchecked")
+  public @Nullable V peek(
+      int group, K key, N namespace, KeyCodec<K, N> ownKeys, ValueCodec<V> ownValues) {
+    int hash = hash(key, namespace);
+    synchronized (tiers) {
+      Partition partition = partitions[group];
+      if (partition == null) {
+        return null;
+      }
+      RingEntry entry = tiers.ring.find(partition, hash, key, namespace);
+      Object value =
+          entry != null ? entry.value : partition.hot.peekFromAnyThread(hash, key, namespace);
+      if (entry != null || value != null) {
+        return (V) value;
+      }
+      ColdEntries<K, N, V> reader = new ColdEntries<>(name, tiers.store, ownKeys, ownValues);
+      return reader.read(partition, reader.keyBytes(key, namespace));
+    }
+  }
+
+  static int hash(Object key, Object namespace) {
+    long mixed = (((long) key.hashCode() << 32) ^ namespace.hashCode()) * 0x9e37_79b9_7f4a_7c15L;
+    return (int) (((mixed ^ (mixed >>> 32)) * 0xd6e8_feb8_6659_fd93L) >>> 32);
+  }
+
+  /** The partitions that have been used. */
+  Stream<Partition> partitions() {
+    return Arrays.stream(partitions).filter(Objects::nonNull);
+  }
+
+  Partition partition(int group) {
+    Partition partition = partitions[group];
+    if (partition == null) {
+      synchronized (tiers) {
+        partition =
+            new Partition(
+                this, NativeStore.partition(id, group), new HotTable(layout, tiers.ledger));
+        partitions[group] = partition;
+      }
+    }
+    return partition;
+  }
+
+  void clear() {
+    Arrays.fill(partitions, null);
+  }
+
+  /** Writes a hot entry to the store, unless the job may still be changing it. */
+  @SuppressWarnings("unchecked")
+  boolean evict(Partition partition, Segment segment, int slot) {
+    if (isWatched(segment.hash(slot))) {
+      return false;
+    }
+    cold.write(
+        partition,
+        cold.keyBytes((K) segment.key(slot), (N) segment.namespace(slot)),
+        (V) segment.value(slot));
+    tiers.moves++;
+    return true;
+  }
+
+  /** Moves the batch's current record to the hot table. The ring must be empty. */
+  void load(Partition partition, RecordBatch record) {
+    moveToHot(cold.decode(partition, record));
+  }
+
+  /** Takes an entry out of the ring, to the hot table if that has room. False if it must stay. */
+  boolean retire(RingEntry entry) {
+    if (tiers.hasRoom()) {
+      admit(entry);
+    } else if (entry.value != null && isWatched(entry.hash)) {
+      return false;
+    } else {
+      writeBack(entry);
+      tiers.ring.remove(entry);
+      tiers.moves++;
+    }
+    return true;
+  }
+
+  /** Moves an entry from the ring to the hot table. */
+  void admit(RingEntry entry) {
+    moveToHot(entry);
+    tiers.ring.remove(entry);
+  }
+
+  /** The entry stays dirty, since the job may still hold its value. */
+  @SuppressWarnings("unchecked")
+  void writeBack(RingEntry entry) {
+    if (entry.dirty && entry.value != null) {
+      entry.maybeStored = true;
+      cold.write(entry.partition, entry.keyBytes, (V) entry.value);
+    } else if (entry.dirty && entry.maybeStored) {
+      cold.delete(entry.partition, entry.keyBytes);
+    }
+  }
+
+  private void moveToHot(RingEntry entry) {
+    if (entry.maybeStored) {
+      // Should the removal fail half-way, the ring's copy is written back and nothing is lost.
+      entry.dirty = true;
+      cold.delete(entry.partition, entry.keyBytes);
+    }
+    Object value = entry.value;
+    if (value != null) {
+      entry.partition.hot.insert(
+          entry.hash,
+          entry.key,
+          entry.namespace,
+          value,
+          sizer.estimate(entry.key, entry.namespace, value, 0));
+    }
+  }
+
+  private Partition access(int group) {
+    tiers.beforeAccess();
+    Partition partition = partition(group);
+    partition.accesses++;
+    return partition;
+  }
+
+  /** A hot value that may be changed: copied first if a view holds it, and weighed again. */
+  @SuppressWarnings("unchecked")
+  private V handOut(HotTable hot, Segment found, int slot, K key, N namespace) {
+    int hash = found.hash(slot);
+    Segment segment = hot.writable(found, hash);
+    V value = (V) segment.value(slot);
+    if (hot.unshare(segment, slot)) {
+      value = values.serializer.copy(value);
+      hot.setValue(segment, slot, value);
+    }
+    hot.setBytes(segment, slot, weigh(hash, key, namespace, value, segment.bytes(slot)));
+    return value;
+  }
+
+  @SuppressWarnings("unchecked")
+  private @Nullable V getCold(Partition partition, int hash, K key, N namespace, boolean changing) {
+    RingEntry entry = tiers.ring.find(partition, hash, key, namespace);
+    if (entry == null && !partition.stored) {
+      return null;
+    }
+    boolean provedHot = false;
+    if (entry == null) {
+      synchronized (tiers) {
+        entry = newEntry(partition, hash, key, namespace);
+        entry.value = cold.read(partition, entry.keyBytes);
+        entry.maybeStored = entry.value != null;
+        provedHot = tiers.store.provedHot();
+        tiers.ring.add(entry);
+      }
+    }
+    V value = (V) entry.value;
+    if (value != null) {
+      entry.dirty |= changing;
+      keep(entry, value, provedHot);
+    }
+    return value;
+  }
+
+  private void putCold(Partition partition, int hash, K key, N namespace, @Nullable V value) {
+    RingEntry entry = tiers.ring.find(partition, hash, key, namespace);
+    if (entry != null) {
+      entry.value = value;
+    } else {
+      synchronized (tiers) {
+        entry = newEntry(partition, hash, key, namespace);
+        entry.value = value;
+        tiers.ring.add(entry);
+      }
+    }
+    entry.dirty = true;
+    if (value != null) {
+      keep(entry, value, false);
+    }
+  }
+
+  /** Makes room first, so that the new entry cannot be the one that leaves. */
+  private RingEntry newEntry(Partition partition, int hash, K key, N namespace) {
+    tiers.trimRing();
+    return new RingEntry(
+        partition,
+        hash,
+        own(key, keys.keys),
+        own(namespace, keys.namespaces),
+        cold.keyBytes(key, namespace));
+  }
+
+  /** Books a ring entry that has just been used, and admits it if it may be hot. */
+  private void keep(RingEntry entry, V value, boolean provedHot) {
+    tiers.ring.resize(entry, weigh(entry.hash, entry.key, entry.namespace, value, entry.bytes));
+    if (provedHot || tiers.hasRoom()) {
+      synchronized (tiers) {
+        admit(entry);
+      }
+    }
+  }
+
+  /** Estimates the size of an entry whose value the job holds, and watches it. */
+  private long weigh(int hash, Object key, Object namespace, V value, long oldBytes) {
+    long bytes = sizer.estimate(key, namespace, value, oldBytes);
+    if (mutable) {
+      tiers.watch.touch(hash + id, bytes);
+    }
+    return bytes;
+  }
+
+  private boolean isWatched(int hash) {
+    return mutable && tiers.watch.covers(hash + id);
+  }
+
+  private <T> T own(T part, TypeSerializer<T> serializer) {
+    return copiesKeys && !serializer.isImmutableType() ? serializer.copy(part) : part;
+  }
+
+  private static boolean isAllHot(Partition partition) {
+    return !partition.stored && partition.cached == 0;
+  }
+}

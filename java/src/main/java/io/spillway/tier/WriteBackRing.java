@@ -1,0 +1,118 @@
+package io.spillway.tier;
+
+import static java.util.Objects.requireNonNull;
+
+import io.spillway.hot.HeapLedger;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A small cache over the store, so that a cold entry is deserialized once for a record's reads and
+ * writes and pushes no hot entry out. Entries leave in the order they came, soon enough to die
+ * young, and are written back as they leave.
+ *
+ * <p>Entries come and go under the lock of {@link Tiers}. The task thread may look without it.
+ */
+final class WriteBackRing {
+  private static final int BUCKETS = 1024;
+  private static final long MAX_BYTES = 1 << 20;
+
+  /** How many watched entries one trim passes over. */
+  private static final int MAX_SKIPS = 4;
+
+  private final @Nullable RingEntry[] buckets = new RingEntry[BUCKETS];
+  private final ArrayDeque<RingEntry> queue = new ArrayDeque<>();
+  private final HeapLedger ledger;
+  private long bytes;
+
+  WriteBackRing(HeapLedger ledger) {
+    this.ledger = ledger;
+  }
+
+  @Nullable RingEntry find(Partition partition, int hash, Object key, Object namespace) {
+    RingEntry entry = buckets[hash & (BUCKETS - 1)];
+    while (entry != null
+        && !(entry.hash == hash
+            && entry.partition == partition
+            && key.equals(entry.key)
+            && namespace.equals(entry.namespace))) {
+      entry = entry.nextInBucket;
+    }
+    return entry;
+  }
+
+  void add(RingEntry entry) {
+    entry.nextInBucket = buckets[entry.hash & (BUCKETS - 1)];
+    buckets[entry.hash & (BUCKETS - 1)] = entry;
+    queue.addLast(entry);
+    entry.partition.cached++;
+  }
+
+  void resize(RingEntry entry, long newBytes) {
+    bytes += newBytes - entry.bytes;
+    ledger.add(newBytes - entry.bytes);
+    entry.bytes = newBytes;
+  }
+
+  /** Forgets an entry that is safe elsewhere. */
+  void remove(RingEntry entry) {
+    RingEntry before = requireNonNull(buckets[entry.hash & (BUCKETS - 1)]);
+    if (before == entry) {
+      buckets[entry.hash & (BUCKETS - 1)] = entry.nextInBucket;
+    } else {
+      while (before.nextInBucket != entry) {
+        before = requireNonNull(before.nextInBucket);
+      }
+      before.nextInBucket = entry.nextInBucket;
+    }
+    entry.partition.cached--;
+    resize(entry, 0);
+    entry.gone = true;
+    entry.value = null;
+    entry.nextInBucket = null;
+  }
+
+  /** Retires the oldest entries until the ring is inside its bounds. */
+  void trim(int maxEntries) {
+    for (int skips = 0; skips < MAX_SKIPS && (queue.size() > maxEntries || bytes > MAX_BYTES); ) {
+      skips += retireOldest() ? 0 : 1;
+    }
+  }
+
+  /** Brings the other tiers up to date. Watched entries stay in the ring as well. */
+  void flush() {
+    for (int left = queue.size(); left > 0; left--) {
+      if (!retireOldest()) {
+        RingEntry watched = queue.getLast();
+        watched.partition.table.writeBack(watched);
+      }
+    }
+  }
+
+  /** Empties the ring into the hot tables. */
+  void admitAll() {
+    for (RingEntry entry = queue.peekFirst(); entry != null; entry = queue.peekFirst()) {
+      if (!entry.gone) {
+        entry.partition.table.admit(entry);
+      }
+      queue.removeFirst();
+    }
+  }
+
+  void clear() {
+    queue.clear();
+    Arrays.fill(buckets, null);
+  }
+
+  /** An entry that must stay goes to the back. One whose write fails stays where it is. */
+  private boolean retireOldest() {
+    RingEntry oldest = queue.getFirst();
+    boolean retired = oldest.gone || oldest.partition.table.retire(oldest);
+    queue.removeFirst();
+    if (!retired) {
+      queue.addLast(oldest);
+    }
+    return retired;
+  }
+}
