@@ -153,6 +153,7 @@ impl Run {
             (0, 0, 0)
         );
         assert_eq!(self.memory.used_bytes(), 0);
+        drop(self.store);
         assert_eq!(self.dir.path().read_dir().unwrap().count(), 0);
         self.refused_writes
     }

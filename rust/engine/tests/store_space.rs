@@ -214,3 +214,22 @@ fn a_view_knows_the_keys_it_has_met_in_one_key_group() {
     drop(view);
     assert_eq!(memory.used_bytes(), 0);
 }
+
+#[test]
+fn a_backlog_of_garbage_is_cleaned_in_step_with_writes() {
+    let (store, _dir) = open(&SlotMemory::new(2 * MIB));
+    fill(&store, 100_000, 1);
+    let view = store.freeze(&[0]).unwrap();
+    for key in (0..100_000_u64).filter(|key| key % 5 != 0) {
+        store.remove(home(key), &key.to_be_bytes()).unwrap();
+    }
+    drop(view);
+    let file_bytes = || store.stats().unwrap().file_bytes;
+    let before = file_bytes();
+
+    (0..100).for_each(|key| put(&store, 5 * key, 2));
+    assert!(before - file_bytes() <= 3 << 16);
+
+    (0..20_000).for_each(|key| put(&store, 5 * key, 3));
+    assert!(file_bytes() < before / 2);
+}

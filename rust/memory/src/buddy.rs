@@ -45,19 +45,18 @@ impl Buddy {
         Ok(address)
     }
 
-    /// Returns the free block that this one became part of, as address and order. If that is a
-    /// whole region, it now belongs to the caller.
-    pub(crate) fn free(&mut self, mut address: u64, mut order: u32) -> (u64, u32) {
+    /// Returns the block's region if all of that is now free. It then belongs to the caller.
+    pub(crate) fn free(&mut self, mut address: u64, mut order: u32) -> Option<u64> {
         while order < self.region_order {
             let free = &mut self.free[order as usize];
             if !free.remove(&(address ^ (1 << order))) {
                 free.insert(address);
-                break;
+                return None;
             }
             address &= !(1 << order);
             order += 1;
         }
-        (address, order)
+        Some(address)
     }
 }
 
@@ -99,8 +98,8 @@ mod tests {
                     break;
                 } else {
                     let address = *live.keys().nth(rng.usize(..live.len())).unwrap();
-                    let (_, merged) = buddy.free(address, live.remove(&address).unwrap());
-                    returned += u64::from(merged == REGION_ORDER);
+                    let region = buddy.free(address, live.remove(&address).unwrap());
+                    returned += u64::from(region.is_some());
                 }
             }
             assert_eq!(returned, supplied, "seed {seed}");

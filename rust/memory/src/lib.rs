@@ -6,10 +6,14 @@
 
 mod buddy;
 mod error;
+mod file_set;
 mod pool;
+mod quota;
 mod spill_file;
 mod spill_space;
+mod trimmer;
 
 pub use error::Error;
 pub use pool::{Block, Pool};
-pub use spill_space::{DiskQuota, FileBlock, SpillSpace};
+pub use quota::DiskQuota;
+pub use spill_space::{FileBlock, SpillSpace};

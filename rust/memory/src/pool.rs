@@ -81,7 +81,7 @@ impl Pool {
 
     fn free(&self, address: usize, len: usize) {
         let Space { buddy, regions } = &mut *self.space.lock();
-        if let (region, REGION_ORDER) = buddy.free(address as u64, len.ilog2()) {
+        if let Some(region) = buddy.free(address as u64, len.ilog2()) {
             regions.give_back(region);
         }
         self.used_bytes.fetch_sub(len, Ordering::Relaxed);

@@ -62,6 +62,13 @@ impl SpillFile {
         }
     }
 
+    /// Takes the file out of its directory ahead of the drop, which frees its space.
+    pub(crate) fn unlink(&self) {
+        if let Err(error) = std::fs::remove_file(self.file.path()) {
+            log::debug!("An empty spill file could not be deleted: {error}");
+        }
+    }
+
     fn dir(&self) -> &Path {
         self.file.path().parent().unwrap_or(self.file.path())
     }

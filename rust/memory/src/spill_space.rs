@@ -1,72 +1,23 @@
 //! Space in a few large spill files, handed out as immutable blocks.
 #![allow(unsafe_code)]
 
-use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
-use slab::Slab;
 
-use crate::Error;
-use crate::buddy::{Buddy, order_for};
+use crate::buddy::order_for;
+use crate::file_set::{FILE_ORDER, FileSet, offset_of};
 use crate::spill_file::SpillFile;
-
-/// A file holds up to 1 GiB. An address is the file's number followed by this many offset bits.
-const FILE_ORDER: u32 = 30;
-const PAGE_ORDER: u32 = 12;
-/// Freed blocks up to this size wait for reuse, which spares a hole punch and new page faults.
-const MAX_SPARE_ORDER: u32 = 16;
-const MAX_SPARE_BLOCKS: usize = 64;
-
-/// A limit on the bytes that several spill spaces hold together.
-#[derive(Clone)]
-pub struct DiskQuota {
-    /// Shared by every space that counts against the limit.
-    pub used_bytes: Arc<AtomicU64>,
-    /// A write that would pass this is refused.
-    pub limit_bytes: u64,
-}
-
-impl DiskQuota {
-    /// A quota of its own, shared with nothing.
-    pub fn new(limit_bytes: u64) -> Self {
-        Self {
-            used_bytes: Arc::default(),
-            limit_bytes,
-        }
-    }
-
-    fn take(&self, bytes: u64) -> Result<(), Error> {
-        let limit_bytes = self.limit_bytes;
-        if self.used_bytes.fetch_add(bytes, Ordering::Relaxed) + bytes > limit_bytes {
-            self.give_back(bytes);
-            return Err(Error::Quota { limit_bytes });
-        }
-        Ok(())
-    }
-
-    fn give_back(&self, bytes: u64) {
-        self.used_bytes.fetch_sub(bytes, Ordering::Relaxed);
-    }
-}
+use crate::trimmer::Trimmer;
+use crate::{DiskQuota, Error};
 
 /// The spill files of one store. A file is created when needed and deleted when it is empty.
 pub struct SpillSpace {
-    quota: DiskQuota,
     used_bytes: AtomicU64,
-    files: Mutex<Files>,
-}
-
-struct Files {
-    dirs: Vec<PathBuf>,
-    next_dir: usize,
-    open: Slab<Arc<SpillFile>>,
-    buddy: Buddy,
-    /// Freed blocks, as address and order, that the allocator still counts as taken.
-    spare: VecDeque<(u64, u32)>,
-    live_blocks: u64,
+    files: Arc<Mutex<FileSet>>,
+    trimmer: Trimmer,
 }
 
 impl SpillSpace {
@@ -77,19 +28,12 @@ impl SpillSpace {
     pub fn new(dirs: Vec<PathBuf>, quota: DiskQuota) -> Result<Arc<Self>, Error> {
         assert!(!dirs.is_empty(), "spill files need a directory");
         for dir in &dirs {
-            SpillFile::create(dir, 1 << PAGE_ORDER)?;
+            SpillFile::create(dir, 1)?;
         }
         Ok(Arc::new(Self {
-            quota,
             used_bytes: AtomicU64::new(0),
-            files: Mutex::new(Files {
-                dirs,
-                next_dir: 0,
-                open: Slab::new(),
-                buddy: Buddy::new(FILE_ORDER),
-                spare: VecDeque::new(),
-                live_blocks: 0,
-            }),
+            files: Arc::new(Mutex::new(FileSet::new(dirs, quota))),
+            trimmer: Trimmer::default(),
         }))
     }
 
@@ -104,9 +48,7 @@ impl SpillSpace {
         if len > limit {
             return Err(Error::TooLarge { len, limit });
         }
-        self.quota.take(len as u64)?;
-        let allocated = self.files.lock().allocate(order_for(len));
-        let (file, address) = allocated.inspect_err(|_| self.quota.give_back(len as u64))?;
+        let (file, address) = self.files.lock().allocate(order_for(len))?;
         self.used_bytes.fetch_add(len as u64, Ordering::Relaxed);
         let block = FileBlock {
             file,
@@ -117,56 +59,17 @@ impl SpillSpace {
         block.file.write(offset_of(address), bytes)?;
         Ok(block)
     }
-}
 
-impl Files {
-    fn allocate(&mut self, order: u32) -> Result<(Arc<SpillFile>, u64), Error> {
-        let reusable = self.spare.iter().rposition(|spare| spare.1 == order);
-        let address = match reusable.and_then(|position| self.spare.remove(position)) {
-            Some((address, _)) => address,
-            None => self.buddy.allocate(order, || {
-                let file = SpillFile::create(&self.dirs[self.next_dir], 1 << FILE_ORDER)?;
-                self.next_dir = (self.next_dir + 1) % self.dirs.len();
-                Ok((self.open.insert(Arc::new(file)) as u64) << FILE_ORDER)
-            })?,
-        };
-        self.live_blocks += 1;
-        Ok((Arc::clone(&self.open[file_of(address)]), address))
-    }
-
-    fn free(&mut self, address: u64, order: u32) {
-        self.live_blocks -= 1;
-        if order <= MAX_SPARE_ORDER {
-            self.spare.push_back((address, order));
-        } else {
-            self.release(address, order);
-        }
-        let keep = MAX_SPARE_BLOCKS.min(self.live_blocks as usize);
-        while self.spare.len() > keep
-            && let Some((address, order)) = self.spare.pop_front()
-        {
-            self.release(address, order);
+    fn free(&self, address: u64, len: usize) {
+        self.used_bytes.fetch_sub(len as u64, Ordering::Relaxed);
+        let mut files = self.files.lock();
+        files.free(address, order_for(len));
+        let needs_trimming = files.needs_trimming();
+        drop(files);
+        if needs_trimming {
+            self.trimmer.wake(&self.files);
         }
     }
-
-    fn release(&mut self, address: u64, order: u32) {
-        let (_, merged_order) = self.buddy.free(address, order);
-        if merged_order == FILE_ORDER {
-            self.open.remove(file_of(address));
-        } else if merged_order >= PAGE_ORDER {
-            // A block smaller than a page frees its page only together with its neighbours.
-            let len = 1 << order.max(PAGE_ORDER);
-            self.open[file_of(address)].punch(offset_of(address) & !(len - 1), len);
-        }
-    }
-}
-
-fn file_of(address: u64) -> usize {
-    (address >> FILE_ORDER) as usize
-}
-
-fn offset_of(address: u64) -> u64 {
-    address & ((1 << FILE_ORDER) - 1)
 }
 
 /// Bytes in a spill file. They never change, and their space is reused only after the drop.
@@ -196,11 +99,6 @@ impl FileBlock {
 
 impl Drop for FileBlock {
     fn drop(&mut self) {
-        let space = &self.space;
-        space.files.lock().free(self.address, order_for(self.len));
-        space
-            .used_bytes
-            .fetch_sub(self.len as u64, Ordering::Relaxed);
-        space.quota.give_back(self.len as u64);
+        self.space.free(self.address, self.len);
     }
 }

@@ -4,6 +4,8 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use spillway_memory::{DiskQuota, Error, SpillSpace};
 
@@ -39,6 +41,7 @@ fn blocks_keep_their_bytes_while_neighbours_are_freed_and_reused() {
     for (block, bytes) in blocks {
         assert!(block.mapped() == bytes && block.read().unwrap() == bytes);
     }
+    drop(space);
     assert!(files_in(dir.path()).is_empty());
 }
 
@@ -54,30 +57,34 @@ fn freed_space_returns_to_the_file_system() {
 
     blocks.drain(..255);
 
-    assert!(disk_bytes() < 1 << 20, "{} bytes left", disk_bytes());
+    let patience = Instant::now() + Duration::from_secs(60);
+    while disk_bytes() > 5 << 20 {
+        assert!(Instant::now() < patience, "{} bytes left", disk_bytes());
+        thread::sleep(Duration::from_millis(5));
+    }
 }
 
 #[test]
 fn files_are_private_to_their_owner() {
     let dir = tempfile::tempdir().unwrap();
-    let _block = space_in(dir.path(), DiskQuota::new(10)).write(b"state");
+    let _block = space_in(dir.path(), DiskQuota::new(64)).write(b"state");
     assert_eq!(files_in(dir.path())[0].mode() & 0o777, 0o600);
 }
 
 #[test]
 fn spaces_share_a_quota_and_a_refused_write_takes_none_of_it() {
     let dir = tempfile::tempdir().unwrap();
-    let quota = DiskQuota::new(100);
+    let quota = DiskQuota::new(256);
     let first = space_in(dir.path(), quota.clone());
     let second = space_in(dir.path(), quota);
-    let held = first.write(&[0; 60]).unwrap();
+    let held = first.write(&[0; 128]).unwrap();
 
-    let refused = second.write(&[0; 41]).err().unwrap();
+    let refused = second.write(&[0; 129]).err().unwrap();
 
-    assert!(matches!(refused, Error::Quota { limit_bytes: 100 }));
-    assert!(second.write(&[0; 40]).is_ok());
+    assert!(matches!(refused, Error::Quota { limit_bytes: 256 }));
+    assert!(second.write(&[0; 128]).is_ok());
     drop(held);
-    assert!(second.write(&[0; 100]).is_ok());
+    assert!(second.write(&[0; 256]).is_ok());
 }
 
 #[test]
@@ -91,4 +98,15 @@ fn a_missing_directory_is_named_at_once() {
         message.contains("state.backend.spillable.dirs"),
         "{message}"
     );
+}
+
+#[test]
+fn spare_space_makes_way_for_a_write_at_the_quota() {
+    let dir = tempfile::tempdir().unwrap();
+    let space = space_in(dir.path(), DiskQuota::new(3 << 16));
+    let mut blocks: Vec<_> = (0..3)
+        .map(|_| space.write(&[1; 1 << 16]).unwrap())
+        .collect();
+    blocks.truncate(1);
+    assert!(space.write(&[2; 1 << 17]).is_ok());
 }

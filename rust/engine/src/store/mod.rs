@@ -156,7 +156,7 @@ impl Store {
     fn write(&self, change: impl FnOnce(&mut Table) -> Result<u64, Error>) -> Result<u64, Error> {
         self.with_table(|table| {
             let entries = change(table)?;
-            table.clean()?;
+            table.clean_on_credit()?;
             self.memory.make_room(table)?;
             Ok(entries)
         })

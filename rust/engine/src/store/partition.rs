@@ -105,6 +105,7 @@ impl Partition {
             let address = self.append(space, key, value)?;
             self.index.redirect(position, tag, address);
             self.kill(space, old);
+            space.pay_for_garbage(old.size);
         }
         Ok(())
     }
@@ -115,6 +116,7 @@ impl Partition {
             let old = Placed::of(address, old);
             self.index.remove(position, tag, &space.pool);
             self.kill(space, old);
+            space.pay_for_garbage(old.size);
         }
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use spillway_memory::{Pool, SpillSpace};
 
+use super::extent::FULL_EXTENT_BYTES;
 use super::queue::Queue;
 use super::{KeyHasher, PartitionId};
 
@@ -29,6 +30,8 @@ pub(super) struct Space {
     pub live_bytes: u64,
     /// Dead records in extents that still have live ones: what cleaning could reclaim.
     pub garbage_bytes: u64,
+    /// The bytes of extents that writes have paid to have cleaned.
+    pub cleaning_credit_bytes: i64,
 }
 
 impl Space {
@@ -43,7 +46,16 @@ impl Space {
             resident_bytes: 0,
             live_bytes: 0,
             garbage_bytes: 0,
+            cleaning_credit_bytes: 0,
         }
+    }
+
+    /// A write pays for cleaning in proportion to the garbage that it makes, so a backlog slows
+    /// the task a little for a while and never stops it. Keeping up takes two bytes for each one.
+    #[inline]
+    pub fn pay_for_garbage(&mut self, bytes: usize) {
+        let credit_bytes = self.cleaning_credit_bytes + 3 * bytes as i64;
+        self.cleaning_credit_bytes = credit_bytes.min(FULL_EXTENT_BYTES as i64);
     }
 
     /// Waiting until garbage nearly equals live data lets extents decay, so that fewer records

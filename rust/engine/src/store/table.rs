@@ -105,6 +105,12 @@ impl Table {
         partition(&mut self.states, id).map_or(Ok(Vec::new()), |partition| partition.peek())
     }
 
+    /// As [`Self::clean`], if writes have paid for it.
+    #[inline]
+    pub fn clean_on_credit(&mut self) -> Result<bool, Error> {
+        Ok(self.space.cleaning_credit_bytes > 0 && self.clean()?)
+    }
+
     /// Cleans the extent that has been sparse longest, if there is enough garbage.
     #[inline]
     pub fn clean(&mut self) -> Result<bool, Error> {
@@ -123,6 +129,8 @@ impl Table {
                 return Ok(());
             }
             cleaned = true;
+            space.cleaning_credit_bytes =
+                (space.cleaning_credit_bytes - extent.len() as i64).max(-(extent.len() as i64));
             partition.clean(space, id.extent)
         })?;
         Ok(cleaned)
