@@ -1,12 +1,10 @@
 //! One scratch file: written with `pwrite`, read through a read-only mapping.
 //!
 //! Writing through the mapping would turn a full disk into a SIGBUS; `pwrite` makes it an error.
-#![allow(unsafe_code)]
 
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
-use std::slice;
 
 use memmap2::{MmapOptions, MmapRaw};
 use tempfile::NamedTempFile;
@@ -45,14 +43,9 @@ impl SpillFile {
         read.map_err(|source| failure("read", self.dir(), source))
     }
 
-    /// # Safety
-    /// The range must have been written, and must be neither written nor punched while the slice
-    /// is alive.
-    #[inline]
-    pub(crate) unsafe fn mapped(&self, offset: u64, len: usize) -> &[u8] {
-        // SAFETY: a written range lies inside both the file and the mapping, and the caller keeps
-        // it unchanged.
-        unsafe { slice::from_raw_parts(self.mapping.as_ptr().add(offset as usize), len) }
+    /// The address of the file's first byte. Only ranges that have been written may be read.
+    pub(crate) fn mapped_at(&self) -> usize {
+        self.mapping.as_ptr().expose_provenance()
     }
 
     /// Gives a range's disk space back. Where that cannot be done, the space waits for reuse.

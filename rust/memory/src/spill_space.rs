@@ -4,6 +4,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::{ptr, slice};
 
 use parking_lot::Mutex;
 
@@ -50,14 +51,19 @@ impl SpillSpace {
         }
         let (file, address) = self.files.lock().allocate(order_for(len))?;
         self.used_bytes.fetch_add(len as u64, Ordering::Relaxed);
-        let block = FileBlock {
+        let lease = Lease {
             file,
             address,
             len,
             space: Arc::clone(self),
         };
-        block.file.write(offset_of(address), bytes)?;
-        Ok(block)
+        lease.file.write(offset_of(address), bytes)?;
+        let start = lease.file.mapped_at() + offset_of(address) as usize;
+        Ok(FileBlock {
+            start,
+            len,
+            lease: Arc::new(lease),
+        })
     }
 
     fn free(&self, address: u64, len: usize) {
@@ -72,32 +78,43 @@ impl SpillSpace {
     }
 }
 
-/// Bytes in a spill file. They never change, and their space is reused only after the drop.
+/// Bytes in a spill file. They never change, and their space is reused only after the last clone
+/// has been dropped.
+#[derive(Clone)]
 pub struct FileBlock {
-    file: Arc<SpillFile>,
-    address: u64,
+    /// Where the bytes are mapped. It is kept here so that a read follows no other pointer.
+    start: usize,
     len: usize,
-    space: Arc<SpillSpace>,
+    lease: Arc<Lease>,
 }
 
 impl FileBlock {
     /// The bytes, through the mapping: for reading a record or two.
     #[inline]
     pub fn mapped(&self) -> &[u8] {
-        // SAFETY: `SpillSpace::write` returns a block only after writing all of it, and its range
-        // is written or punched again only after this block's drop.
-        unsafe { self.file.mapped(offset_of(self.address), self.len) }
+        // SAFETY: `SpillSpace::write` returns a block only after writing all of it. The lease keeps
+        // the file mapped, and keeps the range from being written or punched again.
+        unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(self.start), self.len) }
     }
 
     /// A copy of the bytes, through `pread`: for scans, which would fault page by page.
     pub fn read(&self) -> Result<Vec<u8>, Error> {
         let mut bytes = vec![0; self.len];
-        self.file.read(offset_of(self.address), &mut bytes)?;
+        self.lease
+            .file
+            .read(offset_of(self.lease.address), &mut bytes)?;
         Ok(bytes)
     }
 }
 
-impl Drop for FileBlock {
+struct Lease {
+    file: Arc<SpillFile>,
+    address: u64,
+    len: usize,
+    space: Arc<SpillSpace>,
+}
+
+impl Drop for Lease {
     fn drop(&mut self) {
         self.space.free(self.address, self.len);
     }

@@ -9,7 +9,7 @@ use super::record::{self, Record};
 use super::{Error, batch};
 
 /// Every record starts within this many bytes of its extent's start.
-pub(super) const FULL_EXTENT_BYTES: usize = 1 << 16;
+pub(super) const FULL_EXTENT_BYTES: usize = 1 << 18;
 
 /// Where a record is, within its partition.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,7 +19,7 @@ pub(super) struct Address {
 }
 
 impl Address {
-    const EXTENT_BITS: u32 = 20;
+    const EXTENT_BITS: u32 = 18;
     const OFFSET_BITS: u32 = (FULL_EXTENT_BYTES / record::ALIGN).ilog2();
     pub const BITS: u32 = Self::EXTENT_BITS + Self::OFFSET_BITS;
     pub const MAX_EXTENTS: usize = 1 << Self::EXTENT_BITS;
@@ -92,7 +92,7 @@ impl Liveness {
 /// An extent's bytes, detached from the store so that a file can be read without its lock.
 pub(super) enum Contents {
     Copied(Vec<u8>),
-    InFile(Arc<FileBlock>),
+    InFile(FileBlock),
 }
 
 impl Contents {
@@ -106,7 +106,7 @@ impl Contents {
 
 enum Body {
     Memory(Block),
-    File(Arc<FileBlock>),
+    File(FileBlock),
 }
 
 pub(super) struct Extent {
@@ -134,7 +134,7 @@ impl Extent {
     pub fn in_file(files: &Arc<SpillSpace>, key: &[u8], value: &[u8]) -> Result<Self, Error> {
         let mut bytes = vec![0; record::size(key, value)];
         record::write(&mut bytes, 0, key, value);
-        let body = Body::File(Arc::new(files.write(&bytes)?));
+        let body = Body::File(files.write(&bytes)?);
         Ok(Self::new(body, bytes.len() as u32, 1))
     }
 
@@ -194,7 +194,7 @@ impl Extent {
         let Body::Memory(block) = &mut self.body else {
             return None;
         };
-        if offset >= FULL_EXTENT_BYTES {
+        if offset >= FULL_EXTENT_BYTES || self.records == u16::MAX {
             return None;
         }
         let room = block.bytes_mut().get_mut(offset..offset + size)?;
@@ -226,7 +226,7 @@ impl Extent {
 
     pub fn move_to_file(&mut self, files: &Arc<SpillSpace>) -> Result<(), Error> {
         if let Body::Memory(block) = &self.body {
-            self.body = Body::File(Arc::new(files.write(&block.bytes()[..self.len()])?));
+            self.body = Body::File(files.write(&block.bytes()[..self.len()])?);
         }
         Ok(())
     }
@@ -241,7 +241,7 @@ impl Extent {
     pub fn contents(&self) -> Contents {
         match &self.body {
             Body::Memory(block) => Contents::Copied(block.bytes()[..self.len()].to_vec()),
-            Body::File(block) => Contents::InFile(Arc::clone(block)),
+            Body::File(block) => Contents::InFile(block.clone()),
         }
     }
 

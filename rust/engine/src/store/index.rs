@@ -16,7 +16,8 @@ use super::extent::Address;
 /// A slot is a tag followed by an address, or zero if it is empty.
 const TAG_BITS: u32 = u64::BITS - Address::BITS;
 const MIN_SLOTS: usize = 8;
-const MAX_SLOTS: usize = 2048;
+/// Large enough that the list of segments stays in the processor's cache.
+const MAX_SLOTS: usize = 8192;
 const MAX_DEPTH: u32 = TAG_BITS - MAX_SLOTS.ilog2();
 
 /// The part of a key's hash that the index keeps, in the high bits. Never zero.

@@ -4,13 +4,12 @@ use std::hint::black_box;
 
 use slab::Slab;
 
-use super::extent::{Address, Extent, FULL_EXTENT_BYTES, Liveness};
+use super::extent::{Address, Extent, Liveness};
 use super::index::{Index, Position, Tag};
 use super::record::{self, Record};
 use super::space::{ExtentId, Space};
 use super::{Error, Found, PartitionId, Size};
 
-const MIN_EXTENT_BYTES: usize = 128;
 /// A larger record goes straight to a file, so that one write cannot overrun the memory budget.
 const MAX_RESIDENT_RECORD_BYTES: usize = 512 << 10;
 /// How many index slots cleaning fetches ahead, so that their cache misses overlap.
@@ -229,8 +228,7 @@ impl Partition {
                 .insert(Extent::in_file(&space.files, key, value)?);
             return Ok(Address { extent, offset: 0 });
         }
-        // A tail stays in proportion to its partition, since there may be very many small ones.
-        let tail_bytes = (self.size.bytes as usize / 4).clamp(MIN_EXTENT_BYTES, FULL_EXTENT_BYTES);
+        let tail_bytes = space.tail_bytes(self.size.bytes);
         let mut fresh = Extent::in_memory(space.pool.allocate(tail_bytes.max(size))?);
         let offset = fresh.push(key, value).expect("the extent was sized for it");
         let extent = self.extents.vacant_key();
@@ -239,7 +237,7 @@ impl Partition {
             .resident
             .send_to_back(&mut fresh.resident_ticket, self.extent_id(extent));
         self.extents.insert(fresh);
-        if size < FULL_EXTENT_BYTES {
+        if size < tail_bytes {
             self.replace_tail(space, Some(extent));
         }
         Ok(Address { extent, offset })

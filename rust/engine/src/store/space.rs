@@ -8,6 +8,7 @@ use super::extent::FULL_EXTENT_BYTES;
 use super::queue::Queue;
 use super::{KeyHasher, PartitionId};
 
+const MIN_EXTENT_BYTES: usize = 256;
 /// Garbage below this is never worth cleaning.
 const GARBAGE_ALLOWANCE_BYTES: u64 = 256 << 10;
 
@@ -25,6 +26,7 @@ pub(super) struct Space {
     pub resident: Queue<ExtentId>,
     /// The extents that are under half live. The front has been decaying longest.
     pub sparse: Queue<ExtentId>,
+    pub partitions: u64,
     pub index_bytes: u64,
     pub resident_bytes: u64,
     pub live_bytes: u64,
@@ -42,12 +44,29 @@ impl Space {
             hasher: KeyHasher::default(),
             resident: Queue::new(),
             sparse: Queue::new(),
+            partitions: 0,
             index_bytes: 0,
             resident_bytes: 0,
             live_bytes: 0,
             garbage_bytes: 0,
             cleaning_credit_bytes: 0,
         }
+    }
+
+    /// The size of a new tail for a partition of the given size. Large extents are the cheapest
+    /// to find and to write, but there may be very many small partitions, and the tails of all
+    /// must fit in memory together or each would go to a file nearly empty.
+    pub fn tail_bytes(&self, partition_bytes: u64) -> usize {
+        let free_bytes = self
+            .pool
+            .budget_bytes()
+            .saturating_sub(self.pool.used_bytes()) as u64;
+        let affordable_bytes = (self.resident_bytes + free_bytes) / (4 * self.partitions);
+        // Whatever memory there is, a partition must not run out of extent numbers.
+        let bytes = (partition_bytes / 4)
+            .min(affordable_bytes)
+            .max(partition_bytes / 4096);
+        (bytes as usize).clamp(MIN_EXTENT_BYTES, FULL_EXTENT_BYTES)
     }
 
     /// A write pays for cleaning in proportion to the garbage that it makes, so a backlog slows

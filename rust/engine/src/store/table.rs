@@ -234,7 +234,10 @@ impl Table {
     ) -> Result<u64, Error> {
         let row = grown_to(&mut self.states, id.state);
         let place = grown_to(&mut row.partitions, id.group);
-        let partition = place.get_or_insert_with(|| Box::new(Partition::new(id)));
+        let partition = place.get_or_insert_with(|| {
+            self.space.partitions += 1;
+            Box::new(Partition::new(id))
+        });
         let (before, index_before) = (partition.size(), partition.index_bytes());
         let result = work(partition, &mut self.space);
         let after = partition.size();
@@ -243,6 +246,7 @@ impl Table {
         self.space.index_bytes -= index_before;
         if partition.is_vacant() {
             *place = None;
+            self.space.partitions -= 1;
         } else {
             self.space.index_bytes += partition.index_bytes();
         }

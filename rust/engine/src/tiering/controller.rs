@@ -11,7 +11,8 @@ const REPORT_GROWTH_BYTES: u64 = 256 << 10;
 const ACCESSES_BETWEEN_REPORTS: u32 = 4096;
 /// While it is over the budget a busy task spends about half of its time moving state.
 const ACCESSES_BETWEEN_URGENT_SLICES: u32 = 1024;
-const RING_ENTRIES: u32 = 256;
+/// Few enough that an entry's slot and record are still in the cache when it is written back.
+const RING_ENTRIES: u32 = 32;
 /// Snapshots may hold this fraction of the heap beyond the budget before their objects are parked.
 const PINNED_HEAP_DIVISOR: u64 = 20;
 

@@ -15,7 +15,9 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public final class HotTable {
   private static final int MIN_SLOTS = 4;
-  private static final int FULL_SLOTS = 2048;
+
+  /** Large enough that all segment objects stay in the cache, and far from humongous for G1. */
+  private static final int FULL_SLOTS = 8192;
 
   /** The clock hand turns to the next segment after this many slots. */
   private static final int SLOTS_PER_TURN = 16;

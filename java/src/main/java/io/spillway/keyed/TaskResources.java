@@ -25,8 +25,8 @@ final class TaskResources implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(TaskResources.class);
   private static final String MEMORY_NAME = "spillway-store";
 
-  /** What a slot's stores use when it has less managed memory, or none. */
-  private static final long MIN_MEMORY_BYTES = 16 << 20;
+  /** What a slot's stores use when it has no managed memory. */
+  private static final long FALLBACK_MEMORY_BYTES = 32 << 20;
 
   /** Closed last to first. */
   private final ArrayDeque<AutoCloseable> acquired = new ArrayDeque<>();
@@ -117,11 +117,11 @@ final class TaskResources implements AutoCloseable {
 
   private static OpaqueMemoryResource<NativeMemory> reserveMemory(
       MemoryManager manager, double fraction) throws Exception {
-    if (fraction > 0 && manager.computeMemorySize(fraction) >= MIN_MEMORY_BYTES) {
+    if (fraction > 0 && manager.computeMemorySize(fraction) > 0) {
       return manager.getSharedMemoryResourceForManagedMemory(
           MEMORY_NAME, NativeMemory::new, fraction);
     }
     return manager.getExternalSharedMemoryResource(
-        MEMORY_NAME + "-unmanaged", NativeMemory::new, MIN_MEMORY_BYTES);
+        MEMORY_NAME + "-unmanaged", NativeMemory::new, FALLBACK_MEMORY_BYTES);
   }
 }

@@ -24,6 +24,11 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public final class StateTable<K, N, V> {
+  private static final int MAX_LEAD = 256;
+
+  /** A needless look in the store costs about twice as much as one in the hot table. */
+  private static final int HOT_HIT_WEIGHT = 2;
+
   public final KeyCodec<K, N> keys;
   public final ValueCodec<V> values;
 
@@ -39,6 +44,9 @@ public final class StateTable<K, N, V> {
   private final boolean mutable;
 
   private final boolean copiesKeys;
+
+  /** Positive while reads mostly end in the store. They then look there first, to save a miss. */
+  private int coldLead = -MAX_LEAD;
 
   StateTable(
       Tiers tiers,
@@ -72,15 +80,26 @@ public final class StateTable<K, N, V> {
   public @Nullable V get(int group, K key, N namespace, boolean mayChange) {
     Partition partition = access(group);
     int hash = hash(key, namespace);
+    boolean changing = mayChange && mutable;
+    boolean coldFirst = coldLead > 0 && !isAllHot(partition);
+    if (coldFirst) {
+      V value = getCold(partition, hash, key, namespace, changing, false);
+      if (value != null) {
+        return value;
+      }
+    }
     Segment segment = partition.hot.segment(hash);
     int slot = segment.find(hash, key, namespace);
     if (slot < 0) {
-      return isAllHot(partition)
+      return coldFirst || isAllHot(partition)
           ? null
-          : getCold(partition, hash, key, namespace, mayChange && mutable);
+          : getCold(partition, hash, key, namespace, changing, true);
+    }
+    if (coldLead > -MAX_LEAD) {
+      coldLead -= HOT_HIT_WEIGHT;
     }
     segment.reference(slot);
-    return mayChange && mutable
+    return changing
         ? handOut(partition.hot, segment, slot, key, namespace)
         : (V) segment.value(slot);
   }
@@ -88,6 +107,11 @@ public final class StateTable<K, N, V> {
   public void put(int group, K key, N namespace, V value) {
     Partition partition = access(group);
     int hash = hash(key, namespace);
+    RingEntry cached = tiers.ring.find(partition, hash, key, namespace);
+    if (cached != null) {
+      putCached(cached, value);
+      return;
+    }
     HotTable hot = partition.hot;
     Segment segment = hot.segment(hash);
     int slot = segment.find(hash, key, namespace);
@@ -99,7 +123,7 @@ public final class StateTable<K, N, V> {
         hot.unshare(segment, slot);
         hot.setBytes(segment, slot, weigh(hash, key, namespace, value, segment.bytes(slot)));
       }
-    } else if (isAllHot(partition) && tiers.hasRoom()) {
+    } else if (!partition.stored && tiers.hasRoom()) {
       hot.insert(
           hash,
           own(key, keys.keys),
@@ -107,19 +131,24 @@ public final class StateTable<K, N, V> {
           value,
           weigh(hash, key, namespace, value, 0));
     } else {
-      putCold(partition, hash, key, namespace, value);
+      putUncached(partition, hash, key, namespace, value);
     }
   }
 
   public void remove(int group, K key, N namespace) {
     Partition partition = access(group);
     int hash = hash(key, namespace);
+    RingEntry cached = tiers.ring.find(partition, hash, key, namespace);
+    if (cached != null) {
+      putCached(cached, null);
+      return;
+    }
     Segment segment = partition.hot.segment(hash);
     int slot = segment.find(hash, key, namespace);
     if (slot >= 0) {
       partition.hot.remove(segment, slot);
-    } else if (!isAllHot(partition)) {
-      putCold(partition, hash, key, namespace, null);
+    } else if (partition.stored) {
+      putUncached(partition, hash, key, namespace, null);
     }
   }
 
@@ -264,20 +293,27 @@ public final class StateTable<K, N, V> {
     return value;
   }
 
+  /** Absence is cached only if {@code notHot} is known, since a cached entry is the truth. */
   @SuppressWarnings("unchecked")
-  private @Nullable V getCold(Partition partition, int hash, K key, N namespace, boolean changing) {
+  private @Nullable V getCold(
+      Partition partition, int hash, K key, N namespace, boolean changing, boolean notHot) {
     RingEntry entry = tiers.ring.find(partition, hash, key, namespace);
-    if (entry == null && !partition.stored) {
-      return null;
-    }
     boolean provedHot = false;
     if (entry == null) {
+      if (!partition.stored) {
+        return null;
+      }
       synchronized (tiers) {
-        entry = newEntry(partition, hash, key, namespace);
-        entry.value = cold.read(partition, entry.keyBytes);
-        entry.maybeStored = entry.value != null;
-        provedHot = tiers.store.provedHot();
-        tiers.ring.add(entry);
+        byte[] keyBytes = cold.keyBytes(key, namespace);
+        V stored = cold.read(partition, keyBytes);
+        if (stored != null) {
+          provedHot = tiers.store.provedHot();
+          coldLead = Math.min(coldLead + 1, MAX_LEAD);
+        } else if (!notHot) {
+          return null;
+        }
+        entry = cache(partition, hash, key, namespace, keyBytes, stored);
+        entry.maybeStored = stored != null;
       }
     }
     V value = (V) entry.value;
@@ -288,17 +324,16 @@ public final class StateTable<K, N, V> {
     return value;
   }
 
-  private void putCold(Partition partition, int hash, K key, N namespace, @Nullable V value) {
-    RingEntry entry = tiers.ring.find(partition, hash, key, namespace);
-    if (entry != null) {
-      entry.value = value;
-    } else {
-      synchronized (tiers) {
-        entry = newEntry(partition, hash, key, namespace);
-        entry.value = value;
-        tiers.ring.add(entry);
-      }
+  /** Writes an entry that is in neither the hot table nor the ring, without reading the store. */
+  private void putUncached(Partition partition, int hash, K key, N namespace, @Nullable V value) {
+    synchronized (tiers) {
+      putCached(
+          cache(partition, hash, key, namespace, cold.keyBytes(key, namespace), value), value);
     }
+  }
+
+  private void putCached(RingEntry entry, @Nullable V value) {
+    entry.value = value;
     entry.dirty = true;
     if (value != null) {
       keep(entry, value, false);
@@ -306,14 +341,15 @@ public final class StateTable<K, N, V> {
   }
 
   /** Makes room first, so that the new entry cannot be the one that leaves. */
-  private RingEntry newEntry(Partition partition, int hash, K key, N namespace) {
+  private RingEntry cache(
+      Partition partition, int hash, K key, N namespace, byte[] keyBytes, @Nullable V value) {
     tiers.trimRing();
-    return new RingEntry(
-        partition,
-        hash,
-        own(key, keys.keys),
-        own(namespace, keys.namespaces),
-        cold.keyBytes(key, namespace));
+    RingEntry entry =
+        new RingEntry(
+            partition, hash, own(key, keys.keys), own(namespace, keys.namespaces), keyBytes);
+    entry.value = value;
+    tiers.ring.add(entry);
+    return entry;
   }
 
   /** Books a ring entry that has just been used, and admits it if it may be hot. */

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Entries come and go under the lock of {@link Tiers}. The task thread may look without it.
  */
 final class WriteBackRing {
-  private static final int BUCKETS = 1024;
+  private static final int BUCKETS = 256;
   private static final long MAX_BYTES = 1 << 20;
 
   /** How many watched entries one trim passes over. */
@@ -31,7 +31,7 @@ final class WriteBackRing {
   }
 
   @Nullable RingEntry find(Partition partition, int hash, Object key, Object namespace) {
-    RingEntry entry = buckets[hash & (BUCKETS - 1)];
+    RingEntry entry = partition.cached == 0 ? null : buckets[hash & (BUCKETS - 1)];
     while (entry != null
         && !(entry.hash == hash
             && entry.partition == partition

@@ -164,6 +164,14 @@ public final class EmbeddedJob implements AutoCloseable {
   @Override
   public void close() throws IOException {
     try (scratch) {
+      // Flink logs an error if its cluster stops under a running job.
+      if (!result.isDone()) {
+        cluster
+            .cancelJob(id)
+            .thenCompose(acknowledged -> result)
+            .exceptionally(ended -> null)
+            .join();
+      }
       cluster.closeAsync().join();
     }
   }
