@@ -1,0 +1,125 @@
+package io.spillway.hot;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.flink.api.common.typeutils.base.LongSerializer;
+import org.apache.flink.runtime.state.VoidNamespace;
+import org.apache.flink.runtime.state.VoidNamespaceSerializer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class HotTableTest {
+  private static final Object NO_NAMESPACE = VoidNamespace.INSTANCE;
+
+  private final HeapLedger ledger = new HeapLedger();
+  private final HotTable table = new HotTable(new Layout(VoidNamespaceSerializer.INSTANCE, LongSerializer.INSTANCE), ledger);
+  private IntUnaryOperator hashes = key -> new SplittableRandom(key).nextInt();
+
+  @ParameterizedTest
+  @ValueSource(longs = {1, 2, 3})
+  void matchesAMapAndLeavesFrozenSegmentsAlone(long seed) {
+    SplittableRandom random = new SplittableRandom(seed);
+    Map<Integer, Long> model = new HashMap<>();
+    for (int removalPercent : new int[] {10, 50, 97, 20}) {
+      Map<Integer, Long> atFreeze = new HashMap<>(model);
+      ArrayDeque<Segment> frozen = table.freeze(true);
+      for (long step = 0; step < 150_000; step++) {
+        int key = random.nextInt(40_000);
+        assertThat(get(key)).isEqualTo(model.get(key));
+        if (random.nextInt(100) < removalPercent) {
+          remove(key);
+          model.remove(key);
+        } else {
+          put(key, step, 16);
+          model.put(key, step);
+        }
+      }
+      assertThat(contents(frozen)).isEqualTo(atFreeze);
+      assertThat(ledger.pinnedBytes() > 0).isEqualTo(!atFreeze.isEmpty());
+      frozen.forEach(segment -> table.release(segment, true));
+      assertThat(ledger.pinnedBytes()).isZero();
+      assertThat(ledger.entries()).isEqualTo(model.size());
+    }
+    model.keySet().forEach(this::remove);
+    assertThat(ledger.bytes()).isEqualTo(table.bytes()).isLessThan(2_000);
+  }
+
+  @Test
+  void survivesKeysThatAllHaveOneHash() {
+    hashes = key -> 42;
+    for (int key = 0; key < 7_000; key++) {
+      put(key, key, 16);
+    }
+    assertThat(get(6_999)).isEqualTo(6_999);
+    assertThat(table.slots()).isEqualTo(16_384);
+  }
+
+  @Test
+  void theClockSparesEntriesInUse() {
+    IntStream.range(0, 20_000).forEach(key -> put(key, 0, 16));
+    sweepUntil(19_000);
+    List<Integer> inUse = IntStream.range(0, 2_000).boxed().filter(key -> get(key) != null).collect(Collectors.toList());
+    for (int size = 18_000; size >= 4_000; size -= 1_000) {
+      inUse.forEach(key -> put(key, 1, 16));
+      sweepUntil(size);
+    }
+    assertThat(inUse).hasSizeGreaterThan(1_500).allMatch(key -> get(key) != null);
+  }
+
+  @Test
+  void ofEquallyColdEntriesTheLargeGoFirst() {
+    IntStream.range(0, 2_000).forEach(key -> put(key, 0, key < 20 ? 1 << 20 : 16));
+    while (table.bytes() > 2 << 20) {
+      table.sweep((segment, slot) -> true);
+    }
+    assertThat(table.size()).isGreaterThan(1_950);
+  }
+
+  private void sweepUntil(int size) {
+    while (table.size() > size) {
+      table.sweep((segment, slot) -> true);
+    }
+  }
+
+  private Long get(int key) {
+    return (Long) table.peekFromAnyThread(hashes.applyAsInt(key), key, NO_NAMESPACE);
+  }
+
+  private void put(int key, long value, long bytes) {
+    int hash = hashes.applyAsInt(key);
+    int slot = table.segment(hash).find(hash, key, NO_NAMESPACE);
+    if (slot < 0) {
+      table.insert(hash, key, NO_NAMESPACE, value, bytes);
+    } else {
+      Segment segment = table.writable(table.segment(hash), hash);
+      segment.reference(slot);
+      table.setValue(segment, slot, value);
+    }
+  }
+
+  private void remove(int key) {
+    int hash = hashes.applyAsInt(key);
+    int slot = table.segment(hash).find(hash, key, NO_NAMESPACE);
+    if (slot >= 0) {
+      table.remove(table.segment(hash), slot);
+    }
+  }
+
+  private static Map<Object, Object> contents(Collection<Segment> segments) {
+    Map<Object, Object> contents = new HashMap<>();
+    for (Segment segment : segments) {
+      IntStream.range(0, segment.slots()).filter(segment::isOccupied).forEach(slot -> contents.put(segment.key(slot), segment.value(slot)));
+    }
+    return contents;
+  }
+}
