@@ -1,9 +1,9 @@
-//! Reads and writes of a backend's store. The first four are the hot path.
+//! Reads and writes of a backend's store. The `raw` methods are the hot path.
 
-use jni::objects::{JByteArray, JClass, JLongArray};
+use jni::objects::{JByteArray, JClass, JLongArray, JString};
 use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, EnvUnowned, NativeMethod};
-use spillway_engine::store::{self, PartitionId, Store};
+use spillway_engine::store::{self, PartitionId, Stamps, Store};
 
 use crate::arrays;
 use crate::backend::{Backend, BackendHandle, partition_id};
@@ -14,6 +14,10 @@ pub const METHODS: &[NativeMethod] = &[
     method!(raw fn put(backend: BackendHandle, partition: jint, key_len: jint, len: jint) -> jlong),
     method!(raw fn append(backend: BackendHandle, partition: jint, key_len: jint, len: jint) -> jlong),
     method!(raw fn remove(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
+    method!(raw fn insert_sorted(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
+    method!(raw fn remove_sorted(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
+    method!(fn take_first_sorted(backend: BackendHandle, state: jint) -> jbyte[]),
+    method!(fn expire(backend: BackendHandle, partition: jint, stamps: JString, cutoff_ms: jlong, cursor: jlong[]) -> jbyte[]),
     method!(fn stage_long_request(backend: BackendHandle, request: jbyte[], len: jint)),
     method!(fn take_long_reply(backend: BackendHandle) -> jbyte[]),
     method!(fn peek(backend: BackendHandle, partition: jint) -> jbyte[]),
@@ -86,7 +90,43 @@ fn remove(
     )
 }
 
-/// The request's `len` bytes are a key and then a value. Returns the partition's count of entries.
+/// 1 if the key is new, else 0.
+fn insert_sorted(
+    env: EnvUnowned<'_>,
+    _: JClass<'_>,
+    backend: BackendHandle,
+    partition: jint,
+    key_len: jint,
+) -> jlong {
+    write(
+        env,
+        backend,
+        partition,
+        key_len,
+        key_len,
+        |store, id, key, _| store.insert_sorted(id, key).map(u64::from),
+    )
+}
+
+/// 1 if the key was there, else 0.
+fn remove_sorted(
+    env: EnvUnowned<'_>,
+    _: JClass<'_>,
+    backend: BackendHandle,
+    partition: jint,
+    key_len: jint,
+) -> jlong {
+    write(
+        env,
+        backend,
+        partition,
+        key_len,
+        key_len,
+        |store, id, key, _| store.remove_sorted(id.state, key).map(u64::from),
+    )
+}
+
+/// The request's `len` bytes are a key and then a value. Returns the count that `change` gives.
 #[inline]
 fn write(
     env: EnvUnowned<'_>,
@@ -149,4 +189,40 @@ fn mark_loadable<'local>(
 
 fn clean(_: &mut Env<'_>, _: JClass<'_>, mut backend: BackendHandle) -> Result<jboolean> {
     Ok(backend.get().store.clean()?)
+}
+
+fn take_first_sorted<'local>(
+    env: &mut Env<'local>,
+    _: JClass<'local>,
+    mut backend: BackendHandle,
+    state: jint,
+) -> Result<JByteArray<'local>> {
+    Ok(env.byte_array_from_slice(&backend.get().store.take_first_sorted(state as u16)?)?)
+}
+
+/// `cursor` brings the extent to start at. It takes back the next one, or -1, and the count of
+/// entries left. Returns the lists that Java must shorten.
+fn expire<'local>(
+    env: &mut Env<'local>,
+    _: JClass<'local>,
+    mut backend: BackendHandle,
+    partition: jint,
+    stamps: JString<'local>,
+    cutoff_ms: jlong,
+    cursor: JLongArray<'local>,
+) -> Result<JByteArray<'local>> {
+    let stamps = match stamps.try_to_string(env)?.as_str() {
+        "LIST" => Stamps::List,
+        "MAP" => Stamps::Map,
+        _ => Stamps::Value,
+    };
+    let from_extent = arrays::counts(env, &cursor)?[0] as usize;
+    let expired =
+        backend
+            .get()
+            .store
+            .expire(partition_id(partition), from_extent, stamps, cutoff_ms)?;
+    let next_extent = expired.next_extent.map_or(-1, |extent| extent as jlong);
+    cursor.set_region(env, 0, &[next_extent, expired.entries as jlong])?;
+    Ok(env.byte_array_from_slice(&expired.lists)?)
 }

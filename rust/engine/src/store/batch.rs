@@ -3,6 +3,9 @@
 //! Each record is the key's length and the value's length as big-endian 32-bit numbers, then the
 //! key, then the value.
 
+/// The two lengths.
+pub(super) const HEADER_BYTES: usize = 8;
+
 /// Adds a record to the end of `batch`.
 pub fn push(batch: &mut Vec<u8>, key: &[u8], value: &[u8]) {
     batch.extend_from_slice(&(key.len() as u32).to_be_bytes());

@@ -12,10 +12,10 @@ pub enum Error {
     )]
     PartitionFull,
 
-    /// An earlier call panicked half-way.
+    /// An earlier call stopped half-way.
     #[error(
-        "the store refuses work after an internal error. Restart the job from its last \
-         checkpoint, and report the first error"
+        "the store refuses work after an earlier error, which names the cause. Restart the job \
+         from its last checkpoint"
     )]
     Poisoned,
 }

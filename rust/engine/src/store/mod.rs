@@ -7,12 +7,15 @@
 
 pub mod batch;
 mod error;
+mod expiry;
 mod extent;
 mod index;
+mod page;
 mod partition;
 mod queue;
 mod record;
 mod slot_memory;
+mod sorted;
 mod space;
 mod table;
 mod view;
@@ -26,7 +29,9 @@ use parking_lot::Mutex;
 use spillway_memory::{DiskQuota, SpillSpace};
 
 pub use self::error::Error;
+pub use self::expiry::{Expired, Stamps};
 pub use self::slot_memory::SlotMemory;
+use self::sorted::SortedSet;
 use self::space::Space;
 use self::table::Table;
 pub use self::table::{PartitionId, Size};
@@ -34,7 +39,8 @@ pub use self::view::View;
 
 /// The spilled state of one keyed backend. Clones share it.
 ///
-/// An error from a write leaves the store whole, with the write either applied or not.
+/// An error from a write leaves the store whole, with the write either applied or not. After an
+/// error from a sorted set, the store refuses further work.
 #[derive(Clone)]
 pub struct Store {
     table: Arc<Mutex<Table>>,
@@ -117,13 +123,45 @@ impl Store {
     /// The records of one of the partition's extents as a [`batch`], empty if there are none.
     /// Removing them and asking again drains the partition without leaving garbage to clean.
     pub fn peek(&self, id: PartitionId) -> Result<Vec<u8>, Error> {
-        self.with_table(|table| table.peek(id))
+        self.with_table(|table| Ok(table.peek(id, 0)?.unwrap_or_default().1))
+    }
+
+    /// Removes what has expired by `cutoff_ms` from the first extent at or after `from_extent`.
+    pub fn expire(
+        &self,
+        id: PartitionId,
+        from_extent: usize,
+        stamps: Stamps,
+        cutoff_ms: i64,
+    ) -> Result<Expired, Error> {
+        self.write(|table| expiry::sweep(table, id, from_extent, stamps, cutoff_ms))
+    }
+
+    /// Adds a key of key group `id.group` to the sorted set `id.state`. False if it was there.
+    pub fn insert_sorted(&self, id: PartitionId, key: &[u8]) -> Result<bool, Error> {
+        self.change_set(id.state, |set| set.insert(key, id.group))
+    }
+
+    /// Removes a key from a sorted set. False if it was not there.
+    pub fn remove_sorted(&self, state: u16, key: &[u8]) -> Result<bool, Error> {
+        self.change_set(state, |set| set.remove(key))
+    }
+
+    /// Removes the first few keys of a sorted set and returns them in order, as a [`batch`].
+    pub fn take_first_sorted(&self, state: u16) -> Result<Vec<u8>, Error> {
+        self.change_set(state, |set| set.take_first())
     }
 
     /// A view of the given states as they are now, untouched by later writes.
     pub fn freeze(&self, states: &[u16]) -> Result<View, Error> {
-        let frozen = self.with_table(|table| Ok(table.freeze(states)))?;
-        Ok(View::new(self.clone(), frozen))
+        self.with_table(|table| {
+            let sets = states
+                .iter()
+                .copied()
+                .filter(|&state| table.is_sorted_set(state))
+                .collect();
+            Ok(View::new(self.clone(), table.freeze(states), sets))
+        })
     }
 
     /// Says that the state's records can be turned into objects. Restored bytes cannot be until
@@ -152,13 +190,23 @@ impl Store {
         self.with_table(|table| Ok(table.stats()))
     }
 
+    /// The caller cannot tell what a failed change did, so the store refuses work after one.
+    fn change_set<T>(
+        &self,
+        state: u16,
+        change: impl FnOnce(SortedSet<'_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let changed = self.write(|table| change(SortedSet::new(table, state)));
+        changed.inspect_err(|_| self.table.lock().poison())
+    }
+
     #[inline]
-    fn write(&self, change: impl FnOnce(&mut Table) -> Result<u64, Error>) -> Result<u64, Error> {
+    fn write<T>(&self, change: impl FnOnce(&mut Table) -> Result<T, Error>) -> Result<T, Error> {
         self.with_table(|table| {
-            let entries = change(table)?;
+            let outcome = change(table)?;
             table.clean_on_credit()?;
             self.memory.make_room(table)?;
-            Ok(entries)
+            Ok(outcome)
         })
     }
 

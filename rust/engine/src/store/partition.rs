@@ -119,12 +119,17 @@ impl Partition {
         }
     }
 
-    /// The live records of some extent, as a batch.
-    pub fn peek(&self) -> Result<Vec<u8>, Error> {
-        match self.extents.iter().find(|(_, extent)| !extent.is_dead()) {
-            Some((_, extent)) => Ok(extent.liveness().batch(&extent.contents().read()?)),
-            None => Ok(Vec::new()),
-        }
+    /// The first extent from `from_extent` on that has live records, and these as a batch.
+    pub fn peek(&self, from_extent: usize) -> Result<Option<(usize, Vec<u8>)>, Error> {
+        let mut candidates = (from_extent..self.extents.capacity())
+            .filter_map(|id| Some((id, self.extents.get(id)?)));
+        let Some((id, extent)) = candidates.find(|(_, extent)| !extent.is_dead()) else {
+            return Ok(None);
+        };
+        Ok(Some((
+            id,
+            extent.liveness().batch(&extent.contents().read()?),
+        )))
     }
 
     /// Frees an extent by copying its live records to the tail.

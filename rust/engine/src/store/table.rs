@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::extent::{Contents, Liveness};
 use super::partition::Partition;
+use super::sorted::SetCounts;
 use super::space::{ExtentId, Space};
 use super::{Error, Found, Stats};
 
@@ -34,6 +35,8 @@ struct StateRow {
     partitions: Vec<Option<Box<Partition>>>,
     size: Size,
     loadable: bool,
+    /// Present if the records are the pages of a sorted set.
+    set: Option<SetCounts>,
 }
 
 impl StateRow {
@@ -80,6 +83,11 @@ impl Table {
         result
     }
 
+    /// Refuses all further work.
+    pub fn poison(&mut self) {
+        self.in_doubt = true;
+    }
+
     #[inline]
     pub fn get(&mut self, id: PartitionId, key: &[u8]) -> Option<Found<'_>> {
         let (found, in_memory) = partition(&mut self.states, id)?.get(&self.space, key)?;
@@ -101,8 +109,25 @@ impl Table {
         })
     }
 
-    pub fn peek(&mut self, id: PartitionId) -> Result<Vec<u8>, Error> {
-        partition(&mut self.states, id).map_or(Ok(Vec::new()), |partition| partition.peek())
+    pub fn peek(
+        &mut self,
+        id: PartitionId,
+        from_extent: usize,
+    ) -> Result<Option<(usize, Vec<u8>)>, Error> {
+        partition(&mut self.states, id).map_or(Ok(None), |partition| partition.peek(from_extent))
+    }
+
+    pub fn entries(&mut self, id: PartitionId) -> u64 {
+        partition(&mut self.states, id).map_or(0, |partition| partition.size().entries)
+    }
+
+    /// Makes the state a sorted set, if it is not one yet.
+    pub fn set_counts(&mut self, state: u16) -> &mut SetCounts {
+        self.row(state).set.get_or_insert_default()
+    }
+
+    pub fn is_sorted_set(&mut self, state: u16) -> bool {
+        self.row(state).set.is_some()
     }
 
     /// As [`Self::clean`], if writes have paid for it.
@@ -207,7 +232,7 @@ impl Table {
         let sum = |counts: fn(&StateRow) -> bool| {
             let rows = self.states.iter().filter(|row| counts(row));
             rows.fold(Size::default(), |sum, row| Size {
-                entries: sum.entries + row.size.entries,
+                entries: sum.entries + row.set.map_or(row.size.entries, |set| set.members),
                 bytes: sum.bytes + row.size.bytes,
             })
         };

@@ -7,7 +7,10 @@ use spillway_memory::FileBlock;
 
 use super::space::ExtentId;
 use super::table::Frozen;
-use super::{Error, PartitionId, Store};
+use super::{Error, PartitionId, Store, batch, sorted};
+
+/// How much of a sorted set is dealt out in memory before it is parked.
+const MAX_DEALT_BYTES: usize = 4 << 20;
 
 /// The records that a store had at one moment. Each can be read once, from any thread.
 ///
@@ -17,24 +20,31 @@ pub struct View {
     store: Store,
     frozen: Frozen,
     parked: HashMap<PartitionId, Vec<FileBlock>>,
+    /// The states that are sorted sets. Their members are dealt out to key groups before reading.
+    sets: Vec<u16>,
+    dealt: HashMap<PartitionId, Vec<u8>>,
+    dealt_bytes: usize,
     /// The key group that the reader is in, and the keys that it has met there.
     met: Option<(u16, Store)>,
 }
 
 impl View {
-    pub(super) fn new(store: Store, frozen: Frozen) -> Self {
+    pub(super) fn new(store: Store, frozen: Frozen, sets: Vec<u16>) -> Self {
         Self {
             store,
             frozen,
             parked: HashMap::new(),
+            sets,
+            dealt: HashMap::new(),
+            dealt_bytes: 0,
             met: None,
         }
     }
 
-    /// Adds a [`batch`](super::batch) of records to the view alone. This is how frozen objects
+    /// Adds a [`batch`] of records to the view alone. This is how frozen objects
     /// leave the heap before their snapshot has been written.
-    pub fn park(&mut self, id: PartitionId, batch: &[u8]) -> Result<(), Error> {
-        let block = self.store.files.write(batch)?;
+    pub fn park(&mut self, id: PartitionId, records: &[u8]) -> Result<(), Error> {
+        let block = self.store.files.write(records)?;
         self.parked.entry(id).or_default().push(block);
         Ok(())
     }
@@ -53,11 +63,43 @@ impl View {
         Ok(is_new)
     }
 
-    /// More of the partition's records as a [`batch`](super::batch), or nothing at their end.
+    /// More of the partition's records as a [`batch`], or nothing at their end. A batch may be
+    /// empty, which keeps every call short.
     pub fn next_batch(&mut self, id: PartitionId) -> Result<Option<Vec<u8>>, Error> {
+        let is_set = self.sets.contains(&id.state);
+        if is_set && let Some(pages) = self.next_extent(sorted::pages_of(id.state))? {
+            self.deal(id.state, &pages)?;
+            return Ok(Some(Vec::new()));
+        }
         if let Some(block) = self.parked.get_mut(&id).and_then(Vec::pop) {
             return Ok(Some(block.read()?));
         }
+        if is_set {
+            Ok(self.dealt.remove(&id))
+        } else {
+            self.next_extent(id)
+        }
+    }
+
+    fn deal(&mut self, state: u16, pages: &[u8]) -> Result<(), Error> {
+        for (key, group) in sorted::members(pages) {
+            batch::push(
+                self.dealt.entry(PartitionId { state, group }).or_default(),
+                key,
+                &[],
+            );
+        }
+        self.dealt_bytes += pages.len();
+        if self.dealt_bytes > MAX_DEALT_BYTES {
+            self.dealt_bytes = 0;
+            for (id, members) in std::mem::take(&mut self.dealt) {
+                self.park(id, &members)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn next_extent(&mut self, id: PartitionId) -> Result<Option<Vec<u8>>, Error> {
         let Some((extent, liveness)) = self.frozen.get_mut(&id).and_then(Vec::pop) else {
             return Ok(None);
         };

@@ -1,0 +1,130 @@
+//! Sorted sets against a plain ordered map, under seeded random work.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+use spillway_engine::DiskQuota;
+use spillway_engine::store::{Error, PartitionId, SlotMemory, Store, View, batch};
+use tempfile::TempDir;
+
+type Model = BTreeMap<Vec<u8>, u16>;
+
+const STATE: u16 = 2;
+const GROUPS: u16 = 5;
+
+fn open(memory_bytes: usize, quota_bytes: u64) -> (Store, TempDir) {
+    let dir = tempfile::tempdir().unwrap();
+    let (dirs, quota) = (vec![dir.path().to_owned()], DiskQuota::new(quota_bytes));
+    (
+        Store::open(&SlotMemory::new(memory_bytes), dirs, quota).unwrap(),
+        dir,
+    )
+}
+
+fn home(number: u32) -> PartitionId {
+    PartitionId {
+        state: STATE,
+        group: number as u16 % GROUPS,
+    }
+}
+
+/// Mostly short, and now and then longer than a page.
+fn key(number: u32) -> Vec<u8> {
+    number.to_be_bytes().repeat(if number.is_multiple_of(97) {
+        700
+    } else {
+        1 + number as usize % 9
+    })
+}
+
+fn read(mut view: View) -> Model {
+    let mut members = Model::new();
+    for group in 0..GROUPS {
+        while let Some(records) = view
+            .next_batch(PartitionId {
+                state: STATE,
+                group,
+            })
+            .unwrap()
+        {
+            for (key, _) in batch::records(&records) {
+                assert!(members.insert(key.into(), group).is_none());
+            }
+        }
+    }
+    members
+}
+
+fn take_first(store: &Store, model: &mut Model) {
+    let first = store.take_first_sorted(STATE).unwrap();
+    assert_eq!(first.is_empty(), model.is_empty());
+    for (key, _) in batch::records(&first) {
+        assert!(model.pop_first().unwrap().0 == key);
+    }
+}
+
+#[test]
+fn matches_an_ordered_map() {
+    for (seed, keys) in [(1, 40), (2, 3000), (3, 200_000)] {
+        let (store, _dir) = open(2 << 20, u64::MAX);
+        let (mut rng, mut model) = (Rng::with_seed(seed), Model::new());
+        for removals in [5, 50, 90] {
+            let (view, frozen) = (store.freeze(&[STATE]).unwrap(), model.clone());
+            for _ in 0..keys / 2 + 2000 {
+                let number = rng.u32(..keys);
+                let (id, key) = (home(number), key(number));
+                if rng.u32(..100) < removals {
+                    assert_eq!(
+                        store.remove_sorted(STATE, &key).unwrap(),
+                        model.remove(&key).is_some(),
+                        "seed {seed}"
+                    );
+                } else {
+                    assert_eq!(
+                        store.insert_sorted(id, &key).unwrap(),
+                        model.insert(key, id.group).is_none(),
+                        "seed {seed}"
+                    );
+                }
+                if rng.u32(..500) == 0 {
+                    take_first(&store, &mut model);
+                }
+            }
+            assert_eq!(store.stats().unwrap().live.entries, model.len() as u64);
+            assert!(read(view) == frozen, "seed {seed}");
+        }
+        while !model.is_empty() {
+            take_first(&store, &mut model);
+        }
+        let stats = store.stats().unwrap();
+        assert_eq!(
+            (stats.live.entries, stats.memory_bytes, stats.file_bytes),
+            (0, 0, 0)
+        );
+    }
+}
+
+#[test]
+fn keys_that_come_in_order_fill_their_pages() {
+    let (store, _dir) = open(64 << 20, u64::MAX);
+    for number in 0..100_000_u32 {
+        store
+            .insert_sorted(home(number), &number.to_be_bytes())
+            .unwrap();
+    }
+    // An entry has 14 bytes.
+    assert!(store.stats().unwrap().live.bytes < 100_000 * 17);
+}
+
+#[test]
+fn a_failed_change_stops_the_store() {
+    let (store, _dir) = open(0, 0);
+    assert!(matches!(
+        store.insert_sorted(home(1), b"key"),
+        Err(Error::Space(_))
+    ));
+    assert!(matches!(
+        store.take_first_sorted(STATE),
+        Err(Error::Poisoned)
+    ));
+}
