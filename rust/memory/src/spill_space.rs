@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use crate::buddy::order_for;
 use crate::file_set::{FILE_ORDER, FileSet, offset_of};
-use crate::spill_file::SpillFile;
+use crate::spill_file::{self, SpillFile};
 use crate::trimmer::Trimmer;
 use crate::{DiskQuota, Error};
 
@@ -23,12 +23,14 @@ pub struct SpillSpace {
 
 impl SpillSpace {
     /// New files take the directories in turn. Fails unless a file can be made in each of them.
+    /// Spill files that killed processes left there are deleted.
     ///
     /// # Panics
     /// If `dirs` is empty.
     pub fn new(dirs: Vec<PathBuf>, quota: DiskQuota) -> Result<Arc<Self>, Error> {
         assert!(!dirs.is_empty(), "spill files need a directory");
         for dir in &dirs {
+            spill_file::remove_orphans(dir);
             SpillFile::create(dir, 1)?;
         }
         Ok(Arc::new(Self {

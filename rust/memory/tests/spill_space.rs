@@ -110,3 +110,20 @@ fn spare_space_makes_way_for_a_write_at_the_quota() {
     blocks.truncate(1);
     assert!(space.write(&[2; 1 << 17]).is_ok());
 }
+
+#[test]
+fn files_of_killed_processes_go_and_all_others_stay() {
+    let dir = tempfile::tempdir().unwrap();
+    let _in_use = space_in(dir.path(), DiskQuota::new(64)).write(b"state");
+    let (orphan, other) = (
+        dir.path().join("spillway-abc.spill"),
+        dir.path().join("notes.spill"),
+    );
+    fs::write(&orphan, b"left behind").unwrap();
+    fs::write(&other, b"not ours").unwrap();
+
+    space_in(dir.path(), DiskQuota::new(64));
+
+    assert!(!orphan.exists() && other.exists());
+    assert_eq!(files_in(dir.path()).len(), 2);
+}

@@ -1,13 +1,16 @@
 package io.spillway;
 
 import io.spillway.keyed.KeyedBackendBuilder;
+import io.spillway.keyed.StateV2Adaptor;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.runtime.state.AsyncKeyedStateBackend;
 import org.apache.flink.runtime.state.CheckpointableKeyedStateBackend;
 import org.apache.flink.runtime.state.ConfigurableStateBackend;
 import org.apache.flink.runtime.state.OperatorStateBackend;
+import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.runtime.state.hashmap.HashMapStateBackend;
 
 /**
@@ -53,6 +56,18 @@ public final class SpillableStateBackend implements ConfigurableStateBackend {
   public <K> CheckpointableKeyedStateBackend<K> createKeyedStateBackend(
       KeyedStateBackendParameters<K> parameters) throws Exception {
     return KeyedBackendBuilder.build(SettingsReader.read(options), builtIn, parameters);
+  }
+
+  /** True from Flink 2.0 on, which has an adaptor for State V2. */
+  @Override
+  public boolean supportsAsyncKeyedStateBackend() {
+    return StateBackend.class.getResource("v2/adaptor/AsyncKeyedStateBackendAdaptor.class") != null;
+  }
+
+  @Override
+  public <K> AsyncKeyedStateBackend<K> createAsyncKeyedStateBackend(
+      KeyedStateBackendParameters<K> parameters) throws Exception {
+    return StateV2Adaptor.over(createKeyedStateBackend(parameters));
   }
 
   @Override

@@ -3,6 +3,7 @@ package io.spillway;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.runtime.state.StateBackendFactory;
+import org.apache.flink.runtime.util.EnvironmentInformation;
 
 /** The class to name in {@code state.backend.type}. */
 @PublicEvolving
@@ -13,6 +14,7 @@ public final class SpillableStateBackendFactory
 
   @Override
   public SpillableStateBackend createFromConfig(ReadableConfig config, ClassLoader classLoader) {
+    FlinkVersionCheck.require(EnvironmentInformation.getVersion());
     return new SpillableStateBackend().configure(config, classLoader);
   }
 }

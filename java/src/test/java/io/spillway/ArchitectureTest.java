@@ -12,7 +12,10 @@ import org.apache.flink.annotation.Internal;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
-  private static final JavaClasses MAIN = new ClassFileImporter().withImportOption(new ImportOption.DoNotIncludeTests()).importPackages("io.spillway");
+  private static final JavaClasses MAIN =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages("io.spillway");
 
   @Test
   void packagesDependOneWay() {
@@ -21,11 +24,25 @@ class ArchitectureTest {
 
   @Test
   void onlyTheTopPackageIsPublicApi() {
-    classes().that().arePublic().and().areTopLevelClasses().and().resideOutsideOfPackage("io.spillway").should().beAnnotatedWith(Internal.class).check(MAIN);
+    classes()
+        .that()
+        .arePublic()
+        .and()
+        .areTopLevelClasses()
+        .and()
+        .resideOutsideOfPackage("io.spillway")
+        .should()
+        .beAnnotatedWith(Internal.class)
+        .check(MAIN);
   }
 
   @Test
   void nativeMethodsStayInTheBridge() {
-    methods().that().haveModifier(JavaModifier.NATIVE).should().beDeclaredIn("io.spillway.bridge.Native").check(MAIN);
+    methods()
+        .that()
+        .haveModifier(JavaModifier.NATIVE)
+        .should()
+        .beDeclaredIn("io.spillway.bridge.Native")
+        .check(MAIN);
   }
 }

@@ -43,16 +43,20 @@ class SettingsReaderTest {
     assertThat(read("disk-quota", "2GB").diskQuotaBytes).isEqualTo(2L << 30);
     assertThat(read("disk-quota", "512 m").diskQuotaBytes).isEqualTo(512L << 20);
     assertThat(read("gc-time.threshold", "1500").triggers.gcTimeMs).isEqualTo(1500);
-    assertThat(read("heap-status.check-interval", "2MIN").triggers.checkIntervalMs).isEqualTo(120_000);
+    assertThat(read("heap-status.check-interval", "2MIN").triggers.checkIntervalMs)
+        .isEqualTo(120_000);
   }
 
   @Test
   void theLoadThresholdFollowsALoweredSpillThreshold() {
-    assertThat(read("heap-usage.spill-threshold", "0.35").triggers.loadShare).isBetween(0.2499, 0.2501);
+    assertThat(read("heap-usage.spill-threshold", "0.35").triggers.loadShare)
+        .isBetween(0.2499, 0.2501);
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', value = {"/a,/b c", "/a:/b c", "/a;/b c", "[/a, /b c]", "/a, /b c,", "file:///a,file:/b c"})
+  @CsvSource(
+      delimiter = '|',
+      value = {"/a,/b c", "/a:/b c", "/a;/b c", "[/a, /b c]", "/a, /b c,", "file:///a,file:/b c"})
   void directoriesComeInEveryFormThatFlinkTakes(String value) {
     assertThat(read("dirs", value).dirs).containsExactly(Path.of("/a"), Path.of("/b c"));
   }
@@ -83,7 +87,8 @@ class SettingsReaderTest {
     ClassLoader loader = getClass().getClassLoader();
     Configuration cluster = config("mode", "never");
     cluster.addAll(config("values", "copied"));
-    SpillableStateBackend backend = new SpillableStateBackendFactory().createFromConfig(config("mode", "always"), loader);
+    SpillableStateBackend backend =
+        new SpillableStateBackendFactory().createFromConfig(config("mode", "always"), loader);
 
     SpillableStateBackend shipped = InstantiationUtil.clone(backend).configure(cluster, loader);
 

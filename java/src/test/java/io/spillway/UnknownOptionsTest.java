@@ -31,7 +31,14 @@ class UnknownOptionsTest {
   void anUnknownKeyIsNamedWithTheNearestKnownOne(String written, String nearest) {
     String prefix = SpillableOptions.PREFIX;
     assertThat(warnings(prefix + written))
-        .containsExactly("Unknown option " + prefix + written + " is ignored. Did you mean " + prefix + nearest + "?");
+        .containsExactly(
+            "Unknown option "
+                + prefix
+                + written
+                + " is ignored. Did you mean "
+                + prefix
+                + nearest
+                + "?");
   }
 
   @Test
@@ -44,7 +51,8 @@ class UnknownOptionsTest {
   void everyOptionIsInTheManual() throws IOException {
     String manual = Files.readString(Path.of("../docs/configuration.md"));
     for (ConfigOption<?> option : SpillableOptions.ALL) {
-      assertThat(manual).contains("| `" + option.key().substring(SpillableOptions.PREFIX.length()) + "` |");
+      assertThat(manual)
+          .contains("| `" + option.key().substring(SpillableOptions.PREFIX.length()) + "` |");
     }
   }
 }

@@ -56,6 +56,15 @@ final class Native {
 
   static native long remove(long backend, int partition, int keyLength);
 
+  static native long insertSorted(long backend, int partition, int keyLength);
+
+  static native long removeSorted(long backend, int partition, int keyLength);
+
+  static native byte[] takeFirstSorted(long backend, int state);
+
+  static native byte[] expire(
+      long backend, int partition, String stamps, long cutoffMs, long[] cursor);
+
   static native void stageLongRequest(long backend, byte[] request, int length);
 
   static native byte[] takeLongReply(long backend);

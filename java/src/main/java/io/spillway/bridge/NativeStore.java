@@ -11,8 +11,8 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 /**
  * The store and the controller of one keyed backend. Callers take turns under a lock of their own.
  *
- * <p>A <i>partition</i> is one state in one key group: see {@link #partition}. Each write returns
- * whether its partition still has entries.
+ * <p>A <i>partition</i> is one state in one key group: see {@link #partition}. Each write of a
+ * record returns whether its partition still has entries.
  */
 @Internal
 public final class NativeStore implements AutoCloseable {
@@ -99,6 +99,34 @@ public final class NativeStore implements AutoCloseable {
   public boolean remove(int partition, byte[] key) {
     send(key, key.length);
     return Native.remove(handle.get(), partition, key.length) > 0;
+  }
+
+  /** Adds a key of the partition's key group to its state's sorted set. False if it was there. */
+  public boolean insertSorted(int partition, DataOutputSerializer key) {
+    send(key.getSharedBuffer(), key.length());
+    return Native.insertSorted(handle.get(), partition, key.length()) > 0;
+  }
+
+  /** False if the state's sorted set lacks the key. */
+  public boolean removeSorted(int partition, DataOutputSerializer key) {
+    send(key.getSharedBuffer(), key.length());
+    return Native.removeSorted(handle.get(), partition, key.length()) > 0;
+  }
+
+  /** Removes the first few keys of a sorted set, and returns them as a batch. */
+  public byte[] takeFirstSorted(int state) {
+    return Native.takeFirstSorted(handle.get(), state);
+  }
+
+  /**
+   * Removes what has expired from one extent.
+   *
+   * @param cursor brings the extent to start at; takes back the next one, or -1 at the end, and the
+   *     count of entries left
+   * @return the lists that begin with an expired element, as a batch
+   */
+  public byte[] expire(int partition, String stateType, long cutoffMs, long[] cursor) {
+    return Native.expire(handle.get(), partition, stateType, cutoffMs, cursor);
   }
 
   /** Some of the partition's records as a batch, empty if it has none. */

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.state.StateDescriptor;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
@@ -18,6 +19,7 @@ import org.apache.flink.core.fs.FSDataInputStream;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.CompositeKeySerializationUtils;
+import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyGroupsStateHandle;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.SavepointKeyedStateHandle;
@@ -32,8 +34,8 @@ import org.apache.flink.runtime.state.restore.ThrowingIterator;
 import org.apache.flink.util.StateMigrationException;
 
 /**
- * Streams canonical snapshots into the store. No value is deserialized, so a restore needs no heap
- * but for its timers; entries load afterwards, as the heap allows.
+ * Streams canonical snapshots into the store. No value is deserialized: entries load afterwards, as
+ * the heap allows. Timers go to their queues, which spill as they always do.
  */
 @Internal
 public final class CanonicalRestore<K> {
@@ -65,10 +67,15 @@ public final class CanonicalRestore<K> {
   /** Returns the key serializer to use, which Flink may have reconfigured to read the old keys. */
   public TypeSerializer<K> run() throws IOException, StateMigrationException {
     try (CloseableRegistry streams = new CloseableRegistry()) {
+      List<KeyedStateHandle> handles = ownHandles(streams);
+      ClassLoader userCode = parameters.getEnv().getUserCodeClassLoader().asClassLoader();
       parameters.getCancelStreamRegistry().registerCloseable(streams);
-      try (ThrowingIterator<SavepointRestoreResult> snapshots = open(streams)) {
-        while (snapshots.hasNext()) {
-          read(snapshots.next());
+      try (ThrowingIterator<SavepointRestoreResult> snapshots =
+          new FullSnapshotRestoreOperation<>(
+                  parameters.getKeyGroupRange(), userCode, handles, keySerializer)
+              .restore()) {
+        for (KeyedStateHandle handle : handles) {
+          read(snapshots.next(), handle.getKeyGroupRange());
         }
       } finally {
         parameters.getCancelStreamRegistry().unregisterCloseable(streams);
@@ -77,8 +84,7 @@ public final class CanonicalRestore<K> {
     return keySerializer.currentSchemaSerializer();
   }
 
-  private ThrowingIterator<SavepointRestoreResult> open(CloseableRegistry streams)
-      throws IOException, StateMigrationException {
+  private List<KeyedStateHandle> ownHandles(CloseableRegistry streams) throws IOException {
     List<KeyedStateHandle> handles = new ArrayList<>();
     for (KeyedStateHandle handle : parameters.getStateHandles()) {
       if (handle instanceof SavepointKeyedStateHandle) {
@@ -94,21 +100,19 @@ public final class CanonicalRestore<K> {
                 + " --type canonical', and restore from that.");
       }
     }
-    ClassLoader userCode = parameters.getEnv().getUserCodeClassLoader().asClassLoader();
-    return new FullSnapshotRestoreOperation<>(
-            parameters.getKeyGroupRange(), userCode, handles, keySerializer)
-        .restore();
+    return handles;
   }
 
-  private void read(SavepointRestoreResult snapshot) throws IOException, StateMigrationException {
+  private void read(SavepointRestoreResult snapshot, KeyGroupRange range)
+      throws IOException, StateMigrationException {
     List<Sink> sinks = new ArrayList<>();
     for (StateMetaInfoSnapshot metaInfo : snapshot.getStateMetaInfoSnapshots()) {
-      sinks.add(sinkFor(metaInfo));
+      sinks.add(sinkFor(metaInfo, range));
     }
     try (ThrowingIterator<KeyGroup> keyGroups = snapshot.getRestoredKeyGroups()) {
       while (keyGroups.hasNext()) {
         KeyGroup keyGroup = keyGroups.next();
-        int group = keyGroup.getKeyGroupId() - parameters.getKeyGroupRange().getStartKeyGroup();
+        int group = positionOf(keyGroup.getKeyGroupId());
         try (ThrowingIterator<KeyGroupEntry> entries = keyGroup.getKeyGroupEntries()) {
           while (entries.hasNext()) {
             KeyGroupEntry entry = entries.next();
@@ -122,12 +126,16 @@ public final class CanonicalRestore<K> {
     }
   }
 
-  private Sink sinkFor(StateMetaInfoSnapshot metaInfo) throws IOException {
+  private Sink sinkFor(StateMetaInfoSnapshot metaInfo, KeyGroupRange range) {
     if (metaInfo.getBackendStateType() == StateMetaInfoSnapshot.BackendStateType.PRIORITY_QUEUE) {
       TimerQueues.Restorer queue = timers.restore(metaInfo);
       return (group, key, value) -> queue.add(afterPrefix(key));
     }
-    KnownState<K, ?, ?> state = states.restore(metaInfo);
+    KnownState<K, ?, ?> state =
+        states.restore(
+            metaInfo,
+            IntStream.rangeClosed(range.getStartKeyGroup(), range.getEndKeyGroup())
+                .map(this::positionOf));
     if (state.metaInfo.getStateType() == StateDescriptor.Type.MAP) {
       return new MapSink(state);
     }
@@ -137,6 +145,10 @@ public final class CanonicalRestore<K> {
       record.write(value);
       tiers.putRecord(state.id, group, record, key.length - prefixBytes);
     };
+  }
+
+  private int positionOf(int keyGroup) {
+    return keyGroup - parameters.getKeyGroupRange().getStartKeyGroup();
   }
 
   private DataInputDeserializer afterPrefix(byte[] key) {

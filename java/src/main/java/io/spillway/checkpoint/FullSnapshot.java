@@ -4,6 +4,7 @@ import io.spillway.state.KnownState;
 import io.spillway.state.StateRegistry;
 import io.spillway.tier.FrozenView;
 import io.spillway.tier.Tiers;
+import io.spillway.timer.FrozenTimers;
 import io.spillway.timer.TimerQueues;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -15,7 +16,6 @@ import org.apache.flink.runtime.state.FullSnapshotResources;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyValueStateIterator;
 import org.apache.flink.runtime.state.StreamCompressionDecorator;
-import org.apache.flink.runtime.state.heap.HeapPriorityQueueStateSnapshot;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 
 /**
@@ -30,26 +30,30 @@ public final class FullSnapshot<K> implements FullSnapshotResources<K> {
   private final KeyGroupRange range;
   private final int totalGroups;
   private final StreamCompressionDecorator compression;
+  private final List<FrozenTimers<?>> queues;
   private final FrozenView view;
 
   public FullSnapshot(
       AbstractKeyedStateBackend<K> backend,
       Tiers tiers,
       StateRegistry<K> states,
-      TimerQueues timers) {
+      TimerQueues timers)
+      throws IOException {
     keySerializer = backend.getKeySerializer().duplicate();
     range = backend.getKeyGroupRange();
     totalGroups = backend.getNumberOfKeyGroups();
     compression = backend.getKeyGroupCompressionDecorator();
     List<Integer> ids = new ArrayList<>();
-    for (KnownState<K, ?, ?> state : states.all()) {
+    for (KnownState<K, ?, ?> state : states.allForSnapshot()) {
       ids.add(state.id);
       metaInfos.add(state.metaInfo.snapshot());
       sources.add(new StateSource<>(state, this::view));
     }
-    for (HeapPriorityQueueStateSnapshot<?> queue : timers.freeze()) {
-      metaInfos.add(queue.getMetaInfoSnapshot());
-      sources.add(new TimerSource<>(queue));
+    queues = timers.freeze();
+    for (FrozenTimers<?> queue : queues) {
+      ids.add(queue.state);
+      metaInfos.add(queue.hot.getMetaInfoSnapshot());
+      sources.add(new TimerSource<>(queue, this::view));
     }
     // Last, so that no failure above leaves it open.
     view = tiers.freezeEntries(ids);
@@ -82,6 +86,7 @@ public final class FullSnapshot<K> implements FullSnapshotResources<K> {
 
   @Override
   public void release() {
+    queues.forEach(FrozenTimers::release);
     view.close();
   }
 

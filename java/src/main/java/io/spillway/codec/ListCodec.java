@@ -3,11 +3,14 @@ package io.spillway.codec;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.base.ListSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
+import org.jspecify.annotations.Nullable;
 
 /** A list as Flink's canonical format has it: the elements with a comma between them. */
 final class ListCodec<T> extends ValueCodec<List<T>> {
@@ -43,6 +46,12 @@ final class ListCodec<T> extends ValueCodec<List<T>> {
   }
 
   @Override
+  public long estimateBytes(List<T> list, DataOutputSerializer scratch) throws IOException {
+    write(list.subList(Math.max(0, list.size() - 1), list.size()), scratch);
+    return (long) scratch.length() * list.size();
+  }
+
+  @Override
   public boolean isEmpty(List<T> list) {
     return list.isEmpty();
   }
@@ -50,6 +59,15 @@ final class ListCodec<T> extends ValueCodec<List<T>> {
   @Override
   public boolean isCollection() {
     return true;
+  }
+
+  @Override
+  public @Nullable List<T> retainElements(List<T> list, Predicate<Object> keep) {
+    if (list.stream().allMatch(keep)) {
+      return list;
+    }
+    List<T> kept = list.stream().filter(keep).collect(Collectors.toCollection(ArrayList::new));
+    return kept.isEmpty() ? null : kept;
   }
 
   @Override

@@ -1,13 +1,17 @@
 package io.spillway.codec;
 
 import java.io.IOException;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A map as a {@link RecordBatch}. Each record has a map key, and a value as in Flink's canonical
@@ -16,11 +20,13 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 final class MapCodec<K, V> extends ValueCodec<Map<K, V>> {
   private final TypeSerializer<K> keys;
   private final TypeSerializer<V> values;
+  private final @Nullable KeyForm<K> keyForm;
 
   MapCodec(MapSerializer<K, V> serializer) {
     super(serializer);
     keys = serializer.getKeySerializer();
     values = serializer.getValueSerializer();
+    keyForm = KeyForm.of(keys);
   }
 
   @Override
@@ -46,12 +52,22 @@ final class MapCodec<K, V> extends ValueCodec<Map<K, V>> {
   public Map<K, V> read(DataInputDeserializer in) throws IOException {
     byte[] bytes = new byte[in.available()];
     in.readFully(bytes);
-    Map<K, V> map = new HashMap<>();
+    Map<K, V> map = newInstance();
     for (RecordBatch entries = new RecordBatch(bytes); entries.next(); ) {
       K key = keys.deserialize(entries.key(in));
       map.put(key, entries.value(in).readBoolean() ? null : values.deserialize(in));
     }
     return map;
+  }
+
+  @Override
+  public long estimateBytes(Map<K, V> map, DataOutputSerializer scratch) throws IOException {
+    Iterator<Map.Entry<K, V>> entries = map.entrySet().iterator();
+    if (entries.hasNext()) {
+      Map.Entry<K, V> first = entries.next();
+      write(Collections.singletonMap(first.getKey(), first.getValue()), scratch);
+    }
+    return (long) scratch.length() * map.size();
   }
 
   @Override
@@ -65,9 +81,40 @@ final class MapCodec<K, V> extends ValueCodec<Map<K, V>> {
   }
 
   @Override
+  public Map<K, V> newInstance() {
+    return keyForm == null ? new HashMap<>() : new NormalKeyMap<>(keyForm);
+  }
+
+  @Override
+  public Map<K, V> copy(Map<K, V> map) {
+    Map<K, V> copy = newInstance();
+    map.forEach(
+        (key, value) -> copy.put(keys.copy(key), value == null ? null : values.copy(value)));
+    return copy;
+  }
+
+  @Override
+  public @Nullable Map<K, V> retainElements(Map<K, V> map, Predicate<Object> keep) {
+
+    if (map.entrySet().stream().allMatch(entry -> keep.test(entry.getValue()))) {
+      return map;
+    }
+    Map<K, V> kept = newInstance();
+    map.forEach(
+        (key, value) -> {
+          if (keep.test(value)) {
+            kept.put(key, value);
+          }
+        });
+    return kept.isEmpty() ? null : kept;
+  }
+
+  @Override
   @SuppressWarnings("unchecked")
   public Map<K, V> replaceElements(Map<K, V> map, UnaryOperator<Object> replacement) {
-    map.replaceAll((key, value) -> (V) replacement.apply(value));
-    return map;
+    Map<K, V> replaced = newInstance();
+    map.forEach(
+        (key, value) -> replaced.put(key, value == null ? null : (V) replacement.apply(value)));
+    return replaced;
   }
 }

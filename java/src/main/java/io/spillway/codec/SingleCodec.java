@@ -1,10 +1,12 @@
 package io.spillway.codec;
 
 import java.io.IOException;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
+import org.jspecify.annotations.Nullable;
 
 /** A value, reducing or aggregating state's one object, as its serializer writes it. */
 final class SingleCodec<V> extends ValueCodec<V> {
@@ -28,6 +30,12 @@ final class SingleCodec<V> extends ValueCodec<V> {
   }
 
   @Override
+  public long estimateBytes(V value, DataOutputSerializer scratch) throws IOException {
+    write(value, scratch);
+    return scratch.length();
+  }
+
+  @Override
   public boolean isEmpty(V value) {
     return false;
   }
@@ -35,6 +43,11 @@ final class SingleCodec<V> extends ValueCodec<V> {
   @Override
   public boolean isCollection() {
     return false;
+  }
+
+  @Override
+  public @Nullable V retainElements(V value, Predicate<Object> keep) {
+    return keep.test(value) ? value : null;
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.spillway.codec;
 
 import java.io.IOException;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.state.StateDescriptor;
@@ -9,6 +10,7 @@ import org.apache.flink.api.common.typeutils.base.ListSerializer;
 import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
+import org.jspecify.annotations.Nullable;
 
 /** The bytes of an entry's value in the store. For one thread. */
 @Internal
@@ -47,6 +49,29 @@ public abstract class ValueCodec<V> {
 
   public abstract boolean isCollection();
 
-  /** Replaces the value, a list's elements or a map's values. It may change {@code value}. */
+  /** About how many bytes the value would take in the store, in bounded time. */
+  public abstract long estimateBytes(V value, DataOutputSerializer scratch) throws IOException;
+
+  /** An empty list or map. */
+  public V newInstance() {
+    return serializer.createInstance();
+  }
+
+  /** A deep copy. */
+  public V copy(V value) {
+    return serializer.copy(value);
+  }
+
+  /**
+   * Keeps the value, a list's elements or a map's entries if {@code keep} says so.
+   *
+   * @return {@code value} if that is all of it, null if it is nothing, or else a shallow copy
+   */
+  public abstract @Nullable V retainElements(V value, Predicate<Object> keep);
+
+  /**
+   * Replaces the value, a list's elements or a map's values, unless null. It may change {@code
+   * value}.
+   */
   public abstract V replaceElements(V value, UnaryOperator<Object> replacement);
 }

@@ -112,13 +112,18 @@ public final class Segment {
     }
   }
 
-  /** The heap that the segment and its entries take. */
-  public long totalBytes() {
-    long bytes = frameBytes();
-    for (int slot = 0; slot <= mask; slot++) {
+  /** The heap that a range of slots takes, with its entries' objects. */
+  public long bytesIn(int fromSlot, int toSlot) {
+    long bytes = frameBytes() * (toSlot - fromSlot) / slots();
+    for (int slot = fromSlot; slot < toSlot; slot++) {
       bytes += bytes(slot);
     }
     return bytes;
+  }
+
+  /** The first hash after this segment's, unsigned, given one of its own. */
+  public long endOfHashes(int hash) {
+    return (Integer.toUnsignedLong(hash) | (0xffff_ffffL >>> depth)) + 1;
   }
 
   int size() {

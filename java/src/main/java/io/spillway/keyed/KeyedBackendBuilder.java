@@ -35,7 +35,7 @@ public final class KeyedBackendBuilder {
       StateRegistry<K> states =
           new StateRegistry<>(tiers, settings.copiesValues, parameters.getTtlTimeProvider());
       TimerQueues timers =
-          new TimerQueues(parameters.getKeyGroupRange(), parameters.getNumberOfKeyGroups());
+          new TimerQueues(tiers, parameters.getKeyGroupRange(), parameters.getNumberOfKeyGroups());
       TypeSerializer<K> keys = restore(new CanonicalRestore<>(tiers, states, timers, parameters));
       AbstractKeyedStateBackend<K> backend =
           new SpillableKeyedStateBackend<>(
@@ -56,8 +56,7 @@ public final class KeyedBackendBuilder {
     try {
       return restore.run();
     } catch (IOException | StateMigrationException | RuntimeException e) {
-      throw new BackendBuildingException(
-          "Spillway could not restore keyed state: " + e.getMessage(), e);
+      throw new BackendBuildingException("Spillway could not restore keyed state: " + e, e);
     }
   }
 

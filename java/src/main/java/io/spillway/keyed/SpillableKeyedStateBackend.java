@@ -124,7 +124,7 @@ final class SpillableKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
   }
 
   @Override
-  public SavepointResources<K> savepoint() {
+  public SavepointResources<K> savepoint() throws IOException {
     return new SavepointResources<>(freeze(), SnapshotExecutionType.ASYNCHRONOUS);
   }
 
@@ -155,7 +155,7 @@ final class SpillableKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
     return "SpillableKeyedStateBackend";
   }
 
-  private FullSnapshot<K> freeze() {
+  private FullSnapshot<K> freeze() throws IOException {
     return new FullSnapshot<>(this, tiers, states, timers);
   }
 }

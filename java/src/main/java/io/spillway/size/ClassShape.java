@@ -4,6 +4,7 @@ import com.sun.management.HotSpotDiagnosticMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
@@ -17,7 +18,13 @@ final class ClassShape {
 
   /** Objects of these kinds belong to the program, not to any one entry. */
   private static final List<Class<?>> SHARED_KINDS =
-      List.of(Enum.class, Class.class, ClassLoader.class, Thread.class, TypeSerializer.class);
+      List.of(
+          Enum.class,
+          Class.class,
+          ClassLoader.class,
+          Thread.class,
+          TypeSerializer.class,
+          SharedByEntries.class);
 
   final long shallowBytes;
 
@@ -42,7 +49,8 @@ final class ClassShape {
           continue;
         }
         if (level.getName().startsWith("java.")) {
-          jdkFields |= !Modifier.isAbstract(level.getModifiers());
+          // All that this one class refers to is views.
+          jdkFields |= level != AbstractMap.class;
         } else if (field.trySetAccessible()) {
           references.add(field);
         }

@@ -2,6 +2,7 @@ package io.spillway.size;
 
 import java.util.ArrayList;
 import java.util.Map;
+import java.util.function.ToLongFunction;
 import org.apache.flink.annotation.Internal;
 
 /**
@@ -17,6 +18,7 @@ public final class EntrySizer {
 
   private final ObjectSizer objects;
   private final Kind kind;
+  private final ToLongFunction<Object> serializedBytes;
   private int interval = 1;
   private int countdown;
   private double meanKeyBytes;
@@ -24,7 +26,9 @@ public final class EntrySizer {
   /** Of a value, or of one element of a collection. */
   private double meanUnitBytes;
 
-  public EntrySizer(ObjectSizer objects, Kind kind) {
+  /** {@code serializedBytes} is the least that a value counts as if it cannot be measured whole. */
+  public EntrySizer(ObjectSizer objects, Kind kind, ToLongFunction<Object> serializedBytes) {
+    this.serializedBytes = serializedBytes;
     this.objects = objects;
     this.kind = kind;
   }
@@ -50,6 +54,9 @@ public final class EntrySizer {
   private long measure(Object key, Object namespace, Object value, long guess) {
     long keyBytes = objects.sizeOf(key) + objects.sizeOf(namespace);
     long valueBytes = kind == Kind.UNBOXED ? 0 : objects.sizeOf(value);
+    if (kind != Kind.UNBOXED && objects.wasPartial()) {
+      valueBytes = Math.max(valueBytes, serializedBytes.applyAsLong(value));
+    }
     double unitBytes =
         kind == Kind.COLLECTION
             ? (double) Math.max(0, valueBytes - COLLECTION_BYTES) / Math.max(1, count(value))

@@ -3,6 +3,7 @@ package io.spillway.size;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.math.BigInteger;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collection;
@@ -33,14 +34,21 @@ public final class ObjectSizer {
 
   private final @Nullable Object[] seen = new Object[MAX_OBJECTS];
   private int seenCount;
+  private boolean partial;
 
   public long sizeOf(@Nullable Object root) {
+    partial = false;
     try {
       return visit(root);
     } finally {
       Arrays.fill(seen, 0, seenCount, null);
       seenCount = 0;
     }
+  }
+
+  /** Whether the last object had parts that could not be measured. */
+  boolean wasPartial() {
+    return partial;
   }
 
   private long visit(@Nullable Object object) {
@@ -84,6 +92,7 @@ public final class ObjectSizer {
       }
     }
     if (seenCount == MAX_OBJECTS) {
+      partial = true;
       return false;
     }
     seen[seenCount++] = object;
@@ -108,7 +117,14 @@ public final class ObjectSizer {
       return ClassShape.arrayBytes(int.class, ((BigInteger) object).bitLength() / 32 + 1);
     } else if (object instanceof BitSet) {
       return ClassShape.arrayBytes(byte.class, ((BitSet) object).size() / 8);
+    } else if (object instanceof ByteBuffer) {
+      return ClassShape.arrayBytes(byte.class, ((ByteBuffer) object).capacity());
     }
+    String name = object.getClass().getName();
+    partial |=
+        !(name.startsWith("java.time.")
+            || name.startsWith("java.sql.")
+            || object instanceof Number);
     return 0;
   }
 

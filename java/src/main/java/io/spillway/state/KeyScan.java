@@ -79,7 +79,7 @@ public final class KeyScan<K, N> implements Iterator<Tuple2<K, N>> {
         readOne();
       }
     } catch (IOException e) {
-      throw new FlinkRuntimeException("Spillway could not read a key. Check its serializer.", e);
+      throw new FlinkRuntimeException("Spillway could not scan keys: " + e, e);
     }
     if (ahead == null) {
       view.close();

@@ -2,6 +2,8 @@ package io.spillway.state;
 
 import io.spillway.codec.KeyCodec;
 import io.spillway.codec.ValueCodec;
+import java.util.HashMap;
+import java.util.Map;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
@@ -14,6 +16,15 @@ public final class KnownState<K, N, V> {
   public final int id;
 
   public final RegisteredKeyValueStateBackendMetaInfo<N, V> metaInfo;
+
+  /**
+   * The key groups that another serializer than the meta info's has written, each with that one.
+   * Subtasks that are merged by a rescale need not have been at the same version.
+   */
+  final Map<Integer, TypeSerializer<V>> otherWriters = new HashMap<>();
+
+  /** Stays set if a migration fails, in case the job catches that and goes on. */
+  boolean halfRewritten;
 
   @Nullable TableState<K, N, V> view;
 

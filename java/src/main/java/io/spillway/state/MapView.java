@@ -22,7 +22,10 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
   private final Copier<U> keyCopier;
   private final Copier<V> valueCopier;
   private final Function<Map.Entry<U, V>, T> part;
-  private final @Nullable Map<U, V> atCreation;
+  private final int hash;
+
+  /** The map as it last was while the entry existed. */
+  private @Nullable Map<U, V> lastSeen;
 
   MapView(
       StateTable<K, N, Map<U, V>> table,
@@ -39,7 +42,8 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
     this.keyCopier = keyCopier;
     this.valueCopier = valueCopier;
     this.part = part;
-    this.atCreation = table.get(group, key, namespace, false);
+    this.hash = StateTable.hash(key, namespace);
+    this.lastSeen = table.get(group, key, namespace, true);
   }
 
   @Override
@@ -47,15 +51,19 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
     Map<U, V> map = lookUp();
     if (map == null) {
       // As on hashmap, a view that was taken before a clear still shows what was cleared.
-      return atCreation == null
+      return lastSeen == null
           ? Collections.emptyIterator()
-          : new Cursor(table.values.serializer.copy(atCreation), null);
+          : new Cursor(table.values.copy(lastSeen), null);
     }
     return new Cursor(map, map);
   }
 
   private @Nullable Map<U, V> lookUp() {
-    return table.get(group, key, namespace, true);
+    Map<U, V> map = table.get(group, key, namespace, true);
+    if (map != null) {
+      lastSeen = map;
+    }
+    return map;
   }
 
   @SuppressWarnings("ReferenceEquality")
@@ -82,6 +90,7 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
       Map.Entry<U, V> entry = entries.next();
       last = entry;
       Map<U, V> map = live();
+      table.watch(hash, 0);
       V value =
           map == walked || map == null
               ? entry.getValue()

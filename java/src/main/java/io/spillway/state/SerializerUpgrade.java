@@ -1,72 +1,127 @@
 package io.spillway.state;
 
+import static org.apache.flink.util.Preconditions.checkState;
+
 import io.spillway.codec.RecordBatch;
+import io.spillway.codec.SerializerFit;
 import io.spillway.codec.ValueCodec;
 import io.spillway.tier.FrozenView;
 import io.spillway.tier.RecordCursor;
 import io.spillway.tier.Tiers;
 import java.io.IOException;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
+import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 import org.apache.flink.runtime.state.ttl.TtlStateFactory;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.runtime.state.ttl.TtlValue;
 import org.apache.flink.util.StateMigrationException;
 
 /**
- * Checks the job's serializers against those that wrote a restored state, and rewrites the state's
- * records if the new one cannot read them. Such a state is still wholly in the store.
+ * Checks serializers against those that wrote a restored state, and rewrites the records that they
+ * cannot read. Such a state has not been registered, so it is still wholly in the store.
  */
 final class SerializerUpgrade<K, N, V> {
   private final Tiers tiers;
   private final KnownState<K, N, V> state;
+  private final RegisteredKeyValueStateBackendMetaInfo<N, V> metaInfo;
   private final TtlTimeProvider clock;
 
   SerializerUpgrade(Tiers tiers, KnownState<K, N, V> state, TtlTimeProvider clock) {
     this.tiers = tiers;
     this.state = state;
+    this.metaInfo = state.metaInfo;
     this.clock = clock;
   }
 
-  void apply(TypeSerializer<N> namespaces, TypeSerializer<V> values)
-      throws IOException, StateMigrationException {
-    RegisteredKeyValueStateBackendMetaInfo<N, V> metaInfo = state.metaInfo;
-    TypeSerializerSchemaCompatibility<N> namespaceFit =
-        metaInfo.updateNamespaceSerializer(namespaces);
-    if (namespaceFit.isIncompatible() || namespaceFit.isCompatibleAfterMigration()) {
-      throw refusal("namespace", namespaces, metaInfo.getPreviousNamespaceSerializer());
-    }
-    TypeSerializerSchemaCompatibility<V> valueFit = metaInfo.updateStateSerializer(values);
-    if (valueFit.isIncompatible()) {
-      throw refusal("state", values, metaInfo.getPreviousStateSerializer());
-    }
-    if (valueFit.isCompatibleAfterMigration()) {
-      rewrite(
-          ValueCodec.of(metaInfo.getStateType(), metaInfo.getPreviousStateSerializer()),
-          state.newValueCodec());
+  /** Notes that a further snapshot has this state in the given key groups. */
+  void alsoRestored(StateMetaInfoSnapshot snapshot, IntStream groups) {
+    TypeSerializer<V> writer =
+        new RegisteredKeyValueStateBackendMetaInfo<N, V>(snapshot).getStateSerializer();
+    TypeSerializer<V> first = metaInfo.getStateSerializer();
+    if (!writer.equals(first) && !SerializerFit.of(writer, first).isCompatibleAsIs()) {
+      groups.forEach(group -> state.otherWriters.put(group, writer));
     }
   }
 
-  private void rewrite(ValueCodec<V> from, ValueCodec<V> to) throws IOException {
-    UnaryOperator<Object> adaptTtl = ttlAdapter(from.serializer, to.serializer);
+  /** Brings all records to the job's serializers. */
+  void toRegistered(TypeSerializer<N> namespaces, TypeSerializer<V> values)
+      throws IOException, StateMigrationException {
+    // These must be made first: Flink's check changes the snapshots that they are made from.
+    TypeSerializer<N> oldNamespaces = metaInfo.getNamespaceSerializer();
+    TypeSerializer<V> oldValues = metaInfo.getStateSerializer();
+    TypeSerializerSchemaCompatibility<N> namespaceFit =
+        metaInfo.updateNamespaceSerializer(namespaces);
+    if (namespaceFit.isIncompatible() || namespaceFit.isCompatibleAfterMigration()) {
+      throw refusal("namespace", namespaces, oldNamespaces);
+    }
+    TypeSerializerSchemaCompatibility<V> valueFit = metaInfo.updateStateSerializer(values);
+    if (valueFit.isIncompatible()) {
+      throw refusal("state", values, oldValues);
+    }
+    for (TypeSerializer<V> writer : new HashSet<>(state.otherWriters.values())) {
+      if (SerializerFit.of(writer, values).isIncompatible()) {
+        throw refusal("state", values, writer);
+      }
+    }
+    if (valueFit.isCompatibleAfterMigration()) {
+      IntStream.range(0, tiers.groups())
+          .forEach(group -> state.otherWriters.putIfAbsent(group, oldValues));
+    }
+    rewrite();
+  }
+
+  /** Brings all records to one serializer, as a snapshot needs, if that loses nothing. */
+  void toOneWriter() throws IOException {
+    checkState(
+        !state.halfRewritten,
+        "The migration of state '%s' has failed. Restart the job from its last checkpoint.",
+        metaInfo.getName());
+    for (TypeSerializer<V> writer : new HashSet<>(state.otherWriters.values())) {
+      if (!SerializerFit.of(writer, metaInfo.getStateSerializer())
+          .isCompatibleWithReconfiguredSerializer()) {
+        throw new IOException(
+            "State '"
+                + metaInfo.getName()
+                + "' was restored from subtasks that had different versions of its type, and only"
+                + " the job can say which is current. Get the state in the function's open(), or"
+                + " restore with the earlier parallelism.");
+      }
+    }
+    rewrite();
+  }
+
+  private void rewrite() throws IOException {
+    if (state.otherWriters.isEmpty()) {
+      return;
+    }
+    ValueCodec<V> to = state.newValueCodec();
     DataInputDeserializer in = new DataInputDeserializer();
     DataOutputSerializer out = new DataOutputSerializer(256);
+    state.halfRewritten = true;
     try (FrozenView view = tiers.freezeKeys(List.of(state.id))) {
-      for (int group = 0; group < tiers.groups(); group++) {
-        RecordCursor records = new RecordCursor(view, state.id, group);
+      for (Map.Entry<Integer, TypeSerializer<V>> group : state.otherWriters.entrySet()) {
+        ValueCodec<V> from = ValueCodec.of(metaInfo.getStateType(), group.getValue());
+        UnaryOperator<Object> adaptTtl = ttlAdapter(from.serializer, to.serializer);
+        RecordCursor records = new RecordCursor(view, state.id, group.getKey());
         for (RecordBatch record = records.next(); record != null; record = records.next()) {
           out.clear();
           out.write(record.copyKey());
           to.write(from.replaceElements(from.read(record.value(in)), adaptTtl), out);
-          tiers.putRecord(state.id, group, out, record.keyLength());
+          tiers.putRecord(state.id, group.getKey(), out, record.keyLength());
         }
       }
     }
+    state.halfRewritten = false;
+    state.otherWriters.clear();
   }
 
   /** Flink counts switching TTL on or off as a migration. State that gains one starts it now. */
@@ -75,7 +130,7 @@ final class SerializerUpgrade<K, N, V> {
     if (had == TtlStateFactory.TtlSerializer.isTtlStateSerializer(to)) {
       return UnaryOperator.identity();
     } else if (had) {
-      return element -> element == null ? null : ((TtlValue<?>) element).getUserValue();
+      return element -> ((TtlValue<?>) element).getUserValue();
     }
     long now = clock.currentTimestamp();
     return element -> new TtlValue<>(element, now);
@@ -88,6 +143,6 @@ final class SerializerUpgrade<K, N, V> {
             "The new %s serializer (%s) of state '%s' must be compatible with the one that wrote it"
                 + " (%s). Go back to the earlier type, or give the state a new name to start it"
                 + " empty.",
-            part, now, state.metaInfo.getName(), before));
+            part, now, metaInfo.getName(), before));
   }
 }

@@ -3,7 +3,6 @@ package io.spillway.state;
 import io.spillway.codec.ValueCodec;
 import io.spillway.tier.StateTable;
 import java.io.IOException;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.function.Function;
@@ -46,7 +45,7 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
   @Override
   public void put(U key, @Nullable V value) {
     Map<U, V> existing = read(true);
-    Map<U, V> map = existing == null ? new HashMap<>() : existing;
+    Map<U, V> map = existing == null ? table.values.newInstance() : existing;
     putInto(map, key, value);
     if (existing == null) {
       write(map);
@@ -57,7 +56,7 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
   public void putAll(@Nullable Map<U, V> entries) {
     if (entries != null && !entries.isEmpty()) {
       Map<U, V> existing = read(true);
-      Map<U, V> map = existing == null ? new HashMap<>() : existing;
+      Map<U, V> map = existing == null ? table.values.newInstance() : existing;
       entries.forEach((key, value) -> putInto(map, key, value));
       write(map);
     }

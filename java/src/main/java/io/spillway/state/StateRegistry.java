@@ -1,7 +1,5 @@
 package io.spillway.state;
 
-import static org.apache.flink.util.Preconditions.checkState;
-
 import io.spillway.codec.KeyCodec;
 import io.spillway.codec.ValueCodec;
 import io.spillway.tier.StateTable;
@@ -12,10 +10,12 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.state.AggregatingStateDescriptor;
 import org.apache.flink.api.common.state.ReducingStateDescriptor;
 import org.apache.flink.api.common.state.StateDescriptor;
+import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
 import org.apache.flink.runtime.state.StateSnapshotTransformer.StateSnapshotTransformFactory;
@@ -29,9 +29,6 @@ import org.apache.flink.util.StateMigrationException;
 /** One backend's key/value states by name, and their registration against what was restored. */
 @Internal
 public final class StateRegistry<K> {
-  /** Flink's canonical format numbers states and timer queues with a signed short. */
-  private static final int MAX_STATES = 32_000;
-
   private final Map<String, KnownState<K, ?, ?>> states = new LinkedHashMap<>();
   private final Tiers tiers;
   private final boolean copiesValues;
@@ -43,7 +40,11 @@ public final class StateRegistry<K> {
     this.clock = clock;
   }
 
-  public Collection<KnownState<K, ?, ?>> all() {
+  /** All states, each with one serializer for all its records. */
+  public Collection<KnownState<K, ?, ?>> allForSnapshot() throws IOException {
+    for (KnownState<K, ?, ?> known : states.values()) {
+      new SerializerUpgrade<>(tiers, known, clock).toOneWriter();
+    }
     return states.values();
   }
 
@@ -54,10 +55,14 @@ public final class StateRegistry<K> {
     return found;
   }
 
-  /** Notes a state that a snapshot has. After a rescale, several snapshots have the same one. */
-  public KnownState<K, ?, ?> restore(StateMetaInfoSnapshot snapshot) {
+  /** Notes that a snapshot has a state in some key groups. After a rescale, several do. */
+  public KnownState<K, ?, ?> restore(StateMetaInfoSnapshot snapshot, IntStream groups) {
     KnownState<K, ?, ?> known = states.get(snapshot.getName());
-    return known != null ? known : add(new RegisteredKeyValueStateBackendMetaInfo<>(snapshot));
+    if (known == null) {
+      return add(new RegisteredKeyValueStateBackendMetaInfo<>(snapshot));
+    }
+    new SerializerUpgrade<>(tiers, known, clock).alsoRestored(snapshot, groups);
+    return known;
   }
 
   /** Returns the state for the job to use, with its restored bytes migrated if they need it. */
@@ -83,7 +88,8 @@ public final class StateRegistry<K> {
       if (known.view != null) {
         return known.view;
       }
-      new SerializerUpgrade<>(tiers, known, clock).apply(namespaces, descriptor.getSerializer());
+      new SerializerUpgrade<>(tiers, known, clock)
+          .toRegistered(namespaces, descriptor.getSerializer());
     }
     RegisteredKeyValueStateBackendMetaInfo<N, V> metaInfo = known.metaInfo;
     metaInfo.updateSnapshotTransformFactory(
@@ -95,17 +101,19 @@ public final class StateRegistry<K> {
             new KeyCodec<>(keys.duplicate(), metaInfo.getNamespaceSerializer()),
             ValueCodec.of(descriptor.getType(), metaInfo.getStateSerializer()),
             copiesValues);
+    StateTtlConfig ttl = descriptor.getTtlConfig();
+    StateTtlConfig.CleanupStrategies cleanup = ttl.getCleanupStrategies();
+    if (ttl.isEnabled()
+        && (cleanup.inRocksdbCompactFilter() || cleanup.getIncrementalCleanupStrategy() != null)) {
+      tiers.expire(table, descriptor.getType(), ttl.getTimeToLive().toMillis(), clock);
+    }
     TableState<K, N, V> view = (TableState<K, N, V>) newView(table, scope, descriptor);
     known.view = view;
     return view;
   }
 
   private <N, V> KnownState<K, N, V> add(RegisteredKeyValueStateBackendMetaInfo<N, V> metaInfo) {
-    checkState(
-        states.size() < MAX_STATES,
-        "An operator can have at most %s keyed states. Use a MapState in place of many states.",
-        MAX_STATES);
-    KnownState<K, N, V> known = new KnownState<>(states.size(), metaInfo);
+    KnownState<K, N, V> known = new KnownState<>(tiers.newStateNumber(), metaInfo);
     states.put(metaInfo.getName(), known);
     return known;
   }

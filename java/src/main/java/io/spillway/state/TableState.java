@@ -73,7 +73,7 @@ abstract class TableState<K, N, V> implements InternalKvState<K, N, V> {
     return value == null || codec.isEmpty(value) ? null : serializeForQuery(value, codec);
   }
 
-  /** Flink's visitor would copy and dirty every entry that it passes, cold ones too. */
+  /** The tiers sweep by themselves. Flink's visitor would copy and dirty all that it passes. */
   @Override
   public final @Nullable StateIncrementalVisitor<K, N, V> getStateIncrementalVisitor(int entries) {
     return null;

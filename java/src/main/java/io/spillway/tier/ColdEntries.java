@@ -5,6 +5,7 @@ import io.spillway.codec.KeyCodec;
 import io.spillway.codec.RecordBatch;
 import io.spillway.codec.ValueCodec;
 import java.io.IOException;
+import java.util.function.Predicate;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.util.FlinkRuntimeException;
@@ -16,6 +17,8 @@ final class ColdEntries<K, N, V> {
   private static final int MAX_KEPT_BUFFER_BYTES = 64 << 10;
   private static final byte[] NO_BYTES = {};
 
+  final ContractChecks checks;
+
   private final String stateName;
   private final NativeStore store;
   private final KeyCodec<K, N> keys;
@@ -26,6 +29,7 @@ final class ColdEntries<K, N, V> {
   ColdEntries(String stateName, NativeStore store, KeyCodec<K, N> keys, ValueCodec<V> values) {
     this.stateName = stateName;
     this.store = store;
+    this.checks = new ContractChecks(stateName);
     this.keys = keys;
     this.values = values;
   }
@@ -34,8 +38,10 @@ final class ColdEntries<K, N, V> {
     try {
       out.clear();
       keys.write(key, namespace, out);
-      return out.getCopyOfBuffer();
-    } catch (IOException e) {
+      byte[] bytes = out.getCopyOfBuffer();
+      checks.keySpills(key, namespace, bytes, keys);
+      return bytes;
+    } catch (IOException | RuntimeException e) {
       throw failure("serialize a key", e);
     }
   }
@@ -54,7 +60,7 @@ final class ColdEntries<K, N, V> {
       out.clear();
       out.write(keyBytes);
       values.write(value, out);
-    } catch (IOException e) {
+    } catch (IOException | RuntimeException e) {
       throw failure("serialize a value", e);
     }
     // Set first, because a write that fails may have been applied.
@@ -71,6 +77,26 @@ final class ColdEntries<K, N, V> {
     }
   }
 
+  /** Zero if the value cannot be serialized, which matters only once it has to be. */
+  long estimateBytes(V value) {
+    try {
+      return values.estimateBytes(value, new DataOutputSerializer(BUFFER_BYTES));
+    } catch (IOException | RuntimeException e) {
+      return 0;
+    }
+  }
+
+  /** Rewrites the batch's current record with the elements that {@code keep} accepts. */
+  void retain(Partition partition, RecordBatch record, Predicate<Object> keep) {
+    record.value(in);
+    V kept = values.retainElements(readValue(), keep);
+    if (kept == null) {
+      delete(partition, record.copyKey());
+    } else {
+      write(partition, record.copyKey(), kept);
+    }
+  }
+
   /** The objects of the batch's current record. */
   RingEntry decode(Partition partition, RecordBatch record) {
     K key;
@@ -78,7 +104,7 @@ final class ColdEntries<K, N, V> {
     try {
       key = keys.readKey(record.key(in));
       namespace = keys.readNamespace(in);
-    } catch (IOException e) {
+    } catch (IOException | RuntimeException e) {
       throw failure("deserialize a key", e);
     }
     RingEntry entry =
@@ -96,12 +122,12 @@ final class ColdEntries<K, N, V> {
         in.setBuffer(NO_BYTES);
       }
       return value;
-    } catch (IOException e) {
+    } catch (IOException | RuntimeException e) {
       throw failure("deserialize a value", e);
     }
   }
 
-  private FlinkRuntimeException failure(String action, IOException cause) {
+  private FlinkRuntimeException failure(String action, Exception cause) {
     return new FlinkRuntimeException(
         "Spillway could not " + action + " of state '" + stateName + "'. Check its serializer.",
         cause);

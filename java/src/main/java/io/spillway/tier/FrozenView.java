@@ -7,6 +7,8 @@ import io.spillway.bridge.NativeView;
 import io.spillway.codec.RecordBatch;
 import io.spillway.hot.Segment;
 import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -22,27 +24,30 @@ import org.jspecify.annotations.Nullable;
  * Some states as they were at one moment, across the tiers, as batches of records.
  *
  * <p>One reader, on any thread, takes each partition once and to its end, and what it has read is
- * let go at once. Meanwhile the task thread may <i>park</i> frozen segments: it serializes them to
- * a spill file, so that a slow reader keeps no objects on the heap.
+ * let go at once. Meanwhile the task thread may <i>park</i> frozen objects: it serializes them to a
+ * spill file, so that a slow reader keeps none on the heap. This object's lock keeps the two apart.
  */
 @Internal
 public final class FrozenView implements AutoCloseable {
+  private static final int BUFFER_BYTES = 256;
+
   private final Tiers tiers;
   private final boolean withValues;
   private final NativeView stored;
 
-  /** The frozen segments that nobody has taken yet. Guarded by this, as is {@code stored}. */
+  /** The partitions that still hold frozen objects, in the order in which readers go. */
   private final TreeMap<Integer, FrozenPartition> objects = new TreeMap<>();
 
-  private @Nullable Exception parkingFailure;
-  private @Nullable WeakReference<Object> owner;
-
-  /** The reader's own, as are the fields that follow. */
+  /** The reader's own serializers and buffer. */
   private final Map<Integer, SegmentEncoder<?, ?, ?>> encoders = new HashMap<>();
 
-  private final DataOutputSerializer batch = new DataOutputSerializer(256);
-  private @Nullable Taken reading;
-  private int nextSlot;
+  private final DataOutputSerializer batch = new DataOutputSerializer(BUFFER_BYTES);
+  private @Nullable Throwable parkingFailure;
+
+  /** Asking the reference itself during a marking would keep the owner alive. */
+  private final ReferenceQueue<Object> ownerGone = new ReferenceQueue<>();
+
+  private @Nullable WeakReference<Object> owner;
 
   FrozenView(Tiers tiers, List<Integer> states, boolean withValues) {
     this.tiers = tiers;
@@ -60,35 +65,27 @@ public final class FrozenView implements AutoCloseable {
         .flatMap(StateTable::partitions)
         .filter(partition -> partition.hot.size() > 0)
         .forEach(
-            partition ->
-                objects.put(
-                    readingOrder(partition.id),
-                    new FrozenPartition(partition, partition.hot.freeze(withValues))));
+            partition -> objects.put(readingOrder(partition.id), new FrozenPartition(partition)));
   }
 
   /**
    * More records of one state in one key group, valid until the next call, or null at their end.
    */
-  public @Nullable RecordBatch next(int state, int group) throws IOException {
+  public synchronized @Nullable RecordBatch next(int state, int group) throws IOException {
+    if (Thread.currentThread().isInterrupted()) {
+      throw new InterruptedIOException("The task was cancelled while it read its state.");
+    } else if (parkingFailure != null) {
+      throw new IOException(
+          "Frozen state could not leave the heap: " + parkingFailure, parkingFailure);
+    }
     int partition = NativeStore.partition(state, group);
-    if (reading == null) {
-      synchronized (this) {
-        if (parkingFailure != null) {
-          throw new IOException("Frozen state could not be moved off the heap.", parkingFailure);
-        }
-        reading = take(readingOrder(partition));
-        nextSlot = 0;
-        if (reading == null) {
-          byte[] records = stored.nextBatch(partition);
-          return records == null ? null : new RecordBatch(records);
-        }
-      }
+    FrozenPartition frozen = objects.get(readingOrder(partition));
+    if (frozen != null) {
+      frozen.takeBatch(requireNonNull(encoders.get(state)), batch);
+      return new RecordBatch(batch.getSharedBuffer(), 0, batch.length());
     }
-    nextSlot = requireNonNull(encoders.get(state)).encode(reading.segment, nextSlot, batch);
-    if (nextSlot == reading.segment.slots()) {
-      releaseReading();
-    }
-    return new RecordBatch(batch.getSharedBuffer(), 0, batch.length());
+    byte[] records = stored.nextBatch(partition);
+    return records == null ? null : new RecordBatch(records);
   }
 
   /** See {@link NativeView#isNewKey}. */
@@ -100,22 +97,18 @@ public final class FrozenView implements AutoCloseable {
    * Lets the view close itself once {@code user} is unreachable. For scans, which may be dropped.
    */
   public void closeWith(Object user) {
-    owner = new WeakReference<>(user);
+    owner = new WeakReference<>(user, ownerGone);
   }
 
-  /** Must not be called while the reader is in {@link #next}. */
   @Override
   public synchronized void close() {
-    releaseReading();
-    while (!objects.isEmpty()) {
-      requireNonNull(take(objects.firstKey())).release();
-    }
+    releaseObjects();
     stored.close();
     tiers.views.remove(this);
   }
 
   void closeIfAbandoned() {
-    if (owner != null && owner.get() == null) {
+    if (owner != null && ownerGone.poll() != null) {
       close();
     }
   }
@@ -130,47 +123,34 @@ public final class FrozenView implements AutoCloseable {
     return !objects.isEmpty();
   }
 
-  /** Parks the segment that the reader would reach last, and returns the heap that it held. */
-  synchronized long parkOneSegment() {
-    Taken taken = objects.isEmpty() ? null : take(objects.lastKey());
-    if (taken == null) {
+  /** Parks entries that the reader would reach last, and returns the heap that they take. */
+  synchronized long parkOneBatch() {
+    if (objects.isEmpty()) {
       return 0;
     }
+    FrozenPartition last = objects.lastEntry().getValue();
     try {
-      SegmentEncoder<?, ?, ?> encoder =
-          SegmentEncoder.forTaskThread(taken.partition.table, withValues);
-      DataOutputSerializer records = new DataOutputSerializer(4096);
-      for (int slot = 0; slot < taken.segment.slots(); ) {
-        slot = encoder.encode(taken.segment, slot, records);
-        if (records.length() > 0) {
-          stored.park(taken.partition.id, records);
-        }
+      DataOutputSerializer records = new DataOutputSerializer(BUFFER_BYTES);
+      long heapBytes =
+          last.takeBatch(SegmentEncoder.forTaskThread(last.partition.table, withValues), records);
+      if (records.length() > 0) {
+        stored.park(last.partition.id, records);
       }
-      return taken.segment.totalBytes();
-    } catch (IOException | RuntimeException e) {
-      // Only the reader has lost anything, so only the reader fails.
+      return heapBytes;
+    } catch (Throwable e) {
+      // The view now lacks entries, so its reader must fail. The task has lost nothing.
       parkingFailure = e;
+      releaseObjects();
+      if (e instanceof Error) {
+        throw (Error) e;
+      }
       return 0;
-    } finally {
-      taken.release();
     }
   }
 
-  private @Nullable Taken take(int order) {
-    FrozenPartition frozen = objects.get(order);
-    if (frozen == null) {
-      return null;
-    }
-    if (frozen.segments.size() == 1) {
-      objects.remove(order);
-    }
-    return new Taken(frozen.partition, frozen.segments.remove());
-  }
-
-  private void releaseReading() {
-    if (reading != null) {
-      reading.release();
-      reading = null;
+  private void releaseObjects() {
+    while (!objects.isEmpty()) {
+      objects.firstEntry().getValue().releaseSegment();
     }
   }
 
@@ -179,28 +159,36 @@ public final class FrozenView implements AutoCloseable {
     return Integer.rotateLeft(partition, 16);
   }
 
-  private static final class FrozenPartition {
+  /** The frozen segments of one partition that have not been serialized to their end. */
+  private final class FrozenPartition {
     final Partition partition;
-    final ArrayDeque<Segment> segments;
+    private final ArrayDeque<Segment> segments;
+    private int nextSlot;
 
-    FrozenPartition(Partition partition, ArrayDeque<Segment> segments) {
+    FrozenPartition(Partition partition) {
       this.partition = partition;
-      this.segments = segments;
-    }
-  }
-
-  /** A frozen segment that the reader or the task thread has to itself. */
-  private final class Taken {
-    final Partition partition;
-    final Segment segment;
-
-    Taken(Partition partition, Segment segment) {
-      this.partition = partition;
-      this.segment = segment;
+      this.segments = partition.hot.freeze(withValues);
     }
 
-    void release() {
-      partition.hot.release(segment, withValues);
+    /** Serializes the next entries, and returns the heap that they take. */
+    long takeBatch(SegmentEncoder<?, ?, ?> encoder, DataOutputSerializer records)
+        throws IOException {
+      Segment segment = segments.getFirst();
+      int firstSlot = nextSlot;
+      nextSlot = encoder.encode(segment, firstSlot, records);
+      long heapBytes = segment.bytesIn(firstSlot, nextSlot);
+      if (nextSlot == segment.slots()) {
+        releaseSegment();
+      }
+      return heapBytes;
+    }
+
+    void releaseSegment() {
+      partition.hot.release(segments.removeFirst(), withValues);
+      nextSlot = 0;
+      if (segments.isEmpty()) {
+        objects.remove(readingOrder(partition.id));
+      }
     }
   }
 }

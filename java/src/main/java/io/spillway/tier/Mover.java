@@ -1,10 +1,6 @@
 package io.spillway.tier;
 
-import static java.util.Objects.requireNonNull;
-
 import io.spillway.bridge.Directive;
-import io.spillway.bridge.NativeStore;
-import io.spillway.codec.RecordBatch;
 import java.util.ArrayDeque;
 import java.util.stream.LongStream;
 
@@ -17,10 +13,11 @@ final class Mover {
   private static final int MAX_LAPS_PER_STEP = 3;
 
   private final Tiers tiers;
-  private Directive.Work plannedWork = Directive.Work.REST;
   private final ArrayDeque<Step> plan = new ArrayDeque<>();
+  private Directive.Work plannedWork = Directive.Work.REST;
   private long sliceStartNanos;
   private long owedBytes;
+  private int loadChecks;
   private long busyNanos;
 
   Mover(Tiers tiers) {
@@ -60,7 +57,7 @@ final class Mover {
     boolean parked = false;
     for (FrozenView view : tiers.views) {
       while (!(parked && isSliceOver()) && view.hasObjects()) {
-        owedBytes -= view.parkOneSegment();
+        owedBytes -= view.parkOneBatch();
         parked = true;
       }
     }
@@ -74,14 +71,12 @@ final class Mover {
     planIfNeeded();
     boolean worked = false;
     for (Step step = plan.peek(); step != null && !(worked && isSliceOver()); step = plan.peek()) {
-      Partition partition = step.partition;
-      long bytesBefore = partition.hot.bytes();
-      step.visitsLeft -=
-          partition.hot.sweep((segment, slot) -> partition.table.evict(partition, segment, slot));
-      long freedBytes = bytesBefore - partition.hot.bytes();
+      long bytesBefore = tiers.ledger.bytes();
+      step.visitsLeft -= step.source.evictSome();
+      long freedBytes = bytesBefore - tiers.ledger.bytes();
       step.bytesLeft -= freedBytes;
       owedBytes -= freedBytes;
-      if (step.bytesLeft <= 0 || step.visitsLeft <= 0 || partition.hot.size() == 0) {
+      if (step.bytesLeft <= 0 || step.visitsLeft <= 0 || step.source.evictableBytes() == 0) {
         plan.remove();
       }
       worked = true;
@@ -92,25 +87,22 @@ final class Mover {
   private boolean load() {
     tiers.ring.admitAll();
     planIfNeeded();
-    int loaded = 0;
-    for (Step step = plan.peek(); step != null; step = plan.peek()) {
-      Partition partition = step.partition;
-      RecordBatch batch = new RecordBatch(tiers.store.peek(partition.id));
-      while (step.bytesLeft > 0 && batch.next()) {
-        if (!tiers.hasRoom() || (++loaded % RECORDS_BETWEEN_CLOCK_READS == 0 && isSliceOver())) {
-          return loaded > 0;
-        }
-        partition.table.load(partition, batch);
-        step.bytesLeft -= batch.keyLength() + batch.valueLength();
-      }
-      if (step.bytesLeft <= 0 || !partition.stored) {
+    boolean worked = false;
+    for (Step step = plan.peek();
+        step != null && tiers.hasRoom() && !(worked && isSliceOver());
+        step = plan.peek()) {
+      long loadedBytes = step.source.loadSome(step.bytesLeft, this::mustStopLoading);
+      step.bytesLeft -= loadedBytes;
+      if (loadedBytes < 0 || step.bytesLeft <= 0) {
         plan.remove();
       }
-      if (isSliceOver()) {
-        break;
-      }
+      worked = true;
     }
-    return loaded > 0;
+    return worked;
+  }
+
+  private boolean mustStopLoading() {
+    return !tiers.hasRoom() || (++loadChecks % RECORDS_BETWEEN_CLOCK_READS == 0 && isSliceOver());
   }
 
   private boolean isSliceOver() {
@@ -122,36 +114,27 @@ final class Mover {
       return;
     }
     LongStream.Builder accounts = LongStream.builder();
-    for (StateTable<?, ?, ?> table : tiers.tables.values()) {
-      table
-          .partitions()
-          .forEach(
-              partition -> {
-                accounts
-                    .add(partition.id)
-                    .add(partition.hot.size() == 0 ? 0 : partition.hot.bytes())
-                    .add(partition.accesses);
-                partition.accesses = 0;
-              });
-    }
+    tiers
+        .movables()
+        .forEach(
+            source ->
+                accounts.add(source.id()).add(source.evictableBytes()).add(source.takeAccesses()));
     long[] steps = tiers.store.plan(accounts.build().toArray());
     for (int i = 0; i < steps.length; i += 2) {
-      int id = (int) steps[i];
-      StateTable<?, ?, ?> table = requireNonNull(tiers.tables.get(NativeStore.stateOf(id)));
-      plan.add(new Step(table.partition(NativeStore.groupOf(id)), steps[i + 1]));
+      plan.add(new Step(tiers.movable((int) steps[i]), steps[i + 1]));
     }
   }
 
-  /** What is left of one partition's part in the plan. */
+  /** What is left of one source's part in the plan. */
   private static final class Step {
-    final Partition partition;
+    final Movable source;
     long bytesLeft;
     long visitsLeft;
 
-    Step(Partition partition, long bytes) {
-      this.partition = partition;
+    Step(Movable source, long bytes) {
+      this.source = source;
       bytesLeft = bytes;
-      visitsLeft = MAX_LAPS_PER_STEP * partition.hot.slots();
+      visitsLeft = MAX_LAPS_PER_STEP * source.places();
     }
   }
 }

@@ -32,12 +32,14 @@ public final class StateTable<K, N, V> {
   public final KeyCodec<K, N> keys;
   public final ValueCodec<V> values;
 
+  final ColdEntries<K, N, V> cold;
+
   private final Tiers tiers;
   private final String name;
   private final int id;
   private final Layout layout;
   private final EntrySizer sizer;
-  private final ColdEntries<K, N, V> cold;
+
   private final @Nullable Partition[] partitions;
 
   /** Whether the job can change a value that it was handed. */
@@ -61,13 +63,15 @@ public final class StateTable<K, N, V> {
     this.keys = keys;
     this.values = values;
     this.copiesKeys = copiesKeys;
+    cold = new ColdEntries<>(name, tiers.store, keys, values);
     layout = new Layout(keys.namespaces, values.serializer);
     mutable = values.isCollection() || !values.serializer.isImmutableType();
     EntrySizer.Kind single = layout.unboxed ? EntrySizer.Kind.UNBOXED : EntrySizer.Kind.OBJECT;
     sizer =
         new EntrySizer(
-            tiers.objectSizer, values.isCollection() ? EntrySizer.Kind.COLLECTION : single);
-    cold = new ColdEntries<>(name, tiers.store, keys, values);
+            tiers.objectSizer,
+            values.isCollection() ? EntrySizer.Kind.COLLECTION : single,
+            this::serializedBytes);
     partitions = new Partition[tiers.groups()];
   }
 
@@ -107,6 +111,9 @@ public final class StateTable<K, N, V> {
   public void put(int group, K key, N namespace, V value) {
     Partition partition = access(group);
     int hash = hash(key, namespace);
+    if (mutable) {
+      cold.checks.valueWritten(key, value);
+    }
     RingEntry cached = tiers.ring.find(partition, hash, key, namespace);
     if (cached != null) {
       putCached(cached, value);
@@ -178,7 +185,14 @@ public final class StateTable<K, N, V> {
     }
   }
 
-  static int hash(Object key, Object namespace) {
+  /**
+   * Keeps the entry with this {@link #hash} on the heap for a while, as the job holds its value.
+   */
+  public void watch(int hash, long bytes) {
+    tiers.watch.touch(hash + id, bytes);
+  }
+
+  public static int hash(Object key, Object namespace) {
     long mixed = (((long) key.hashCode() << 32) ^ namespace.hashCode()) * 0x9e37_79b9_7f4a_7c15L;
     return (int) (((mixed ^ (mixed >>> 32)) * 0xd6e8_feb8_6659_fd93L) >>> 32);
   }
@@ -188,13 +202,20 @@ public final class StateTable<K, N, V> {
     return Arrays.stream(partitions).filter(Objects::nonNull);
   }
 
+  @Nullable Partition usedPartition(int group) {
+    return partitions[group];
+  }
+
   Partition partition(int group) {
     Partition partition = partitions[group];
     if (partition == null) {
       synchronized (tiers) {
         partition =
             new Partition(
-                this, NativeStore.partition(id, group), new HotTable(layout, tiers.ledger));
+                this,
+                NativeStore.partition(id, group),
+                new HotTable(layout, tiers.ledger),
+                tiers.store);
         partitions[group] = partition;
       }
     }
@@ -255,6 +276,24 @@ public final class StateTable<K, N, V> {
     }
   }
 
+  /** Gives a hot entry a value that shares objects with its old one, or removes it for null. */
+  void replaceHot(HotTable hot, int hash, Object key, Object namespace, @Nullable V value) {
+    Segment segment = hot.writable(hot.segment(hash), hash);
+    int slot = segment.find(hash, key, namespace);
+    if (value == null) {
+      hot.remove(segment, slot);
+    } else {
+      hot.setValue(segment, slot, value);
+      hot.setBytes(segment, slot, sizer.estimate(key, namespace, value, segment.bytes(slot)));
+    }
+    tiers.moves++;
+  }
+
+  @SuppressWarnings("unchecked")
+  private long serializedBytes(Object value) {
+    return cold.estimateBytes((V) value);
+  }
+
   private void moveToHot(RingEntry entry) {
     if (entry.maybeStored) {
       // Should the removal fail half-way, the ring's copy is written back and nothing is lost.
@@ -286,7 +325,7 @@ public final class StateTable<K, N, V> {
     Segment segment = hot.writable(found, hash);
     V value = (V) segment.value(slot);
     if (hot.unshare(segment, slot)) {
-      value = values.serializer.copy(value);
+      value = values.copy(value);
       hot.setValue(segment, slot, value);
     }
     hot.setBytes(segment, slot, weigh(hash, key, namespace, value, segment.bytes(slot)));
@@ -366,12 +405,12 @@ public final class StateTable<K, N, V> {
   private long weigh(int hash, Object key, Object namespace, V value, long oldBytes) {
     long bytes = sizer.estimate(key, namespace, value, oldBytes);
     if (mutable) {
-      tiers.watch.touch(hash + id, bytes);
+      watch(hash, bytes);
     }
     return bytes;
   }
 
-  private boolean isWatched(int hash) {
+  boolean isWatched(int hash) {
     return mutable && tiers.watch.covers(hash + id);
   }
 

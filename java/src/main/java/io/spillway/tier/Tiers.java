@@ -1,17 +1,25 @@
 package io.spillway.tier;
 
+import static java.util.Objects.requireNonNull;
+import static org.apache.flink.util.Preconditions.checkState;
+
 import io.spillway.bridge.Directive;
 import io.spillway.bridge.NativeStore;
 import io.spillway.codec.KeyCodec;
 import io.spillway.codec.ValueCodec;
 import io.spillway.hot.HeapLedger;
 import io.spillway.size.ObjectSizer;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.state.StateDescriptor;
 import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 
 /**
  * One backend's hot tables, ring and store, and the reports to Rust that keep them in balance.
@@ -21,6 +29,9 @@ import org.apache.flink.core.memory.DataOutputSerializer;
  */
 @Internal
 public final class Tiers implements AutoCloseable {
+
+  /** Flink's canonical format numbers states and timer queues with a signed short. */
+  private static final int MAX_STATES = Short.MAX_VALUE;
 
   final NativeStore store;
   final HeapLedger ledger = new HeapLedger();
@@ -38,6 +49,10 @@ public final class Tiers implements AutoCloseable {
 
   private final int groups;
   private final Mover mover = new Mover(this);
+  private final Expirer expirer = new Expirer();
+  private final Map<Integer, Movable> queues = new LinkedHashMap<>();
+  private final List<SortedRecords> queueRecords = new ArrayList<>();
+  private int stateCount;
   private Directive directive;
   private long admitBelowBytes;
   private int accessesUntilReport;
@@ -75,6 +90,32 @@ public final class Tiers implements AutoCloseable {
     return table;
   }
 
+  /** A number for a new state or timer queue. */
+  public int newStateNumber() {
+    checkState(
+        stateCount < MAX_STATES,
+        "An operator can have at most %s keyed states and timer queues. Use a MapState in place of"
+            + " many states.",
+        MAX_STATES);
+    return stateCount++;
+  }
+
+  /** Starts serving a timer queue, which {@code factory} makes. */
+  public synchronized <Q extends Movable> Q openQueue(Function<SortedRecords, Q> factory) {
+    SortedRecords records = new SortedRecords(this, newStateNumber());
+    store.markLoadable(records.state);
+    Q queue = factory.apply(records);
+    queues.put(records.state, queue);
+    queueRecords.add(records);
+    return queue;
+  }
+
+  /** From now on removes the table's entries some time after their TTL has passed. */
+  public void expire(
+      StateTable<?, ?, ?> table, StateDescriptor.Type type, long ttlMs, TtlTimeProvider clock) {
+    expirer.add(new ExpirySweep<>(this, table, type, ttlMs, clock));
+  }
+
   /** Stores raw bytes for a state that is not open yet. See {@link NativeStore#put}. */
   public synchronized void putRecord(
       int state, int group, DataOutputSerializer record, int keyLength) {
@@ -98,11 +139,13 @@ public final class Tiers implements AutoCloseable {
     return freeze(states, false);
   }
 
-  /** The entries in all tiers. */
+  /** The entries in all tiers, without timers. */
   public synchronized long countEntries() {
     ring.flush();
     report();
-    return ledger.entries() + directive.spilledEntries;
+    return ledger.entries()
+        + directive.spilledEntries
+        - queueRecords.stream().mapToLong(SortedRecords::size).sum();
   }
 
   /**
@@ -134,6 +177,7 @@ public final class Tiers implements AutoCloseable {
       views.forEach(FrozenView::closeIfScan);
       tables.values().forEach(StateTable::clear);
       ring.clear();
+      queues.clear();
     }
   }
 
@@ -146,6 +190,18 @@ public final class Tiers implements AutoCloseable {
 
   boolean hasRoom() {
     return ledger.bytes() < admitBelowBytes;
+  }
+
+  Stream<Movable> movables() {
+    return Stream.concat(
+        tables.values().stream().flatMap(StateTable::partitions), queues.values().stream());
+  }
+
+  Movable movable(int id) {
+    StateTable<?, ?, ?> table = tables.get(NativeStore.stateOf(id));
+    return table != null
+        ? table.partition(NativeStore.groupOf(id))
+        : requireNonNull(queues.get(NativeStore.stateOf(id)));
   }
 
   void trimRing() {
@@ -161,11 +217,14 @@ public final class Tiers implements AutoCloseable {
     return view;
   }
 
-  /** Reports, and does a slice of the work that Rust names. True if that moved anything. */
+  /**
+   * Reports, and does a slice of the work that Rust names and of sweeping. True if there is more.
+   */
   private synchronized boolean settle() {
     report();
     trimRing();
-    return mover.runSlice(directive);
+    boolean moved = mover.runSlice(directive);
+    return expirer.runSlice() || moved;
   }
 
   private void report() {

@@ -1,5 +1,7 @@
 package io.spillway.timer;
 
+import io.spillway.codec.SerializerFit;
+import io.spillway.tier.Tiers;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -7,8 +9,8 @@ import java.util.List;
 import java.util.Map;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
 import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.runtime.state.HeapPriorityQueuesManager;
 import org.apache.flink.runtime.state.KeyExtractorFunction;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyGroupedInternalPriorityQueue;
@@ -16,65 +18,93 @@ import org.apache.flink.runtime.state.Keyed;
 import org.apache.flink.runtime.state.PriorityComparable;
 import org.apache.flink.runtime.state.RegisteredPriorityQueueStateBackendMetaInfo;
 import org.apache.flink.runtime.state.heap.HeapPriorityQueueElement;
-import org.apache.flink.runtime.state.heap.HeapPriorityQueueSet;
-import org.apache.flink.runtime.state.heap.HeapPriorityQueueSetFactory;
 import org.apache.flink.runtime.state.heap.HeapPriorityQueueSnapshotRestoreWrapper;
 import org.apache.flink.runtime.state.heap.HeapPriorityQueueStateSnapshot;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
+import org.apache.flink.util.FlinkRuntimeException;
+import org.apache.flink.util.StateMigrationException;
 
-/** One backend's timer queues. They are Flink's own, and stay on the heap. */
+/** One backend's timer queues by name, and their registration against what was restored. */
 @Internal
 public final class TimerQueues {
-  private static final int INITIAL_CAPACITY = 128;
-
-  private final Map<String, HeapPriorityQueueSnapshotRestoreWrapper<?>> queues =
-      new LinkedHashMap<>();
+  private final Map<String, SpillableTimerQueue<?>> queues = new LinkedHashMap<>();
+  private final Tiers tiers;
   private final KeyGroupRange range;
   private final int totalGroups;
-  private final HeapPriorityQueueSetFactory factory;
-  private final HeapPriorityQueuesManager manager;
 
-  public TimerQueues(KeyGroupRange range, int totalGroups) {
+  public TimerQueues(Tiers tiers, KeyGroupRange range, int totalGroups) {
+    this.tiers = tiers;
     this.range = range;
     this.totalGroups = totalGroups;
-    factory = new HeapPriorityQueueSetFactory(range, totalGroups, INITIAL_CAPACITY);
-    manager = new HeapPriorityQueuesManager(queues, factory, range, totalGroups);
   }
 
   /** The queue for the job to use, with any timers that were restored. */
   public <T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
       KeyGroupedInternalPriorityQueue<T> register(String name, TypeSerializer<T> serializer) {
-    return manager.createOrUpdate(name, serializer);
+    SpillableTimerQueue<T> queue = findOrCreate(name, serializer);
+    if (queue.serializer().equals(serializer)) {
+      return queue;
+    }
+    TypeSerializerSchemaCompatibility<T> fit = SerializerFit.of(queue.serializer(), serializer);
+    if (fit.isIncompatible()) {
+      throw new FlinkRuntimeException(
+          new StateMigrationException(
+              "The new serializer ("
+                  + serializer
+                  + ") of the timers '"
+                  + name
+                  + "' must be compatible with the one that"
+                  + " wrote them ("
+                  + queue.serializer()
+                  + "). Go back to the earlier key and window types."));
+    } else if (!fit.isCompatibleAfterMigration()) {
+      queue.useSerializer(fit.isCompatibleAsIs() ? serializer : fit.getReconfiguredSerializer());
+      return queue;
+    }
+    queues.remove(name);
+    SpillableTimerQueue<T> migrated = findOrCreate(name, serializer);
+    for (T timer = queue.poll(); timer != null; timer = queue.poll()) {
+      migrated.add(timer);
+    }
+    return migrated;
   }
 
   /** Notes a queue that a snapshot has, and returns the way to add that snapshot's timers. */
-  @SuppressWarnings("unchecked")
   public <T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
       Restorer restore(StateMetaInfoSnapshot snapshot) {
-    RegisteredPriorityQueueStateBackendMetaInfo<T> metaInfo =
-        new RegisteredPriorityQueueStateBackendMetaInfo<>(snapshot);
-    TypeSerializer<T> serializer = metaInfo.getElementSerializer();
-    HeapPriorityQueueSet<T> queue =
-        (HeapPriorityQueueSet<T>)
-            queues
-                .computeIfAbsent(
-                    snapshot.getName(),
-                    name ->
-                        new HeapPriorityQueueSnapshotRestoreWrapper<T>(
-                            factory.create(name, serializer),
-                            metaInfo,
-                            KeyExtractorFunction.forKeyedObjects(),
-                            range,
-                            totalGroups))
-                .getPriorityQueue();
+    TypeSerializer<T> serializer =
+        new RegisteredPriorityQueueStateBackendMetaInfo<T>(snapshot).getElementSerializer();
+    SpillableTimerQueue<T> queue = findOrCreate(snapshot.getName(), serializer);
     return in -> queue.add(serializer.deserialize(in));
   }
 
-  /** Copies of the queues as they are now. */
-  public List<HeapPriorityQueueStateSnapshot<?>> freeze() {
-    List<HeapPriorityQueueStateSnapshot<?>> frozen = new ArrayList<>();
-    queues.values().forEach(queue -> frozen.add(queue.stateSnapshot()));
+  /** The queues as they are now. Their spilled timers must be frozen before any state moves. */
+  public List<FrozenTimers<?>> freeze() {
+    List<FrozenTimers<?>> frozen = new ArrayList<>();
+    queues.forEach((name, queue) -> frozen.add(freeze(name, queue)));
     return frozen;
+  }
+
+  private <T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
+      FrozenTimers<T> freeze(String name, SpillableTimerQueue<T> queue) {
+    RegisteredPriorityQueueStateBackendMetaInfo<T> metaInfo =
+        new RegisteredPriorityQueueStateBackendMetaInfo<>(name, queue.serializer());
+    HeapPriorityQueueStateSnapshot<T> hot =
+        new HeapPriorityQueueSnapshotRestoreWrapper<>(
+                queue.hot, metaInfo, KeyExtractorFunction.forKeyedObjects(), range, totalGroups)
+            .stateSnapshot();
+    return new FrozenTimers<>(queue.cold.state, hot, queue.account.hold());
+  }
+
+  @SuppressWarnings("unchecked")
+  private <T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
+      SpillableTimerQueue<T> findOrCreate(String name, TypeSerializer<T> serializer) {
+    return (SpillableTimerQueue<T>)
+        queues.computeIfAbsent(
+            name,
+            absent ->
+                tiers.openQueue(
+                    cold -> new SpillableTimerQueue<T>(cold, serializer, range, totalGroups)));
   }
 
   /** Adds serialized timers to a queue. */

@@ -16,7 +16,8 @@ class RestoreStreamTest {
 
   private RestoreStream open() throws IOException {
     new Random(1).nextBytes(bytes);
-    return new RestoreStream(new ByteStreamStateHandle("test", bytes).openInputStream(), cancellation);
+    return new RestoreStream(
+        new ByteStreamStateHandle("test", bytes).openInputStream(), cancellation);
   }
 
   @Test
@@ -28,7 +29,8 @@ class RestoreStreamTest {
         int end = Math.min(bytes.length, start + 1 + random.nextInt(1 << random.nextInt(18)));
         stream.seek(start);
         assertThat(stream.read()).isEqualTo(bytes[start] & 0xff);
-        assertThat(stream.readNBytes(end - start - 1)).isEqualTo(Arrays.copyOfRange(bytes, start + 1, end));
+        assertThat(stream.readNBytes(end - start - 1))
+            .isEqualTo(Arrays.copyOfRange(bytes, start + 1, end));
         assertThat(stream.getPos()).isEqualTo(end);
       }
       stream.seek(bytes.length);
@@ -40,7 +42,9 @@ class RestoreStreamTest {
   void stopsWhenTheTaskIsCancelled() throws IOException {
     try (RestoreStream stream = open()) {
       cancellation.close();
-      assertThatThrownBy(stream::read).isInstanceOf(IOException.class).hasMessageContaining("cancelled");
+      assertThatThrownBy(stream::read)
+          .isInstanceOf(IOException.class)
+          .hasMessageContaining("cancelled");
     }
   }
 }

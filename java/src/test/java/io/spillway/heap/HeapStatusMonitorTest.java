@@ -14,7 +14,9 @@ class HeapStatusMonitorTest {
   @TempDir Path scratch;
 
   private static List<Thread> monitorThreads() {
-    return Thread.getAllStackTraces().keySet().stream().filter(thread -> thread.getName().equals("spillway-heap-monitor")).collect(Collectors.toList());
+    return Thread.getAllStackTraces().keySet().stream()
+        .filter(thread -> thread.getName().equals("spillway-heap-monitor"))
+        .collect(Collectors.toList());
   }
 
   @Test
@@ -37,7 +39,7 @@ class HeapStatusMonitorTest {
   }
 
   @Test
-  void theCanaryDiesOnlyOnceItWasDroppedAndTheHeapWasMarked() {
+  void theCanaryDiesOnlyOnceItWasDroppedAndTheHeapWasMarked() throws InterruptedException {
     OldGenCanary canary = new OldGenCanary();
     for (int collection = 0; collection < 24; collection++) {
       assertThat(canary.markingEnded()).isFalse();
@@ -45,6 +47,12 @@ class HeapStatusMonitorTest {
     System.gc();
     assertThat(canary.markingEnded()).isFalse();
     System.gc();
-    assertThat(canary.markingEnded()).isTrue();
+    boolean ended = false;
+    // The JVM queues the dead canary a moment after the collection.
+    for (int tries = 0; tries < 10_000 && !ended; tries++) {
+      Thread.sleep(1);
+      ended = canary.markingEnded();
+    }
+    assertThat(ended).isTrue();
   }
 }

@@ -3,10 +3,12 @@ package io.spillway.size;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.flink.api.java.tuple.Tuple2;
@@ -25,7 +27,17 @@ class ObjectSizerTest {
     }
     Order cycle = new Order(7);
     cycle.parent = cycle;
-    return Stream.of(123_456L, "sixteen letters!", "широкие символы", new byte[100_000], new Order(1), cycle, Tuple2.of("key", 1.5), list, map);
+    return Stream.of(
+        123_456L,
+        "sixteen letters!",
+        "широкие символы",
+        new byte[100_000],
+        ByteBuffer.allocate(100_000),
+        new Order(1),
+        cycle,
+        Tuple2.of("key", 1.5),
+        list,
+        map);
   }
 
   @ParameterizedTest(name = "{index}")
@@ -53,7 +65,7 @@ class ObjectSizerTest {
 
   @Test
   void aRareHugeValueIsNotLostToSampling() {
-    EntrySizer sizer = new EntrySizer(new ObjectSizer(), EntrySizer.Kind.OBJECT);
+    EntrySizer sizer = new EntrySizer(new ObjectSizer(), EntrySizer.Kind.OBJECT, value -> 0);
     for (int i = 0; i < 1000; i++) {
       assertThat(sizer.estimate(1L, TimeUnit.DAYS, new byte[8], 0)).isEqualTo(48);
     }
@@ -61,8 +73,15 @@ class ObjectSizerTest {
   }
 
   @Test
+  void whatCannotBeMeasuredCountsAsItsSerializedSize() {
+    EntrySizer sizer = new EntrySizer(new ObjectSizer(), EntrySizer.Kind.OBJECT, value -> 5000);
+    assertThat(sizer.estimate(1L, TimeUnit.DAYS, Optional.of(new byte[5000]), 0)).isEqualTo(5024);
+    assertThat(sizer.estimate(1L, TimeUnit.DAYS, new Order(1), 0)).isLessThan(200);
+  }
+
+  @Test
   void aCollectionIsFollowedAsItGrows() {
-    EntrySizer sizer = new EntrySizer(new ObjectSizer(), EntrySizer.Kind.COLLECTION);
+    EntrySizer sizer = new EntrySizer(new ObjectSizer(), EntrySizer.Kind.COLLECTION, value -> 0);
     List<Order> list = new ArrayList<>();
     long bytes = 0;
     for (int i = 1000; i < 6000; i++) {

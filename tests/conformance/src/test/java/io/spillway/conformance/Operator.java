@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.RunnableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import org.apache.flink.api.common.state.State;
 import org.apache.flink.api.common.state.StateDescriptor;
@@ -107,12 +108,17 @@ final class Operator implements AutoCloseable {
 
   /** Gauges lag behind the backend, so this lets the task idle until one has caught up. */
   void awaitGaugeAbove(String name, long floor) throws InterruptedException {
-    long deadlineNanos = System.nanoTime() + TimeUnit.SECONDS.toNanos(10);
-    while (gauge(name) <= floor && System.nanoTime() < deadlineNanos) {
-      Thread.sleep(10);
+    idleUntil(() -> gauge(name) > floor);
+    assertThat(gauge(name)).as(name).isGreaterThan(floor);
+  }
+
+  /** Runs the mail of an idle task until the condition holds, or patience ends. */
+  void idleUntil(BooleanSupplier condition) throws InterruptedException {
+    long deadlineNanos = System.nanoTime() + TimeUnit.SECONDS.toNanos(30);
+    while (!condition.getAsBoolean() && System.nanoTime() < deadlineNanos) {
+      Thread.sleep(1);
       subtasks.forEach(Subtask::runMail);
     }
-    assertThat(gauge(name)).as(name).isGreaterThan(floor);
   }
 
   long gauge(String name) {

@@ -1,28 +1,36 @@
 package io.spillway.conformance;
 
+import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
+
 /** What stays the same about an operator from one restore to the next. */
 final class Shape {
-  static final Shape USUAL = new Shape(KeyType.TEXT, 128, 32 << 20);
+  static final Shape USUAL = new Shape(KeyType.TEXT, 128, 32 << 20, TtlTimeProvider.DEFAULT);
 
   final KeyType keyType;
   final int maxParallelism;
   final long managedBytes;
+  final TtlTimeProvider clock;
 
-  private Shape(KeyType keyType, int maxParallelism, long managedBytes) {
+  private Shape(KeyType keyType, int maxParallelism, long managedBytes, TtlTimeProvider clock) {
     this.keyType = keyType;
     this.maxParallelism = maxParallelism;
     this.managedBytes = managedBytes;
+    this.clock = clock;
   }
 
   Shape withKeys(KeyType type) {
-    return new Shape(type, maxParallelism, managedBytes);
+    return new Shape(type, maxParallelism, managedBytes, clock);
   }
 
   Shape withMaxParallelism(int keyGroups) {
-    return new Shape(keyType, keyGroups, managedBytes);
+    return new Shape(keyType, keyGroups, managedBytes, clock);
   }
 
   Shape withManagedBytes(long bytes) {
-    return new Shape(keyType, maxParallelism, bytes);
+    return new Shape(keyType, maxParallelism, bytes, clock);
+  }
+
+  Shape withClock(TtlTimeProvider time) {
+    return new Shape(keyType, maxParallelism, managedBytes, time);
   }
 }

@@ -14,7 +14,6 @@ import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyGroupedInternalPriorityQueue;
 import org.apache.flink.runtime.state.KeyedStateBackendParametersImpl;
 import org.apache.flink.runtime.state.KeyedStateHandle;
-import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.streaming.api.operators.TimerHeapInternalTimer;
 import org.apache.flink.streaming.api.operators.TimerSerializer;
 import org.apache.flink.streaming.runtime.tasks.StreamTaskActionExecutor;
@@ -51,7 +50,7 @@ final class Subtask implements AutoCloseable {
                       shape.maxParallelism,
                       range,
                       environment.getTaskKvStateRegistry(),
-                      TtlTimeProvider.DEFAULT,
+                      shape.clock,
                       gauges,
                       handles,
                       restoreStreams));

@@ -8,6 +8,7 @@ import io.spillway.jobs.harness.EmbeddedJob;
 import io.spillway.jobs.harness.Fork;
 import io.spillway.jobs.harness.Reading;
 import io.spillway.jobs.wordcount.Script.Phase;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -15,7 +16,7 @@ import org.junit.jupiter.api.Test;
 
 /**
  * Each trigger alone, with the others out of reach. The state takes a tenth of the heap, and the
- * task is idle, so only the JVM's readings can move it. The scenarios force collections to keep
+ * task is idle, so only the JVM's readings can move it. Most scenarios force collections to keep
  * those readings fresh.
  */
 class TriggerTest {
@@ -42,6 +43,12 @@ class TriggerTest {
 
     assertBeganOnlyFor(job, "heap-usage.spill-threshold", "gc-time.threshold");
     assertThat(job.output.indexOf(BEGAN)).isGreaterThan(job.output.indexOf(PULLED));
+  }
+
+  @Test
+  void usageAboveTheSpillThresholdIsSeenWithoutAFullCollection() throws Exception {
+    assertBeganOnlyFor(
+        run(UsageAboveUnderG1.class), "heap-usage.spill-threshold", "gc-time.threshold");
   }
 
   @Test
@@ -95,6 +102,36 @@ class TriggerTest {
         job.collectUntil("state to spill", reading -> reading.spilledEntries > 0);
         job.finish();
       }
+    }
+  }
+
+  static final class UsageAboveUnderG1 {
+    private static volatile byte[] garbage;
+
+    public static void main(String[] args) throws Exception {
+      try (IdleJob job = new IdleJob("1 h", 0.6, 0.0)) {
+        job.ballast.bringHeapTo(0.7);
+        long fullCollections = fullCollections();
+        job.job.await(
+            "state to spill",
+            PATIENCE,
+            reading -> {
+              for (int i = 0; i < 2_000; i++) {
+                garbage = new byte[8 << 10];
+              }
+              return reading.spilledEntries > 0;
+            });
+        assertThat(fullCollections()).isEqualTo(fullCollections);
+        job.finish();
+      }
+    }
+
+    private static long fullCollections() {
+      return ManagementFactory.getGarbageCollectorMXBeans().stream()
+          .filter(bean -> bean.getName().equals("G1 Old Generation"))
+          .findAny()
+          .orElseThrow()
+          .getCollectionCount();
     }
   }
 
