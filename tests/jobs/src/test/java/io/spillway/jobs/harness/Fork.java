@@ -37,24 +37,40 @@ public final class Fork {
     return java(property("classpath.current"), heapMegabytes, main, args);
   }
 
+  /** As above, for a run that may take longer than usual. */
+  public static Fork java(Duration limit, int heapMegabytes, Class<?> main, String... args)
+      throws Exception {
+    return java(limit, property("classpath.current"), heapMegabytes, main, args);
+  }
+
   public static Fork java(String classPath, int heapMegabytes, Class<?> main, String... args)
+      throws Exception {
+    return java(LIMIT, classPath, heapMegabytes, main, args);
+  }
+
+  private static Fork java(
+      Duration limit, String classPath, int heapMegabytes, Class<?> main, String... args)
       throws Exception {
     try (Scratch scratch = new Scratch()) {
       List<String> flags =
           List.of(
               "-Djava.io.tmpdir=" + scratch.root(),
               "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
-      return run(Command.java(heapMegabytes, flags, classPath, main, List.of(args)));
+      return run(Command.java(heapMegabytes, flags, classPath, main, List.of(args)), limit);
     }
   }
 
   /** Runs a process, and copies its output to the test's own. */
   public static Fork run(ProcessBuilder process) throws Exception {
+    return run(process, LIMIT);
+  }
+
+  private static Fork run(ProcessBuilder process, Duration limit) throws Exception {
     try (Scratch scratch = new Scratch()) {
       Path log = Files.createFile(scratch.root().resolve("output"));
       try {
         int exitCode =
-            Command.run(process.redirectErrorStream(true).redirectOutput(log.toFile()), LIMIT);
+            Command.run(process.redirectErrorStream(true).redirectOutput(log.toFile()), limit);
         return new Fork(exitCode, Files.readString(log));
       } finally {
         Files.copy(log, System.out);
