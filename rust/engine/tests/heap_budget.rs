@@ -109,7 +109,7 @@ fn garbage_at_the_start_is_not_pressure() {
 
 #[test]
 fn a_separate_old_generation_lowers_the_line() {
-    assert_eq!(Jvm::new(660, 100).budget(), 494);
+    assert_eq!(Jvm::new(660, 100).budget(), 428);
 }
 
 #[test]
@@ -135,7 +135,7 @@ fn old_garbage_is_not_pressure() {
 fn serial_garbage_is_not_pressure_at_any_height() {
     let mut jvm = Jvm::new(660, 100);
     (100..990).for_each(|used| jvm.collect("Copy", used));
-    assert_eq!(jvm.budget(), 494);
+    assert_eq!(jvm.budget(), 428);
 }
 
 #[test]

@@ -183,7 +183,11 @@ fn mark_loadable<'local>(
     mut backend: BackendHandle,
     state: jint,
 ) -> Result<JLongArray<'local>> {
-    let groups = backend.get().store.mark_loadable(state as u16)?;
+    let backend = backend.get();
+    let groups = backend.store.mark_loadable(state as u16)?;
+    if !groups.is_empty() {
+        backend.controller.note_restored();
+    }
     arrays::new_longs(env, &groups.into_iter().map(u64::from).collect::<Vec<_>>())
 }
 

@@ -16,7 +16,8 @@ const FLOOR_SHARE: f64 = 1.0 / 64.0;
 /// Above this share a concurrent collector is about to fail, whether the usage is live or not.
 const EMERGENCY_SHARE: f64 = 0.9;
 /// Where the old generation has a limit of its own, live data stays under this share of it.
-const TENURED_SHARE: f64 = 0.9;
+/// Any fuller, and the Parallel collector answers every young collection with a full one.
+const TENURED_SHARE: f64 = 0.8;
 const GROWTH_SHARE_PER_SECOND: f64 = 0.05;
 
 /// The size of the JVM's heap.

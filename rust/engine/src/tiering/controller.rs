@@ -84,6 +84,7 @@ pub struct Controller {
     work: Work,
     excess_bytes: u64,
     spilling: bool,
+    restored: bool,
 }
 
 impl Controller {
@@ -99,6 +100,7 @@ impl Controller {
             work: Work::Rest,
             excess_bytes: 0,
             spilling: false,
+            restored: false,
         }
     }
 
@@ -123,6 +125,11 @@ impl Controller {
         self.announce(report, allowance, directive);
         (self.last, self.work) = (report.footprint, directive.work);
         directive
+    }
+
+    /// Says that restored records have become loadable, which the next report will show.
+    pub fn note_restored(&mut self) {
+        self.restored = true;
     }
 
     /// The steps of the work that the last directive named.
@@ -209,6 +216,7 @@ impl Controller {
 
     /// Logs when spilling begins and when it ends.
     fn announce(&mut self, report: Report, allowance: Allowance, directive: Directive) {
+        let restored = std::mem::take(&mut self.restored);
         let name = &self.name;
         let spilled = report.spilled.entries > 0;
         let budget_mib = allowance.budget_bytes >> 20;
@@ -219,7 +227,7 @@ impl Controller {
             match self.mode {
                 Mode::Always => log::info!("Spilling began for {name}: mode is always"),
                 Mode::Random => log::info!("Spilling began for {name}: mode is random"),
-                _ if self.last.hot_bytes == 0 && directive.admit_below_bytes > 0 => log::info!(
+                _ if restored => log::info!(
                     "Spilling began for {name}: restored state starts in the store, and loads as \
                      the heap allows"
                 ),

@@ -88,7 +88,7 @@ final class ExpirySweep<K, N, V> {
           int hash = swept.hash(slot);
           Object key = swept.key(slot);
           Object namespace = swept.namespace(slot);
-          changes.add(() -> table.replaceHot(hot, hash, key, namespace, live));
+          changes.add(() -> table.transfers.replaceHot(hot, hash, key, namespace, live));
         }
       }
     }

@@ -52,7 +52,7 @@ final class Partition implements Movable {
 
   @Override
   public int evictSome() {
-    return hot.sweep((segment, slot) -> table.evict(this, segment, slot));
+    return hot.sweep((segment, slot) -> table.transfers.evict(this, segment, slot));
   }
 
   /** The ring must be empty. */
@@ -66,7 +66,7 @@ final class Partition implements Movable {
     long bytes = 0;
     for (RecordBatch batch = new RecordBatch(records);
         bytes < maxBytes && !stop.getAsBoolean() && batch.next(); ) {
-      table.load(this, batch);
+      table.transfers.load(this, batch);
       bytes += batch.keyLength() + batch.valueLength();
     }
     return bytes;

@@ -2,7 +2,6 @@ package io.spillway.tier;
 
 import io.spillway.bridge.NativeStore;
 import io.spillway.codec.KeyCodec;
-import io.spillway.codec.RecordBatch;
 import io.spillway.codec.ValueCodec;
 import io.spillway.hot.HotTable;
 import io.spillway.hot.Layout;
@@ -33,13 +32,13 @@ public final class StateTable<K, N, V> {
   public final ValueCodec<V> values;
 
   final ColdEntries<K, N, V> cold;
+  final Transfers<K, N, V> transfers;
 
   private final Tiers tiers;
   private final String name;
   private final int id;
   private final Layout layout;
   private final EntrySizer sizer;
-
   private final @Nullable Partition[] partitions;
 
   /** Whether the job can change a value that it was handed. */
@@ -72,6 +71,7 @@ public final class StateTable<K, N, V> {
             tiers.objectSizer,
             values.isCollection() ? EntrySizer.Kind.COLLECTION : single,
             this::serializedBytes);
+    transfers = new Transfers<>(tiers, cold, sizer, this::isWatched);
     partitions = new Partition[tiers.groups()];
   }
 
@@ -226,89 +226,9 @@ public final class StateTable<K, N, V> {
     Arrays.fill(partitions, null);
   }
 
-  /** Writes a hot entry to the store, unless the job may still be changing it. */
-  @SuppressWarnings("unchecked")
-  boolean evict(Partition partition, Segment segment, int slot) {
-    if (isWatched(segment.hash(slot))) {
-      return false;
-    }
-    cold.write(
-        partition,
-        cold.keyBytes((K) segment.key(slot), (N) segment.namespace(slot)),
-        (V) segment.value(slot));
-    tiers.moves++;
-    return true;
-  }
-
-  /** Moves the batch's current record to the hot table. The ring must be empty. */
-  void load(Partition partition, RecordBatch record) {
-    moveToHot(cold.decode(partition, record));
-  }
-
-  /** Takes an entry out of the ring, to the hot table if that has room. False if it must stay. */
-  boolean retire(RingEntry entry) {
-    if (tiers.hasRoom()) {
-      admit(entry);
-    } else if (entry.value != null && isWatched(entry.hash)) {
-      return false;
-    } else {
-      writeBack(entry);
-      tiers.ring.remove(entry);
-      tiers.moves++;
-    }
-    return true;
-  }
-
-  /** Moves an entry from the ring to the hot table. */
-  void admit(RingEntry entry) {
-    moveToHot(entry);
-    tiers.ring.remove(entry);
-  }
-
-  /** The entry stays dirty, since the job may still hold its value. */
-  @SuppressWarnings("unchecked")
-  void writeBack(RingEntry entry) {
-    if (entry.dirty && entry.value != null) {
-      entry.maybeStored = true;
-      cold.write(entry.partition, entry.keyBytes, (V) entry.value);
-    } else if (entry.dirty && entry.maybeStored) {
-      cold.delete(entry.partition, entry.keyBytes);
-    }
-  }
-
-  /** Gives a hot entry a value that shares objects with its old one, or removes it for null. */
-  void replaceHot(HotTable hot, int hash, Object key, Object namespace, @Nullable V value) {
-    Segment segment = hot.writable(hot.segment(hash), hash);
-    int slot = segment.find(hash, key, namespace);
-    if (value == null) {
-      hot.remove(segment, slot);
-    } else {
-      hot.setValue(segment, slot, value);
-      hot.setBytes(segment, slot, sizer.estimate(key, namespace, value, segment.bytes(slot)));
-    }
-    tiers.moves++;
-  }
-
   @SuppressWarnings("unchecked")
   private long serializedBytes(Object value) {
     return cold.estimateBytes((V) value);
-  }
-
-  private void moveToHot(RingEntry entry) {
-    if (entry.maybeStored) {
-      // Should the removal fail half-way, the ring's copy is written back and nothing is lost.
-      entry.dirty = true;
-      cold.delete(entry.partition, entry.keyBytes);
-    }
-    Object value = entry.value;
-    if (value != null) {
-      entry.partition.hot.insert(
-          entry.hash,
-          entry.key,
-          entry.namespace,
-          value,
-          sizer.estimate(entry.key, entry.namespace, value, 0));
-    }
   }
 
   private Partition access(int group) {
@@ -396,7 +316,7 @@ public final class StateTable<K, N, V> {
     tiers.ring.resize(entry, weigh(entry.hash, entry.key, entry.namespace, value, entry.bytes));
     if (provedHot || tiers.hasRoom()) {
       synchronized (tiers) {
-        admit(entry);
+        transfers.admit(entry);
       }
     }
   }

@@ -85,7 +85,7 @@ final class WriteBackRing {
     for (int left = queue.size(); left > 0; left--) {
       if (!retireOldest()) {
         RingEntry watched = queue.getLast();
-        watched.partition.table.writeBack(watched);
+        watched.partition.table.transfers.writeBack(watched);
       }
     }
   }
@@ -94,7 +94,7 @@ final class WriteBackRing {
   void admitAll() {
     for (RingEntry entry = queue.peekFirst(); entry != null; entry = queue.peekFirst()) {
       if (!entry.gone) {
-        entry.partition.table.admit(entry);
+        entry.partition.table.transfers.admit(entry);
       }
       queue.removeFirst();
     }
@@ -108,7 +108,7 @@ final class WriteBackRing {
   /** An entry that must stay goes to the back. One whose write fails stays where it is. */
   private boolean retireOldest() {
     RingEntry oldest = queue.getFirst();
-    boolean retired = oldest.gone || oldest.partition.table.retire(oldest);
+    boolean retired = oldest.gone || oldest.partition.table.transfers.retire(oldest);
     queue.removeFirst();
     if (!retired) {
       queue.addLast(oldest);

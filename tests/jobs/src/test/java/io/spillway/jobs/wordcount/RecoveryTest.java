@@ -28,7 +28,9 @@ class RecoveryTest {
 
   private static void assertRecovered(Fork job) {
     assertThat(job.assertExactCounts().linesWith("Spillway started for")).hasSize(3);
-    assertThat(job.output).containsSubsequence("Spilling began for", "Failing on purpose");
+    assertThat(job.output)
+        .containsSubsequence(
+            "Spilling began for", "Failing on purpose", "restored state starts in the store");
   }
 
   static final class Scenario {
