@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.common.operators.MailboxExecutor;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.runtime.operators.testutils.MockEnvironment;
@@ -35,6 +36,17 @@ final class Subtask implements AutoCloseable {
 
   Subtask(Configuration config, Shape shape, KeyGroupRange range, List<KeyedStateHandle> handles)
       throws Exception {
+    this(config, shape, shape.keyType.serializer, range, handles);
+  }
+
+  /** For keys of another type than the shape's. */
+  Subtask(
+      Configuration config,
+      Shape shape,
+      TypeSerializer<Object> keySerializer,
+      KeyGroupRange range,
+      List<KeyedStateHandle> handles)
+      throws Exception {
     environment = MockEnvironment.builder().setManagedMemorySize(shape.managedBytes).build();
     // The mock's own executor would run mail on the sender's thread.
     environment.setMainMailboxExecutor(mail);
@@ -46,7 +58,7 @@ final class Subtask implements AutoCloseable {
                       environment,
                       environment.getJobID(),
                       "conformance",
-                      shape.keyType.serializer,
+                      keySerializer,
                       shape.maxParallelism,
                       range,
                       environment.getTaskKvStateRegistry(),
