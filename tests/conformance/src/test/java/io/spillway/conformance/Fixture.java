@@ -1,0 +1,71 @@
+package io.spillway.conformance;
+
+import org.apache.flink.api.common.functions.AggregateFunction;
+import org.apache.flink.api.common.state.AggregatingStateDescriptor;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.state.MapStateDescriptor;
+import org.apache.flink.api.common.state.ReducingStateDescriptor;
+import org.apache.flink.api.common.state.ValueState;
+import org.apache.flink.api.common.state.ValueStateDescriptor;
+import org.apache.flink.api.common.typeutils.base.IntSerializer;
+import org.apache.flink.api.common.typeutils.base.LongSerializer;
+import org.apache.flink.api.common.typeutils.base.StringSerializer;
+
+/**
+ * The states of the stored checkpoint. Its {@code .bin} file is the stream as the backend wrote it;
+ * line n of its {@code .offsets} file says where key group n begins, counting from 0.
+ */
+final class Fixture {
+  static final String NAME = "canonical-v1";
+  static final Shape SHAPE = Shape.USUAL.withMaxParallelism(8);
+  static final String TIMERS = "timers";
+
+  static final ValueStateDescriptor<Long> VALUE =
+      new ValueStateDescriptor<>("value", LongSerializer.INSTANCE);
+  static final ListStateDescriptor<String> LIST =
+      new ListStateDescriptor<>("list", StringSerializer.INSTANCE);
+  static final MapStateDescriptor<String, Integer> MAP =
+      new MapStateDescriptor<>("map", StringSerializer.INSTANCE, IntSerializer.INSTANCE);
+  static final ReducingStateDescriptor<Long> SUM =
+      new ReducingStateDescriptor<>("sum", Long::sum, LongSerializer.INSTANCE);
+  static final AggregatingStateDescriptor<Integer, String, String> DIGITS =
+      new AggregatingStateDescriptor<>("digits", new Digits(), StringSerializer.INSTANCE);
+  static final ValueStateDescriptor<String> WINDOWED =
+      new ValueStateDescriptor<>("windowed", StringSerializer.INSTANCE);
+
+  private Fixture() {}
+
+  /** The state whose key and namespace both vary in length. */
+  static ValueState<String> windowed(Operator operator, String key, String namespace)
+      throws Exception {
+    return operator
+        .select(key)
+        .backend
+        .getPartitionedState(namespace, StringSerializer.INSTANCE, WINDOWED);
+  }
+
+  /** Its input, accumulator and result all differ, so storing the wrong one shows. */
+  private static final class Digits implements AggregateFunction<Integer, String, String> {
+    private static final long serialVersionUID = 1L;
+
+    @Override
+    public String createAccumulator() {
+      return "";
+    }
+
+    @Override
+    public String add(Integer digit, String digits) {
+      return digits + digit;
+    }
+
+    @Override
+    public String getResult(String digits) {
+      return "<" + digits + ">";
+    }
+
+    @Override
+    public String merge(String first, String second) {
+      return first + second;
+    }
+  }
+}
