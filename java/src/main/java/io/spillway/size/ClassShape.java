@@ -7,7 +7,10 @@ import java.lang.reflect.Modifier;
 import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.api.common.state.State;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.runtime.state.KeyedStateBackend;
 
 /** How the instances of one class take up heap, on a 64-bit HotSpot. */
 final class ClassShape {
@@ -16,7 +19,10 @@ final class ClassShape {
   private static final int HEADER_BYTES = 12;
   private static final int ARRAY_HEADER_BYTES = 16;
 
-  /** Objects of these kinds belong to the program, not to any one entry. */
+  /**
+   * Objects of these kinds belong to the program, not to any one entry. SQL's accumulators, for
+   * one, refer to state and so to its whole backend.
+   */
   private static final List<Class<?>> SHARED_KINDS =
       List.of(
           Enum.class,
@@ -24,7 +30,10 @@ final class ClassShape {
           ClassLoader.class,
           Thread.class,
           TypeSerializer.class,
-          SharedByEntries.class);
+          SharedByEntries.class,
+          State.class,
+          KeyedStateBackend.class,
+          RuntimeContext.class);
 
   final long shallowBytes;
 

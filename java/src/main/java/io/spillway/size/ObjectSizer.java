@@ -40,6 +40,10 @@ public final class ObjectSizer {
     partial = false;
     try {
       return visit(root);
+    } catch (RuntimeException e) {
+      // A value may refer to a collection that others change. An estimate must not fail the job.
+      partial = true;
+      return 0;
     } finally {
       Arrays.fill(seen, 0, seenCount, null);
       seenCount = 0;

@@ -139,20 +139,17 @@ final class SpillableTimerQueue<
   /** The timers that the queue has now, in no order. It may change meanwhile. */
   @Override
   public CloseableIterator<T> iterator() {
-    return new TimerScan<>(this, range.getNumberOfKeyGroups());
+    return new TimerScan<>(this, hot.iterator(), 0, range.getNumberOfKeyGroups());
   }
 
   /** A copy. Only Flink's tests and its legacy snapshots ask for this. */
   @Override
   public Set<T> getSubsetForKeyGroup(int keyGroup) {
     Set<T> subset = new HashSet<>();
-    try (TimerScan<T> timers = new TimerScan<>(this, range.getNumberOfKeyGroups())) {
-      timers.forEachRemaining(
-          timer -> {
-            if (keyGroupOf(timer) == keyGroup) {
-              subset.add(timer);
-            }
-          });
+    int group = keyGroup - range.getStartKeyGroup();
+    try (TimerScan<T> timers =
+        new TimerScan<>(this, hot.getSubsetForKeyGroup(keyGroup).iterator(), group, group + 1)) {
+      timers.forEachRemaining(subset::add);
     }
     return subset;
   }

@@ -5,6 +5,7 @@ import io.spillway.tier.FrozenView;
 import io.spillway.tier.RecordCursor;
 import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.Iterator;
 import java.util.NoSuchElementException;
 import org.apache.flink.runtime.state.Keyed;
 import org.apache.flink.runtime.state.PriorityComparable;
@@ -16,26 +17,27 @@ import org.apache.flink.util.FlinkRuntimeException;
 final class TimerScan<T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
     implements CloseableIterator<T> {
   private final SpillableTimerQueue<T> queue;
-  private final ArrayDeque<T> ahead;
+  private final ArrayDeque<T> ahead = new ArrayDeque<>();
   private final FrozenView view;
-  private final int groups;
+  private final int endGroup;
   private RecordCursor records;
   private int group;
 
-  TimerScan(SpillableTimerQueue<T> queue, int groups) {
+  /** Copies {@code hot}, and freezes the spilled timers of a range of groups. */
+  TimerScan(SpillableTimerQueue<T> queue, Iterator<T> hot, int firstGroup, int endGroup) {
     this.queue = queue;
-    this.groups = groups;
-    ahead = new ArrayDeque<>(queue.hot.size());
-    queue.hot.iterator().forEachRemaining(ahead::add);
+    this.group = firstGroup;
+    this.endGroup = endGroup;
+    hot.forEachRemaining(ahead::add);
     view = queue.cold.freeze();
     view.closeWith(this);
-    records = new RecordCursor(view, queue.cold.state, 0);
+    records = new RecordCursor(view, queue.cold.state, firstGroup);
   }
 
   @Override
   public boolean hasNext() {
     try {
-      while (ahead.isEmpty() && group < groups) {
+      while (ahead.isEmpty() && group < endGroup) {
         RecordBatch record = records.next();
         if (record != null) {
           ahead.add(queue.read(record));

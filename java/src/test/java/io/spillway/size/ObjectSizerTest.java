@@ -53,6 +53,16 @@ class ObjectSizerTest {
   }
 
   @Test
+  void aCollectionThatCannotBeWalkedFailsNothing() {
+    List<Integer> list = new ArrayList<>(List.of(1, 2));
+    List<Integer> stale = list.subList(0, 1);
+    list.add(3);
+    ObjectSizer sizer = new ObjectSizer();
+    assertThat(sizer.sizeOf(stale)).isZero();
+    assertThat(sizer.wasPartial()).isTrue();
+  }
+
+  @Test
   void aLongChainEndsTheWalk() {
     Order last = new Order(0);
     for (int i = 0; i < 100_000; i++) {
