@@ -9,7 +9,7 @@ use crate::store::{PartitionId, Size};
 /// A backend reports after growing by this much, which bounds how far it can pass the budget.
 const REPORT_GROWTH_BYTES: u64 = 256 << 10;
 const ACCESSES_BETWEEN_REPORTS: u32 = 4096;
-/// While it is over the budget a busy task spends about half of its time moving state.
+/// Slices come sooner while the heap is over its budget.
 const ACCESSES_BETWEEN_URGENT_SLICES: u32 = 1024;
 /// Few enough that an entry's slot and record are still in the cache when it is written back.
 const RING_ENTRIES: u32 = 32;
