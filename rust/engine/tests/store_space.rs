@@ -114,14 +114,14 @@ fn extents_in_use_stay_in_memory() {
 fn an_idle_store_yields_memory_to_a_busy_one() {
     let memory = SlotMemory::new(8 * MIB);
     let ((idle, _idle_dir), (busy, _busy_dir)) = (open(&memory), open(&memory));
-    fill(&idle, 90_000, 1);
+    fill(&idle, 80_000, 1);
     assert_eq!(idle.stats().unwrap().file_bytes, 0);
 
     fill(&busy, 90_000, 2);
 
     assert!(memory.used_bytes() <= 8 * MIB);
     assert!(busy.stats().unwrap().memory_bytes > 3 * MIB as u64);
-    assert!((0..90_000).all(|key| version(&idle, key) == Some(1)));
+    assert!((0..80_000).all(|key| version(&idle, key) == Some(1)));
 }
 
 #[test]

@@ -9,6 +9,8 @@ use super::queue::Queue;
 use super::{KeyHasher, PartitionId};
 
 const MIN_EXTENT_BYTES: usize = 256;
+/// Little credit can be saved up, or a backlog would be met with a burst of cleaning.
+const MAX_CLEANING_CREDIT_BYTES: i64 = 64 << 10;
 /// Garbage below this is never worth cleaning.
 const GARBAGE_ALLOWANCE_BYTES: u64 = 256 << 10;
 
@@ -74,7 +76,7 @@ impl Space {
     #[inline]
     pub fn pay_for_garbage(&mut self, bytes: usize) {
         let credit_bytes = self.cleaning_credit_bytes + 3 * bytes as i64;
-        self.cleaning_credit_bytes = credit_bytes.min(FULL_EXTENT_BYTES as i64);
+        self.cleaning_credit_bytes = credit_bytes.min(MAX_CLEANING_CREDIT_BYTES);
     }
 
     /// Waiting until garbage nearly equals live data lets extents decay, so that fewer records
