@@ -14,6 +14,12 @@ final class Jobs {
     return config;
   }
 
+  static Configuration rocksdb() {
+    Configuration config = new Configuration();
+    config.setString("state.backend.type", "rocksdb");
+    return config;
+  }
+
   static Configuration spillway(String mode) {
     Configuration config = new Configuration();
     config.setString("state.backend.type", "io.spillway.SpillableStateBackendFactory");
