@@ -3,9 +3,11 @@ package io.spillway.jobs.wordcount;
 import io.spillway.jobs.harness.Arguments;
 import io.spillway.jobs.harness.Backend;
 import io.spillway.jobs.harness.EmbeddedJob;
+import io.spillway.jobs.harness.FailOnce;
 import io.spillway.jobs.harness.GatedSource;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import org.apache.flink.api.common.JobExecutionResult;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -21,9 +23,14 @@ public final class WordCount {
 
   /** Runs the job under {@code flink run}, on whichever backend the cluster is set to. */
   public static void main(String[] args) throws Exception {
-    Script script = script(new Arguments(List.of("words", "letters", "update-passes"), args));
+    Arguments arguments =
+        new Arguments(List.of("words", "letters", "update-passes", "fail-after"), args);
+    Script script = script(arguments);
     StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
-    define(env, script);
+    DataStream<Tuple2<String, Long>> words = words(env, script);
+    OptionalInt failAfter = arguments.positive("fail-after");
+    count(
+        failAfter.isPresent() ? words.filter(new FailOnce<>(failAfter.getAsInt())) : words, script);
     confirm(script, env.execute("Word count"));
   }
 
@@ -31,7 +38,8 @@ public final class WordCount {
   public static EmbeddedJob embed(
       Script script, Backend backend, int managedMegabytes, Map<String, String> settings)
       throws Exception {
-    return EmbeddedJob.start(backend, managedMegabytes, settings, env -> define(env, script));
+    return EmbeddedJob.start(
+        backend, managedMegabytes, settings, env -> count(words(env, script), script));
   }
 
   /** Says that the counts were exact, or throws if the job ended without checking them all. */
@@ -51,16 +59,19 @@ public final class WordCount {
         arguments.positive("update-passes").orElse(1));
   }
 
-  private static void define(StreamExecutionEnvironment env, Script script) {
+  private static DataStream<Tuple2<String, Long>> words(
+      StreamExecutionEnvironment env, Script script) {
     env.setParallelism(1);
-    DataStream<Tuple2<String, Long>> words =
-        env.fromSource(
-                new GatedSource<Tuple2<String, Long>>(
-                    script.length(), position -> Tuple2.of(script.wordAt(position), position)),
-                WatermarkStrategy.noWatermarks(),
-                "Words",
-                Types.TUPLE(Types.STRING, Types.LONG))
-            .uid("words");
+    return env.fromSource(
+            new GatedSource<Tuple2<String, Long>>(
+                script.length(), position -> Tuple2.of(script.wordAt(position), position)),
+            WatermarkStrategy.noWatermarks(),
+            "Words",
+            Types.TUPLE(Types.STRING, Types.LONG))
+        .uid("words");
+  }
+
+  private static void count(DataStream<Tuple2<String, Long>> words, Script script) {
     DataStreamUtils.reinterpretAsKeyedStream(words, record -> record.f0, Types.STRING)
         .flatMap(new CheckingCounter(script), Types.VOID)
         .name("Count")
