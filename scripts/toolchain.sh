@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Finds the tools that the build needs and installs missing ones into a per-user cache.
-# Sourced by gradlew.
+# Sourced by gradlew and test-all-jdks.sh.
 #
 #   SPILLWAY_TOOLS       the cache (default: spillway in the user's cache directory)
 #   SPILLWAY_GRADLE_URL  a mirror of the Gradle distribution; the checksum still applies
@@ -14,7 +14,7 @@ oldest_rust_minor=94
 tools=${SPILLWAY_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/spillway}
 
 say() {
-  printf 'gradlew: %s\n' "$*" >&2
+  printf '%s: %s\n' "${0##*/}" "$*" >&2
 }
 
 die() {
