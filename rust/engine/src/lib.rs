@@ -4,6 +4,7 @@
 //! run can be replayed.
 #![forbid(unsafe_code)]
 
+pub mod chain;
 pub mod heap;
 pub mod store;
 pub mod tiering;

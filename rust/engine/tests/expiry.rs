@@ -1,7 +1,7 @@
 //! Sweeps for expired records. Timestamps up to 100 have expired.
 
 use spillway_engine::DiskQuota;
-use spillway_engine::store::{PartitionId, SlotMemory, Stamps, Store, batch};
+use spillway_engine::store::{Layout, PartitionId, SlotMemory, Store, batch};
 
 const ID: PartitionId = PartitionId { state: 0, group: 0 };
 
@@ -10,7 +10,7 @@ fn stamped(stamp: i64) -> Vec<u8> {
 }
 
 fn map(stamps: &[Option<i64>]) -> Vec<u8> {
-    let mut entries = Vec::new();
+    let mut entries = vec![0];
     for stamp in stamps {
         let flagged = stamp.map_or(vec![1], |stamp| [vec![0], stamped(stamp)].concat());
         batch::push(&mut entries, b"map key", &flagged);
@@ -18,19 +18,19 @@ fn map(stamps: &[Option<i64>]) -> Vec<u8> {
     entries
 }
 
-/// What is left of each value after a sweep, and the lists that it handed back.
-fn sweep(stamps: Stamps, values: &[Vec<u8>]) -> (Vec<Option<Vec<u8>>>, Vec<Vec<u8>>) {
+/// What is left of each value after a sweep, and the values that it handed back.
+fn sweep(layout: Layout, values: &[Vec<u8>]) -> (Vec<Option<Vec<u8>>>, Vec<Vec<u8>>) {
     let dir = tempfile::tempdir().unwrap();
     let dirs = vec![dir.path().to_owned()];
     let store = Store::open(&SlotMemory::new(1 << 20), dirs, DiskQuota::new(u64::MAX)).unwrap();
     for (key, value) in values.iter().enumerate() {
-        store.put(ID, &key.to_le_bytes(), value).unwrap();
+        store.put(ID, &key.to_le_bytes(), value, None).unwrap();
     }
     let (mut next_extent, mut lists) = (Some(0), Vec::new());
     while let Some(from_extent) = next_extent {
-        let expired = store.expire(ID, from_extent, stamps, 100).unwrap();
+        let expired = store.expire(ID, from_extent, layout, 100).unwrap();
         assert_eq!(expired.entries, store.stats().unwrap().live.entries);
-        lists.extend(batch::records(&expired.lists).map(|(_, list)| list.to_vec()));
+        lists.extend(batch::records(&expired.unsettled).map(|(_, list)| list.to_vec()));
         next_extent = expired.next_extent;
     }
     let read = |key: usize| {
@@ -45,7 +45,7 @@ fn sweep(stamps: Stamps, values: &[Vec<u8>]) -> (Vec<Option<Vec<u8>>>, Vec<Vec<u
 fn values_expire_in_memory_and_in_files() {
     let stamps = (0..100_000).map(|key| [i64::MIN, 100, 101, 102, 103, i64::MAX][key % 6]);
     let (left, _) = sweep(
-        Stamps::Value,
+        Layout::Value,
         &stamps.clone().map(stamped).collect::<Vec<_>>(),
     );
     assert!(
@@ -62,12 +62,20 @@ fn maps_lose_expired_and_null_entries_and_go_when_empty() {
         map(&[Some(100), None]),
     ];
     let expected = vec![Some(map(&[Some(101)])), Some(map(&[Some(200)])), None];
-    assert_eq!(sweep(Stamps::Map, &maps).0, expected);
+    assert_eq!(sweep(Layout::Map, &maps).0, expected);
 }
 
 #[test]
-fn lists_that_begin_expired_are_handed_back_untouched() {
-    let (left, lists) = sweep(Stamps::List, &[stamped(100), stamped(101)]);
-    assert_eq!(left, [Some(stamped(100)), Some(stamped(101))]);
-    assert_eq!(lists, [stamped(100)]);
+fn what_only_java_can_settle_is_handed_back_untouched() {
+    let whole = |time| [vec![0], stamped(time)].concat();
+    let (head, null) = (vec![1; 25], vec![1]);
+    for (layout, values, unsettled) in [
+        (Layout::List, vec![whole(100), head.clone(), whole(101)], 2),
+        (Layout::Map, vec![head], 1),
+        (Layout::Element, vec![whole(100), null, whole(101)], 2),
+    ] {
+        let (left, handed_back) = sweep(layout, &values);
+        assert!(left.into_iter().flatten().eq(values.iter().cloned()));
+        assert_eq!(handed_back, values[..unsettled]);
+    }
 }

@@ -1,10 +1,10 @@
 //! Sorted sets against a plain ordered map, under seeded random work.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use spillway_engine::DiskQuota;
-use spillway_engine::store::{Error, PartitionId, SlotMemory, Store, View, batch};
+use spillway_engine::store::{Error, PartitionId, SlotMemory, Stamp, Store, View, batch};
 use tempfile::TempDir;
 
 type Model = BTreeMap<Vec<u8>, u16>;
@@ -56,7 +56,7 @@ fn read(mut view: View) -> Model {
 }
 
 fn take_first(store: &Store, model: &mut Model) {
-    let first = store.take_first_sorted(STATE).unwrap();
+    let first = store.take_first_timers(STATE).unwrap();
     assert_eq!(first.is_empty(), model.is_empty());
     for (key, _) in batch::records(&first) {
         assert!(model.pop_first().unwrap().0 == key);
@@ -69,19 +69,19 @@ fn matches_an_ordered_map() {
         let (store, _dir) = open(2 << 20, u64::MAX);
         let (mut rng, mut model) = (Rng::with_seed(seed), Model::new());
         for removals in [5, 50, 90] {
-            let (view, frozen) = (store.freeze(&[STATE]).unwrap(), model.clone());
+            let (view, frozen) = (store.freeze(&[STATE], 0).unwrap(), model.clone());
             for _ in 0..keys / 2 + 2000 {
                 let number = rng.u32(..keys);
                 let (id, key) = (home(number), key(number));
                 if rng.u32(..100) < removals {
                     assert_eq!(
-                        store.remove_sorted(STATE, &key).unwrap(),
+                        store.remove_timer(STATE, &key).unwrap(),
                         model.remove(&key).is_some(),
                         "seed {seed}"
                     );
                 } else {
                     assert_eq!(
-                        store.insert_sorted(id, &key).unwrap(),
+                        store.add_timer(id, &key, Stamp(0)).unwrap(),
                         model.insert(key, id.group).is_none(),
                         "seed {seed}"
                     );
@@ -109,7 +109,7 @@ fn keys_that_come_in_order_fill_their_pages() {
     let (store, _dir) = open(64 << 20, u64::MAX);
     for number in 0..100_000_u32 {
         store
-            .insert_sorted(home(number), &number.to_be_bytes())
+            .add_timer(home(number), &number.to_be_bytes(), Stamp(0))
             .unwrap();
     }
     // An entry has 14 bytes.
@@ -120,11 +120,49 @@ fn keys_that_come_in_order_fill_their_pages() {
 fn a_failed_change_stops_the_store() {
     let (store, _dir) = open(0, 0);
     assert!(matches!(
-        store.insert_sorted(home(1), b"key"),
+        store.add_timer(home(1), b"key", Stamp(0)),
         Err(Error::Space(_))
     ));
     assert!(matches!(
-        store.take_first_sorted(STATE),
+        store.take_first_timers(STATE),
         Err(Error::Poisoned)
     ));
+}
+
+#[test]
+fn a_directory_lists_each_map_from_any_key_on() {
+    let (store, _dir) = open(1 << 20, u64::MAX);
+    let (mut rng, mut model, id) = (Rng::with_seed(4), BTreeSet::new(), home(3));
+    let pick =
+        |rng: &mut Rng| [rng.u64(..3).to_be_bytes().to_vec(), key(rng.u32(..20_000))].concat();
+    for removals in [10, 95] {
+        for _ in 0..100_000 {
+            let key = pick(&mut rng);
+            if rng.u32(..100) < removals {
+                store.unlist_key(id, &key).unwrap();
+                model.remove(&key);
+            } else {
+                store.list_key(id, &key).unwrap();
+                model.insert(key);
+            }
+        }
+        for _ in 0..2000 {
+            let (from, limit) = (pick(&mut rng), rng.usize(1..100));
+            let listed = store.listed_keys(id, &from, limit).unwrap();
+            let count = batch::records(&listed).count();
+            let mut expected = model
+                .range(from.clone()..)
+                .take_while(|key| key[..8] == from[..8]);
+            assert!(batch::records(&listed).all(|(key, _)| key == expected.next().unwrap()));
+            assert!(
+                count == limit
+                    || count < limit && (listed.len() >= 16 << 10 || expected.next().is_none())
+            );
+        }
+        assert_eq!(
+            store.stats().unwrap().live.entries,
+            0,
+            "keys are not entries"
+        );
+    }
 }

@@ -76,12 +76,12 @@ impl Run {
 
         let value = self.value();
         let (result, new) = if self.rng.u32(..100) < removals {
-            (self.store.remove(id, &key), None)
-        } else if self.rng.u8(..10) == 0 {
-            let joined = [old.as_deref().unwrap_or_default(), &value].concat();
-            (self.store.append(id, &key, &value), Some(joined))
+            (self.store.remove(id, &key).map(Some), None)
         } else {
-            (self.store.put(id, &key, &value), Some(value))
+            (
+                self.store.put(id, &key, &value, None).map(|()| None),
+                Some(value),
+            )
         };
         let now = self.read(id, &key);
         assert!(now == new || result.is_err() && now == old);
@@ -91,7 +91,7 @@ impl Run {
             None => entries.remove(&key),
         };
         match result {
-            Ok(count) => assert_eq!(count, entries.len() as u64),
+            Ok(count) => assert!(count.is_none_or(|left| left == entries.len() as u64)),
             Err(_) => self.refused_writes += 1,
         }
 
@@ -104,7 +104,7 @@ impl Run {
     }
 
     fn open_view(&mut self) {
-        let mut view = self.store.freeze(&STATES).unwrap();
+        let mut view = self.store.freeze(&STATES, 0).unwrap();
         let mut expected = self.model.clone();
         let (id, mut parked) = (self.partition(), Vec::new());
         batch::push(&mut parked, b"parked", b"object");

@@ -28,7 +28,7 @@ fn home(key: u64) -> PartitionId {
 
 fn put(store: &Store, key: u64, version: u8) {
     store
-        .put(home(key), &key.to_be_bytes(), &[version; 52])
+        .put(home(key), &key.to_be_bytes(), &[version; 48], None)
         .unwrap();
 }
 
@@ -129,7 +129,7 @@ fn a_view_read_on_another_thread_is_untouched_by_writes_and_moves() {
     let memory = SlotMemory::new(4 * MIB);
     let (store, _dir) = open(&memory);
     fill(&store, 40_000, 1);
-    let mut view = store.freeze(&[0]).unwrap();
+    let mut view = store.freeze(&[0], 0).unwrap();
     fill(&store, 40_000, 2);
     assert!(
         memory.used_bytes() <= 4 * MIB,
@@ -154,7 +154,7 @@ fn a_view_read_on_another_thread_is_untouched_by_writes_and_moves() {
 fn garbage_that_a_view_held_can_be_cleaned_afterwards() {
     let (store, _dir) = open(&SlotMemory::new(2 * MIB));
     fill(&store, 100_000, 1);
-    let view = store.freeze(&[0]).unwrap();
+    let view = store.freeze(&[0], 0).unwrap();
     for key in (0..100_000_u64).filter(|key| key % 25 != 0) {
         store.remove(home(key), &key.to_be_bytes()).unwrap();
     }
@@ -175,7 +175,7 @@ fn only_marked_states_count_as_loadable() {
     let (store, _dir) = open(&SlotMemory::new(MIB));
     let restored = PartitionId { state: 1, group: 0 };
     fill(&store, 3, 0);
-    store.put(restored, b"key", b"value").unwrap();
+    store.put(restored, b"key", b"value", None).unwrap();
     assert_eq!(store.mark_loadable(0).unwrap(), [0, 1, 2]);
 
     let stats = store.stats().unwrap();
@@ -196,7 +196,7 @@ fn a_panic_poisons_the_store() {
     assert!(catch_unwind(AssertUnwindSafe(read_and_panic)).is_err());
 
     assert!(matches!(
-        store.put(home(0), b"k", b"v"),
+        store.put(home(0), b"k", b"v", None),
         Err(Error::Poisoned)
     ));
 }
@@ -205,10 +205,10 @@ fn a_panic_poisons_the_store() {
 fn a_view_knows_the_keys_it_has_met_in_one_key_group() {
     let memory = SlotMemory::new(MIB);
     let (store, _dir) = open(&memory);
-    let mut view = store.freeze(&[0]).unwrap();
+    let mut view = store.freeze(&[0], 0).unwrap();
     let met = [(0, b"a"), (0, b"b"), (0, b"a"), (1, b"a")];
     assert_eq!(
-        met.map(|(group, key)| view.is_new_key(group, key).unwrap()),
+        met.map(|(group, key)| view.keep(group, key, key).unwrap()),
         [true, true, false, true]
     );
     drop(view);
@@ -219,7 +219,7 @@ fn a_view_knows_the_keys_it_has_met_in_one_key_group() {
 fn a_backlog_of_garbage_is_cleaned_in_step_with_writes() {
     let (store, _dir) = open(&SlotMemory::new(2 * MIB));
     fill(&store, 100_000, 1);
-    let view = store.freeze(&[0]).unwrap();
+    let view = store.freeze(&[0], 0).unwrap();
     for key in (0..100_000_u64).filter(|key| key % 5 != 0) {
         store.remove(home(key), &key.to_be_bytes()).unwrap();
     }

@@ -11,6 +11,16 @@ pub fn bytes(env: &Env<'_>, array: &JByteArray<'_>, len: usize) -> Result<Vec<u8
     Ok(signed.into_iter().map(i8::cast_unsigned).collect())
 }
 
+pub fn new_bytes_or_null<'local>(
+    env: &mut Env<'local>,
+    bytes: Option<Vec<u8>>,
+) -> Result<JByteArray<'local>> {
+    match bytes {
+        Some(bytes) => Ok(env.byte_array_from_slice(&bytes)?),
+        None => Ok(JByteArray::default()),
+    }
+}
+
 /// Java's negative numbers, by which its beans say "unknown", become zero.
 pub fn counts(env: &Env<'_>, array: &JLongArray<'_>) -> Result<Vec<u64>> {
     let mut signed = vec![0; array.len(env)?];

@@ -54,13 +54,9 @@ pub struct Backend {
     membership: Membership,
 }
 
-/// Java names a partition by its state in the high 16 bits and its key group in the low ones.
 #[inline]
 pub fn partition_id(packed: jint) -> PartitionId {
-    PartitionId {
-        state: (packed >> 16) as u16,
-        group: packed as u16,
-    }
+    PartitionId::from_bits(packed.cast_unsigned())
 }
 
 fn open_memory(_: &mut Env<'_>, _: JClass<'_>, bytes: jlong) -> Result<jlong> {
@@ -140,6 +136,9 @@ fn report<'local>(
         pinned_bytes: pinned_bytes as u64,
     };
     let stats = backend.store.stats()?;
+    backend
+        .store
+        .bound_log(stats.live.bytes + footprint.hot_bytes)?;
     let allowance = backend.membership.report(footprint);
     let report = Report {
         footprint,
@@ -168,6 +167,8 @@ fn report<'local>(
         stats.file_bytes,
         stats.memory_reads,
         stats.file_reads,
+        directive.spread_above_bytes,
+        directive.spread_cold_above_bytes,
     ];
     arrays::new_longs(env, &fields)
 }
@@ -194,10 +195,10 @@ fn plan<'local>(
     let steps = backend
         .controller
         .plan(&heap, &backend.store.loadable_partitions()?);
-    let packed = |id: PartitionId| u64::from(id.state) << 16 | u64::from(id.group);
+
     let pairs: Vec<_> = steps
         .iter()
-        .flat_map(|step| [packed(step.id), step.bytes])
+        .flat_map(|step| [step.id.to_bits().into(), step.bytes])
         .collect();
     arrays::new_longs(env, &pairs)
 }

@@ -9,10 +9,12 @@ mod error;
 
 mod arrays;
 mod backend;
+mod changes;
 mod exchange;
 mod handle;
 mod logging;
 mod monitor;
+mod sorted;
 mod store;
 mod view;
 
@@ -31,8 +33,10 @@ pub unsafe extern "system" fn JNI_OnLoad(vm: *mut jni::sys::JavaVM, _: *mut c_vo
     let vm = unsafe { JavaVM::from_raw(vm) };
     let methods = [
         backend::METHODS,
+        changes::METHODS,
         logging::METHODS,
         monitor::METHODS,
+        sorted::METHODS,
         store::METHODS,
         view::METHODS,
     ];

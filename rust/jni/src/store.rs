@@ -3,7 +3,7 @@
 use jni::objects::{JByteArray, JClass, JLongArray, JString};
 use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, EnvUnowned, NativeMethod};
-use spillway_engine::store::{self, PartitionId, Stamps, Store};
+use spillway_engine::store::{self, Layout, Stamp, Store};
 
 use crate::arrays;
 use crate::backend::{Backend, BackendHandle, partition_id};
@@ -11,17 +11,15 @@ use crate::error::{Result, guard};
 
 pub const METHODS: &[NativeMethod] = &[
     method!(raw fn get(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
-    method!(raw fn put(backend: BackendHandle, partition: jint, key_len: jint, len: jint) -> jlong),
-    method!(raw fn append(backend: BackendHandle, partition: jint, key_len: jint, len: jint) -> jlong),
+    method!(raw fn put(backend: BackendHandle, partition: jint, key_len: jint, len: jint, stamp: jint)),
+    method!(raw fn take(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
     method!(raw fn remove(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
-    method!(raw fn insert_sorted(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
-    method!(raw fn remove_sorted(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
-    method!(fn take_first_sorted(backend: BackendHandle, state: jint) -> jbyte[]),
-    method!(fn expire(backend: BackendHandle, partition: jint, stamps: JString, cutoff_ms: jlong, cursor: jlong[]) -> jbyte[]),
+    method!(fn expire(backend: BackendHandle, partition: jint, layout: JString, cutoff_ms: jlong, cursor: jlong[]) -> jbyte[]),
     method!(fn stage_long_request(backend: BackendHandle, request: jbyte[], len: jint)),
     method!(fn take_long_reply(backend: BackendHandle) -> jbyte[]),
     method!(fn peek(backend: BackendHandle, partition: jint) -> jbyte[]),
     method!(fn mark_loadable(backend: BackendHandle, state: jint) -> jlong[]),
+    method!(fn entries(backend: BackendHandle, state: jint) -> jlong),
     method!(fn clean(backend: BackendHandle) -> jboolean),
 ];
 
@@ -51,6 +49,7 @@ fn get(
     })
 }
 
+/// The request is a key and then a value. A negative `stamp` makes the write a change.
 fn put(
     env: EnvUnowned<'_>,
     _: JClass<'_>,
@@ -58,21 +57,34 @@ fn put(
     partition: jint,
     key_len: jint,
     len: jint,
-) -> jlong {
-    write(env, backend, partition, key_len, len, Store::put)
+    stamp: jint,
+) {
+    serve(env, backend, len, |store, request| {
+        let (key, value) = request.split_at(key_len as usize);
+        store.put(
+            partition_id(partition),
+            key,
+            value,
+            u32::try_from(stamp).ok().map(Stamp),
+        )
+    });
 }
 
-fn append(
+/// The entry's stamp in the lower half, or -1. Bit 32 is set if the partition has entries left.
+fn take(
     env: EnvUnowned<'_>,
     _: JClass<'_>,
     backend: BackendHandle,
     partition: jint,
     key_len: jint,
-    len: jint,
 ) -> jlong {
-    write(env, backend, partition, key_len, len, Store::append)
+    serve(env, backend, key_len, |store, key| {
+        let (stamp, entries) = store.take(partition_id(partition), key)?;
+        Ok(jlong::from(entries > 0) << 32 | jlong::from(stamp.map_or(u32::MAX, |stamp| stamp.0)))
+    })
 }
 
+/// How many entries the partition has left.
 fn remove(
     env: EnvUnowned<'_>,
     _: JClass<'_>,
@@ -80,71 +92,24 @@ fn remove(
     partition: jint,
     key_len: jint,
 ) -> jlong {
-    write(
-        env,
-        backend,
-        partition,
-        key_len,
-        key_len,
-        |store, id, key, _| store.remove(id, key),
-    )
+    serve(env, backend, key_len, |store, key| {
+        Ok(store.remove(partition_id(partition), key)? as jlong)
+    })
 }
 
-/// 1 if the key is new, else 0.
-fn insert_sorted(
-    env: EnvUnowned<'_>,
-    _: JClass<'_>,
-    backend: BackendHandle,
-    partition: jint,
-    key_len: jint,
-) -> jlong {
-    write(
-        env,
-        backend,
-        partition,
-        key_len,
-        key_len,
-        |store, id, key, _| store.insert_sorted(id, key).map(u64::from),
-    )
-}
-
-/// 1 if the key was there, else 0.
-fn remove_sorted(
-    env: EnvUnowned<'_>,
-    _: JClass<'_>,
-    backend: BackendHandle,
-    partition: jint,
-    key_len: jint,
-) -> jlong {
-    write(
-        env,
-        backend,
-        partition,
-        key_len,
-        key_len,
-        |store, id, key, _| store.remove_sorted(id.state, key).map(u64::from),
-    )
-}
-
-/// The request's `len` bytes are a key and then a value. Returns the count that `change` gives.
+/// The body of a `raw` method whose request has `len` bytes.
 #[inline]
-fn write(
+pub fn serve<T: Default>(
     env: EnvUnowned<'_>,
     mut backend: BackendHandle,
-    partition: jint,
-    key_len: jint,
     len: jint,
-    change: impl FnOnce(&Store, PartitionId, &[u8], &[u8]) -> std::result::Result<u64, store::Error>,
-) -> jlong {
+    answer: impl FnOnce(&Store, &[u8]) -> std::result::Result<T, store::Error>,
+) -> T {
     guard(env, || {
         let Backend {
             store, exchange, ..
         } = backend.get();
-        let entries = exchange.serve(len as usize, |request, _| {
-            let (key, value) = request.split_at(key_len as usize);
-            change(store, partition_id(partition), key, value)
-        })?;
-        Ok(entries as jlong)
+        Ok(exchange.serve(len as usize, |request, _| answer(store, request))?)
     })
 }
 
@@ -195,38 +160,41 @@ fn clean(_: &mut Env<'_>, _: JClass<'_>, mut backend: BackendHandle) -> Result<j
     Ok(backend.get().store.clean()?)
 }
 
-fn take_first_sorted<'local>(
-    env: &mut Env<'local>,
-    _: JClass<'local>,
+fn entries(
+    _: &mut Env<'_>,
+    _: JClass<'_>,
     mut backend: BackendHandle,
     state: jint,
-) -> Result<JByteArray<'local>> {
-    Ok(env.byte_array_from_slice(&backend.get().store.take_first_sorted(state as u16)?)?)
+) -> Result<jlong> {
+    Ok(backend.get().store.entries(state as u16)? as jlong)
 }
 
 /// `cursor` brings the extent to start at. It takes back the next one, or -1, and the count of
-/// entries left. Returns the lists that Java must shorten.
+/// entries left. Returns the records that Java must see to.
 fn expire<'local>(
     env: &mut Env<'local>,
     _: JClass<'local>,
     mut backend: BackendHandle,
     partition: jint,
-    stamps: JString<'local>,
+    layout: JString<'local>,
     cutoff_ms: jlong,
     cursor: JLongArray<'local>,
 ) -> Result<JByteArray<'local>> {
-    let stamps = match stamps.try_to_string(env)?.as_str() {
-        "LIST" => Stamps::List,
-        "MAP" => Stamps::Map,
-        _ => Stamps::Value,
+    let layout = match layout.try_to_string(env)?.as_str() {
+        "VALUE" => Layout::Value,
+        "LIST" => Layout::List,
+
+        "MAP" => Layout::Map,
+        "ELEMENT" => Layout::Element,
+        other => panic!("unknown layout {other}"),
     };
     let from_extent = arrays::counts(env, &cursor)?[0] as usize;
     let expired =
         backend
             .get()
             .store
-            .expire(partition_id(partition), from_extent, stamps, cutoff_ms)?;
+            .expire(partition_id(partition), from_extent, layout, cutoff_ms)?;
     let next_extent = expired.next_extent.map_or(-1, |extent| extent as jlong);
     cursor.set_region(env, 0, &[next_extent, expired.entries as jlong])?;
-    Ok(env.byte_array_from_slice(&expired.lists)?)
+    Ok(env.byte_array_from_slice(&expired.unsettled)?)
 }

@@ -11,11 +11,13 @@ use crate::error::Result;
 use crate::handle::Handle;
 
 pub const METHODS: &[NativeMethod] = &[
-    method!(fn open_view(backend: BackendHandle, states: jlong[]) -> jlong),
+    method!(fn open_view(backend: BackendHandle, states: jlong[], since: jint) -> jlong),
     method!(fn close_view(view: ViewHandle)),
     method!(fn next_batch(view: ViewHandle, partition: jint) -> jbyte[]),
     method!(fn park(view: ViewHandle, partition: jint, batch: jbyte[], len: jint)),
-    method!(fn is_new_key(view: ViewHandle, group: jint, key: jbyte[]) -> jboolean),
+    method!(fn next_deletions(view: ViewHandle, partition: jint) -> jbyte[]),
+    method!(fn keep(view: ViewHandle, group: jint, key: jbyte[], value: jbyte[]) -> jboolean),
+    method!(fn recall(view: ViewHandle, group: jint, key: jbyte[]) -> jbyte[]),
 ];
 
 type ViewHandle = Handle<View>;
@@ -25,12 +27,15 @@ fn open_view(
     _: JClass<'_>,
     mut backend: BackendHandle,
     states: JLongArray<'_>,
+    since: jint,
 ) -> Result<jlong> {
     let states: Vec<_> = arrays::counts(env, &states)?
         .iter()
         .map(|&id| id as u16)
         .collect();
-    Ok(Handle::create(backend.get().store.freeze(&states)?))
+    Ok(Handle::create(
+        backend.get().store.freeze(&states, since.cast_unsigned())?,
+    ))
 }
 
 fn close_view(_: &mut Env<'_>, _: JClass<'_>, view: ViewHandle) -> Result<()> {
@@ -45,10 +50,7 @@ fn next_batch<'local>(
     mut view: ViewHandle,
     partition: jint,
 ) -> Result<JByteArray<'local>> {
-    match view.get().next_batch(partition_id(partition))? {
-        Some(batch) => Ok(env.byte_array_from_slice(&batch)?),
-        None => Ok(JByteArray::default()),
-    }
+    arrays::new_bytes_or_null(env, view.get().next_batch(partition_id(partition))?)
 }
 
 fn park(
@@ -63,14 +65,40 @@ fn park(
     Ok(view.get().park(partition_id(partition), &batch)?)
 }
 
-fn is_new_key(
+/// Null at the end of the partition's deletions.
+fn next_deletions<'local>(
+    env: &mut Env<'local>,
+    _: JClass<'local>,
+    mut view: ViewHandle,
+    partition: jint,
+) -> Result<JByteArray<'local>> {
+    arrays::new_bytes_or_null(env, view.get().next_deletions(partition_id(partition)))
+}
+
+fn keep(
     env: &mut Env<'_>,
     _: JClass<'_>,
     mut view: ViewHandle,
     group: jint,
     key: JByteArray<'_>,
+    value: JByteArray<'_>,
 ) -> Result<jboolean> {
-    Ok(view
+    let (key, value) = (
+        env.convert_byte_array(&key)?,
+        env.convert_byte_array(&value)?,
+    );
+    Ok(view.get().keep(group as u16, &key, &value)?)
+}
+
+fn recall<'local>(
+    env: &mut Env<'local>,
+    _: JClass<'local>,
+    mut view: ViewHandle,
+    group: jint,
+    key: JByteArray<'local>,
+) -> Result<JByteArray<'local>> {
+    let value = view
         .get()
-        .is_new_key(group as u16, &env.convert_byte_array(&key)?)?)
+        .recall(group as u16, &env.convert_byte_array(&key)?)?;
+    arrays::new_bytes_or_null(env, value)
 }

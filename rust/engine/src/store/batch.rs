@@ -1,27 +1,25 @@
-//! Records in bulk, as they cross to and from Java.
+//! Records in bulk, as they cross to and from Java and as checkpoints hold them.
 //!
-//! Each record is the key's length and the value's length as big-endian 32-bit numbers, then the
-//! key, then the value.
+//! Each record is a key and then a value, each after its length as a varint.
 
-/// The two lengths.
-pub(super) const HEADER_BYTES: usize = 8;
+use super::varint;
 
 /// Adds a record to the end of `batch`.
+#[inline]
 pub fn push(batch: &mut Vec<u8>, key: &[u8], value: &[u8]) {
-    batch.extend_from_slice(&(key.len() as u32).to_be_bytes());
-    batch.extend_from_slice(&(value.len() as u32).to_be_bytes());
-    batch.extend_from_slice(key);
-    batch.extend_from_slice(value);
+    for field in [key, value] {
+        varint::write(field.len(), |byte| batch.push(byte));
+        batch.extend_from_slice(field);
+    }
 }
 
 /// The keys and values in `batch`.
 pub fn records(mut batch: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
-    std::iter::from_fn(move || {
-        let (key_len, rest) = batch.split_first_chunk()?;
-        let (value_len, rest) = rest.split_first_chunk()?;
-        let (key, rest) = rest.split_at(u32::from_be_bytes(*key_len) as usize);
-        let (value, rest) = rest.split_at(u32::from_be_bytes(*value_len) as usize);
-        batch = rest;
-        Some((key, value))
-    })
+    let mut next_field = move || {
+        let (len, start) = (!batch.is_empty()).then(|| varint::read(batch, 0))?;
+        let field;
+        (field, batch) = batch[start..].split_at(len);
+        Some(field)
+    };
+    std::iter::from_fn(move || Some((next_field()?, next_field()?)))
 }

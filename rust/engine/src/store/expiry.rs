@@ -5,15 +5,20 @@
 use super::table::Table;
 use super::{Error, PartitionId, batch};
 
-/// Where a state's values have their timestamps.
+/// The first byte of a list or a map that is one record. Any other marks the head of a large one.
+const WHOLE: u8 = 0;
+
+/// What a state's values are, and so where they have their timestamps.
 #[derive(Clone, Copy, Debug)]
-pub enum Stamps {
-    /// At the start.
+pub enum Layout {
+    /// One object, with its timestamp at the start.
     Value,
-    /// At the start of each element, oldest first. Only Java can tell where an element ends.
+    /// A head, or else a byte and then elements, oldest first. Only Java can tell where one ends.
     List,
-    /// In a batch of map entries, after each value's null flag.
+    /// A head, or else a byte and then a batch whose values are elements.
     Map,
+    /// A map's value: a byte that says whether it is null, then its timestamp.
+    Element,
 }
 
 /// What one step of a sweep did.
@@ -21,8 +26,9 @@ pub enum Stamps {
 pub struct Expired {
     /// Where to go on, or nothing at the end of the partition.
     pub next_extent: Option<usize>,
-    /// The lists that begin with an expired element, as a batch, for the caller to shorten.
-    pub lists: Vec<u8>,
+    /// The records that the caller must see to, as a batch: lists and chunks that begin with an
+    /// expired element, expired elements of large maps, and heads.
+    pub unsettled: Vec<u8>,
     /// How many entries the partition has left.
     pub entries: u64,
 }
@@ -32,45 +38,64 @@ pub(super) fn sweep(
     table: &mut Table,
     id: PartitionId,
     from_extent: usize,
-    stamps: Stamps,
+    layout: Layout,
     cutoff_ms: i64,
 ) -> Result<Expired, Error> {
     let is_expired = |stamped: &[u8]| {
         stamped
             .first_chunk()
-            .is_some_and(|stamp| i64::from_be_bytes(*stamp) <= cutoff_ms)
+            .is_some_and(|time| i64::from_be_bytes(*time) <= cutoff_ms)
     };
+    // RocksDB's savepoints have nulls in place of expired values.
+    let is_live = |element: &[u8]| matches!(element, [0, stamped @ ..] if !is_expired(stamped));
     let found = table.peek(id, from_extent)?;
     let records = found
         .iter()
         .flat_map(|(_, records)| batch::records(records));
-    let mut lists = Vec::new();
+    let mut unsettled = Vec::new();
     for (key, value) in records {
-        match stamps {
-            Stamps::Value if is_expired(value) => drop(table.remove(id, key)?),
-            Stamps::List if is_expired(value) => batch::push(&mut lists, key, value),
-            Stamps::Value | Stamps::List => {}
-            Stamps::Map => {
-                // RocksDB's savepoints have nulls in place of expired values.
-                let is_live = |(_, flagged): &(&[u8], &[u8])| matches!(flagged, [0, stamped @ ..] if !is_expired(stamped));
-                if batch::records(value).all(|entry| is_live(&entry)) {
-                    continue;
+        let is_unsettled = match (layout, value) {
+            (Layout::Value, _) => {
+                if is_expired(value) {
+                    table.remove(id, key);
                 }
-                let mut live = Vec::new();
-                batch::records(value)
-                    .filter(is_live)
-                    .for_each(|(key, value)| batch::push(&mut live, key, value));
-                if live.is_empty() {
-                    table.remove(id, key)?;
-                } else {
-                    table.put(id, key, &live)?;
-                }
+                false
             }
+            (Layout::Map, [WHOLE, elements @ ..]) => {
+                if !batch::records(elements).all(|(_, element)| is_live(element)) {
+                    shorten_map(table, id, key, elements, is_live)?;
+                }
+                false
+            }
+            (Layout::List, [WHOLE, elements @ ..]) => is_expired(elements),
+            (Layout::List | Layout::Map, _) => true,
+            (Layout::Element, _) => !is_live(value),
+        };
+        if is_unsettled {
+            batch::push(&mut unsettled, key, value);
         }
     }
     Ok(Expired {
         next_extent: found.map(|(extent, _)| extent + 1),
-        lists,
+        unsettled,
         entries: table.entries(id),
     })
+}
+
+fn shorten_map(
+    table: &mut Table,
+    id: PartitionId,
+    key: &[u8],
+    elements: &[u8],
+    is_live: impl Fn(&[u8]) -> bool,
+) -> Result<(), Error> {
+    let mut map = vec![WHOLE];
+    for (map_key, element) in batch::records(elements).filter(|(_, element)| is_live(element)) {
+        batch::push(&mut map, map_key, element);
+    }
+    if map == [WHOLE] {
+        table.remove(id, key);
+        return Ok(());
+    }
+    table.put(id, key, &map, None)
 }

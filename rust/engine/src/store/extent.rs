@@ -5,8 +5,8 @@ use std::sync::Arc;
 use spillway_memory::{Block, FileBlock, SpillSpace};
 
 use super::queue::Ticket;
-use super::record::{self, Record};
-use super::{Error, batch};
+use super::record::{self, Entry, Record};
+use super::{Epoch, Error, batch};
 
 /// Every record starts within this many bytes of its extent's start.
 pub(super) const FULL_EXTENT_BYTES: usize = 1 << 18;
@@ -80,10 +80,13 @@ impl Liveness {
         Record::all(&bytes[..self.len]).filter(|(_, record)| !self.dead.contains(record.ordinal))
     }
 
-    pub fn batch(&self, bytes: &[u8]) -> Vec<u8> {
-        let mut batch = Vec::with_capacity(self.len + self.len / 4);
-        for (_, record) in self.records(bytes) {
-            batch::push(&mut batch, record.key, record.value);
+    /// Those that have changed in the epoch `since` or later.
+    pub fn batch(&self, bytes: &[u8], since: Epoch) -> Vec<u8> {
+        let mut batch = Vec::with_capacity(self.len);
+        for (_, Record { entry, .. }) in self.records(bytes) {
+            if entry.stamp.epoch() >= since {
+                batch::push(&mut batch, entry.key, entry.value);
+            }
         }
         batch
     }
@@ -119,6 +122,8 @@ pub(super) struct Extent {
     /// How many views have yet to read this extent.
     pins: u32,
     records: u16,
+    /// No record has changed later than this.
+    pub newest_epoch: Epoch,
     /// Set by every access, and cleared when the extent is passed over for a move to a file.
     pub referenced: bool,
     pub resident_ticket: Option<Ticket>,
@@ -131,11 +136,14 @@ impl Extent {
     }
 
     /// An extent of one record that goes straight to a file.
-    pub fn in_file(files: &Arc<SpillSpace>, key: &[u8], value: &[u8]) -> Result<Self, Error> {
-        let mut bytes = vec![0; record::size(key, value)];
-        record::write(&mut bytes, 0, key, value);
+    pub fn in_file(files: &Arc<SpillSpace>, entry: Entry<'_>) -> Result<Self, Error> {
+        let mut bytes = vec![0; entry.size()];
+        entry.write(&mut bytes, 0);
         let body = Body::File(files.write(&bytes)?);
-        Ok(Self::new(body, bytes.len() as u32, 1))
+        Ok(Self {
+            newest_epoch: entry.stamp.epoch(),
+            ..Self::new(body, bytes.len() as u32, 1)
+        })
     }
 
     fn new(body: Body, len: u32, records: u16) -> Self {
@@ -147,6 +155,7 @@ impl Extent {
             frozen_len: 0,
             pins: 0,
             records,
+            newest_epoch: 0,
             referenced: false,
             resident_ticket: None,
             sparse_ticket: None,
@@ -189,8 +198,8 @@ impl Extent {
 
     /// Returns the new record's offset, or nothing if the extent is full or in a file.
     #[inline]
-    pub fn push(&mut self, key: &[u8], value: &[u8]) -> Option<usize> {
-        let (offset, size) = (self.len(), record::size(key, value));
+    pub fn push(&mut self, entry: Entry<'_>) -> Option<usize> {
+        let (offset, size) = (self.len(), entry.size());
         let Body::Memory(block) = &mut self.body else {
             return None;
         };
@@ -198,7 +207,8 @@ impl Extent {
             return None;
         }
         let room = block.bytes_mut().get_mut(offset..offset + size)?;
-        record::write(room, self.records, key, value);
+        entry.write(room, self.records);
+        self.newest_epoch = self.newest_epoch.max(entry.stamp.epoch());
         self.records += 1;
         self.len += size as u32;
         self.live_bytes += size as u32;
@@ -207,10 +217,11 @@ impl Extent {
 
     /// Replaces a record with one of the same size, unless it is in a file or a view holds it.
     #[inline]
-    pub fn overwrite(&mut self, offset: usize, ordinal: u16, key: &[u8], value: &[u8]) -> bool {
+    pub fn overwrite(&mut self, offset: usize, ordinal: u16, entry: Entry<'_>) -> bool {
         match &mut self.body {
             Body::Memory(block) if offset >= self.frozen_len as usize => {
-                record::write(&mut block.bytes_mut()[offset..], ordinal, key, value);
+                entry.write(&mut block.bytes_mut()[offset..], ordinal);
+                self.newest_epoch = self.newest_epoch.max(entry.stamp.epoch());
                 self.referenced = true;
                 true
             }

@@ -6,6 +6,9 @@
 //! it once per extent.
 
 pub mod batch;
+mod changes;
+mod deletions;
+mod directory;
 mod error;
 mod expiry;
 mod extent;
@@ -17,7 +20,10 @@ mod record;
 mod slot_memory;
 mod sorted;
 mod space;
+mod stamp;
 mod table;
+mod timers;
+mod varint;
 mod view;
 
 use std::hash::BuildHasher;
@@ -29,10 +35,10 @@ use parking_lot::Mutex;
 use spillway_memory::{DiskQuota, SpillSpace};
 
 pub use self::error::Error;
-pub use self::expiry::{Expired, Stamps};
+pub use self::expiry::{Expired, Layout};
 pub use self::slot_memory::SlotMemory;
-use self::sorted::SortedSet;
 use self::space::Space;
+pub use self::stamp::{Epoch, Stamp};
 use self::table::Table;
 pub use self::table::{PartitionId, Size};
 pub use self::view::View;
@@ -40,7 +46,7 @@ pub use self::view::View;
 /// The spilled state of one keyed backend. Clones share it.
 ///
 /// An error from a write leaves the store whole, with the write either applied or not. After an
-/// error from a sorted set, the store refuses further work.
+/// error from a sorted set or a bulk write, the store refuses further work.
 #[derive(Clone)]
 pub struct Store {
     table: Arc<Mutex<Table>>,
@@ -55,6 +61,8 @@ pub struct Stats {
     pub live: Size,
     /// The live records of states that were marked loadable.
     pub loadable: Size,
+    /// About how much the live records would add to a full checkpoint.
+    pub snapshot_bytes: u64,
     /// Index and extents in managed memory.
     pub memory_bytes: u64,
     /// Blocks in spill files, garbage included.
@@ -97,27 +105,37 @@ impl Store {
         self.with_table(|table| Ok(table.get(id, key).map(read)))
     }
 
-    /// Sets the key's value, and returns how many entries the partition then has.
+    /// Sets the key's value. That is a change, unless the bytes stay as they are or the entry
+    /// brings its own `stamp` from the heap.
     #[inline]
-    pub fn put(&self, id: PartitionId, key: &[u8], value: &[u8]) -> Result<u64, Error> {
-        self.write(|table| table.put(id, key, value))
-    }
-
-    /// Adds bytes to the end of the key's value, and returns the partition's count of entries.
-    pub fn append(&self, id: PartitionId, key: &[u8], suffix: &[u8]) -> Result<u64, Error> {
-        self.write(|table| match table.get(id, key) {
-            Some(found) => {
-                let joined = [found.value, suffix].concat();
-                table.put(id, key, &joined)
-            }
-            None => table.put(id, key, suffix),
-        })
+    pub fn put(
+        &self,
+        id: PartitionId,
+        key: &[u8],
+        value: &[u8],
+        stamp: Option<Stamp>,
+    ) -> Result<(), Error> {
+        self.write(|table| table.put(id, key, value, stamp))
     }
 
     /// Deletes the key, and returns how many entries the partition then has.
     #[inline]
     pub fn remove(&self, id: PartitionId, key: &[u8]) -> Result<u64, Error> {
-        self.write(|table| table.remove(id, key))
+        self.write(|table| {
+            table.remove(id, key);
+            Ok(table.entries(id))
+        })
+    }
+
+    /// Takes out an entry that moves to the heap. Returns its stamp, if it was there, and how many
+    /// entries the partition then has.
+    #[inline]
+    pub fn take(&self, id: PartitionId, key: &[u8]) -> Result<(Option<Stamp>, u64), Error> {
+        // An error after the removal would lose the stamp, so the tidying comes first.
+        self.with_table(|table| {
+            self.tidy(table)?;
+            Ok((table.take(id, key), table.entries(id)))
+        })
     }
 
     /// The records of one of the partition's extents as a [`batch`], empty if there are none.
@@ -131,37 +149,22 @@ impl Store {
         &self,
         id: PartitionId,
         from_extent: usize,
-        stamps: Stamps,
+        layout: Layout,
         cutoff_ms: i64,
     ) -> Result<Expired, Error> {
-        self.write(|table| expiry::sweep(table, id, from_extent, stamps, cutoff_ms))
+        self.write(|table| expiry::sweep(table, id, from_extent, layout, cutoff_ms))
     }
 
-    /// Adds a key of key group `id.group` to the sorted set `id.state`. False if it was there.
-    pub fn insert_sorted(&self, id: PartitionId, key: &[u8]) -> Result<bool, Error> {
-        self.change_set(id.state, |set| set.insert(key, id.group))
+    /// A view of the given states as they are now, untouched by later writes. With `since` above
+    /// zero it has only what changed in that epoch or later, and the deletions of those epochs
+    /// that have ended, which must be [known](Self::changes_known_from).
+    pub fn freeze(&self, states: &[u16], since: Epoch) -> Result<View, Error> {
+        self.with_table(|table| Ok(View::new(self.clone(), table, states, since)))
     }
 
-    /// Removes a key from a sorted set. False if it was not there.
-    pub fn remove_sorted(&self, state: u16, key: &[u8]) -> Result<bool, Error> {
-        self.change_set(state, |set| set.remove(key))
-    }
-
-    /// Removes the first few keys of a sorted set and returns them in order, as a [`batch`].
-    pub fn take_first_sorted(&self, state: u16) -> Result<Vec<u8>, Error> {
-        self.change_set(state, |set| set.take_first())
-    }
-
-    /// A view of the given states as they are now, untouched by later writes.
-    pub fn freeze(&self, states: &[u16]) -> Result<View, Error> {
-        self.with_table(|table| {
-            let sets = states
-                .iter()
-                .copied()
-                .filter(|&state| table.is_sorted_set(state))
-                .collect();
-            Ok(View::new(self.clone(), table.freeze(states), sets))
-        })
+    /// How many entries the state has.
+    pub fn entries(&self, state: u16) -> Result<u64, Error> {
+        self.with_table(|table| Ok(table.state_entries(state)))
     }
 
     /// Says that the state's records can be turned into objects. Restored bytes cannot be until
@@ -193,21 +196,26 @@ impl Store {
     /// The caller cannot tell what a failed change did, so the store refuses work after one.
     fn change_set<T>(
         &self,
-        state: u16,
-        change: impl FnOnce(SortedSet<'_>) -> Result<T, Error>,
+        change: impl FnOnce(&mut Table) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let changed = self.write(|table| change(SortedSet::new(table, state)));
-        changed.inspect_err(|_| self.table.lock().poison())
+        self.write(change)
+            .inspect_err(|_| self.table.lock().poison())
     }
 
     #[inline]
     fn write<T>(&self, change: impl FnOnce(&mut Table) -> Result<T, Error>) -> Result<T, Error> {
         self.with_table(|table| {
             let outcome = change(table)?;
-            table.clean_on_credit()?;
-            self.memory.make_room(table)?;
+            self.tidy(table)?;
             Ok(outcome)
         })
+    }
+
+    /// What follows every write.
+    #[inline]
+    fn tidy(&self, table: &mut Table) -> Result<(), Error> {
+        table.clean_on_credit()?;
+        self.memory.make_room(table)
     }
 
     #[inline]

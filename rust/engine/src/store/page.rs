@@ -1,124 +1,157 @@
 //! A page of a sorted set's tree.
 //!
 //! ```text
-//! level: u8 | length of the entries: u32 | entries, as a batch sorted by key | padding
+//! level: u8 | value length: u8 | count: u16 | where each entry ends: u32 | entries | padding
 //! ```
-//! A leaf has level 0. Above that, an entry's value is a child's number, and its key is the least
-//! that the child may hold; the first entry's key is ignored.
+//! An entry is a key and then a value, and the entries are in the order of their keys. A leaf has
+//! level 0. Above that, a value is a child's number, and its key is the least that the child may
+//! hold; the first key is ignored.
 
-use super::batch;
+use std::ops::Range;
 
-const HEADER_BYTES: usize = 5;
+const HEADER_BYTES: usize = 4;
 const FULL_BYTES: usize = 2048;
 /// A stored page keeps its size through a few changes, so that it can be overwritten in place.
 const PADDING_STEP_BYTES: usize = 256;
 
-/// A page that is being changed.
-#[derive(Default)]
-pub(super) struct Page {
-    pub level: u8,
-    pub entries: Vec<u8>,
-}
+/// A page in the form in which it is stored, borrowed or owned.
+#[derive(Clone, Copy)]
+pub(super) struct Page<B>(pub B);
 
-/// The level and the entries of a stored page.
-pub(super) fn parse(stored: &[u8]) -> (u8, &[u8]) {
-    let (&[level, len @ ..], rest) = stored.split_first_chunk::<HEADER_BYTES>().expect("a page");
-    (level, &rest[..u32::from_le_bytes(len) as usize])
-}
-
-/// The child that may hold `key`, and the offset of its entry.
-pub(super) fn child_for(entries: &[u8], key: &[u8]) -> (u64, usize) {
-    let below = with_offsets(entries).take_while(|&(offset, least, _)| offset == 0 || least <= key);
-    let (offset, _, child) = below.last().expect("no page is empty");
-    (
-        u64::from_le_bytes(child.try_into().expect("a page number")),
-        offset,
-    )
-}
-
-impl Page {
-    pub fn read(stored: &[u8]) -> Self {
-        let (level, entries) = parse(stored);
-        Self {
-            level,
-            entries: entries.to_vec(),
-        }
+impl<B: AsRef<[u8]>> Page<B> {
+    pub fn level(&self) -> u8 {
+        self.0.as_ref()[0]
     }
 
-    pub fn to_stored(&self) -> Vec<u8> {
-        let len = (self.entries.len() as u32).to_le_bytes();
-        let padded_len = (HEADER_BYTES + self.entries.len()).next_multiple_of(PADDING_STEP_BYTES);
-        let mut stored = Vec::with_capacity(padded_len);
-        stored.push(self.level);
-        stored.extend_from_slice(&len);
-        stored.extend_from_slice(&self.entries);
-        stored.resize(padded_len, 0);
-        stored
+    pub fn count(&self) -> usize {
+        let bytes = self.0.as_ref();
+        usize::from(u16::from_le_bytes([bytes[2], bytes[3]]))
     }
 
-    /// The offset of the key's entry, or else the offset at which that would go.
+    /// The key and the value at a position.
+    #[inline]
+    pub fn entry(&self, position: usize) -> (&[u8], &[u8]) {
+        let entry = self.bytes_of(position..position + 1);
+        entry.split_at(entry.len() - self.value_len())
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
+        (0..self.count()).map(|position| self.entry(position))
+    }
+
+    /// The position of the key, or else the position that it would take.
     pub fn search(&self, key: &[u8]) -> Result<usize, usize> {
-        match with_offsets(&self.entries).find(|&(_, other, _)| other >= key) {
-            Some((offset, other, _)) if other == key => Ok(offset),
-            Some((offset, ..)) => Err(offset),
-            None => Err(self.entries.len()),
+        let (mut low, mut high) = (usize::from(self.level() > 0), self.count());
+        while low < high {
+            let middle = low.midpoint(high);
+            match self.entry(middle).0.cmp(key) {
+                std::cmp::Ordering::Less => low = middle + 1,
+                std::cmp::Ordering::Equal => return Ok(middle),
+                std::cmp::Ordering::Greater => high = middle,
+            }
         }
+        Err(low)
     }
 
-    /// The offset that follows the entry at `offset`.
-    pub fn after(&self, offset: usize) -> usize {
-        let next = with_offsets(&self.entries[offset..]).nth(1);
-        next.map_or(self.entries.len(), |(len, ..)| offset + len)
+    /// In an inner page, the position of the child that may hold `key`.
+    pub fn position_for(&self, key: &[u8]) -> usize {
+        self.search(key).unwrap_or_else(|next| next - 1)
     }
 
-    pub fn insert(&mut self, offset: usize, key: &[u8], value: &[u8]) {
-        let old_len = self.entries.len();
-        batch::push(&mut self.entries, key, value);
-        let added_len = self.entries.len() - old_len;
-        self.entries[offset..].rotate_right(added_len);
+    pub fn child(&self, position: usize) -> u64 {
+        u64::from_le_bytes(self.entry(position).1.try_into().expect("a page number"))
     }
 
-    pub fn remove(&mut self, offset: usize) {
-        let end = self.after(offset);
-        self.entries.drain(offset..end);
+    pub fn inserting(&self, position: usize, key: &[u8], value: &[u8]) -> Page<Vec<u8>> {
+        self.splice(0..position, Some((key, value)), position..self.count())
     }
 
-    pub fn first_key(&self) -> &[u8] {
-        batch::records(&self.entries)
-            .next()
-            .expect("no page is empty")
-            .0
+    pub fn removing(&self, position: usize) -> Page<Vec<u8>> {
+        self.splice(0..position, None, position + 1..self.count())
     }
 
-    /// Cuts a page that has outgrown its size, and returns the upper part. Keys that arrive in
-    /// order leave full pages behind: an entry just added at the end is cut off alone.
-    pub fn split_if_full(&mut self, added_at: usize) -> Option<Self> {
-        if self.entries.len() <= FULL_BYTES {
-            return None;
-        }
-        let offsets: Vec<_> = with_offsets(&self.entries)
-            .map(|(offset, ..)| offset)
-            .collect();
+    /// The two parts of a page that has outgrown its size. Keys that arrive in order leave full
+    /// pages behind: an entry just added at the end is cut off alone.
+    pub fn split_if_full(&self, added_at: usize) -> Option<[Page<Vec<u8>>; 2]> {
+        let count = self.count();
         // With fewer entries, long keys could make the tree grow taller with every insertion.
-        if offsets.len() < 4 {
-            return None;
-        }
-        let cut = if offsets.last() == Some(&added_at) {
-            added_at
-        } else {
-            offsets[offsets.len() / 2]
-        };
-        Some(Self {
-            level: self.level,
-            entries: self.entries.split_off(cut),
+        (self.0.as_ref().len() > FULL_BYTES && count >= 4).then(|| {
+            let cut = if added_at == count - 1 {
+                added_at
+            } else {
+                count / 2
+            };
+            [0..cut, cut..count].map(|part| self.splice(part, None, 0..0))
         })
     }
+
+    fn value_len(&self) -> usize {
+        usize::from(self.0.as_ref()[1])
+    }
+
+    /// Where the entry at `position` starts, counted from the first.
+    #[inline]
+    fn start(&self, position: usize) -> usize {
+        let ends = self.0.as_ref()[HEADER_BYTES..].as_chunks().0;
+        position
+            .checked_sub(1)
+            .map_or(0, |before| u32::from_le_bytes(ends[before]) as usize)
+    }
+
+    #[inline]
+    fn bytes_of(&self, positions: Range<usize>) -> &[u8] {
+        let entries = &self.0.as_ref()[HEADER_BYTES + 4 * self.count()..];
+        &entries[self.start(positions.start)..self.start(positions.end)]
+    }
+
+    /// A page of two runs of this one's entries, perhaps with a new entry between them.
+    fn splice(
+        &self,
+        before: Range<usize>,
+        new: Option<(&[u8], &[u8])>,
+        after: Range<usize>,
+    ) -> Page<Vec<u8>> {
+        let (key, value) = new.unwrap_or_default();
+        let parts = [
+            self.bytes_of(before.clone()),
+            key,
+            value,
+            self.bytes_of(after.clone()),
+        ];
+        let count = before.len() + usize::from(new.is_some()) + after.len();
+        let len = HEADER_BYTES + 4 * count + parts.iter().map(|part| part.len()).sum::<usize>();
+        let padded_len = len.next_multiple_of(PADDING_STEP_BYTES);
+
+        let mut page = Vec::with_capacity(padded_len);
+        page.extend_from_slice(&self.0.as_ref()[..2]);
+        page.extend_from_slice(&(count as u16).to_le_bytes());
+        let new_end = parts[0].len() + key.len() + value.len();
+        self.copy_ends(before, 0, &mut page);
+        if new.is_some() {
+            page.extend_from_slice(&(new_end as u32).to_le_bytes());
+        }
+        self.copy_ends(after, new_end, &mut page);
+        for part in parts {
+            page.extend_from_slice(part);
+        }
+        page.resize(padded_len, 0);
+        Page(page)
+    }
+
+    fn copy_ends(&self, positions: Range<usize>, new_start: usize, page: &mut Vec<u8>) {
+        let shift = (new_start as u32).wrapping_sub(self.start(positions.start) as u32);
+        let copied_at = page.len();
+        page.extend_from_slice(
+            &self.0.as_ref()[HEADER_BYTES..][4 * positions.start..4 * positions.end],
+        );
+        for end in page[copied_at..].as_chunks_mut().0 {
+            *end = u32::from_le_bytes(*end).wrapping_add(shift).to_le_bytes();
+        }
+    }
 }
 
-fn with_offsets(entries: &[u8]) -> impl Iterator<Item = (usize, &[u8], &[u8])> {
-    batch::records(entries).scan(0, |next, (key, value)| {
-        let offset = *next;
-        *next += batch::HEADER_BYTES + key.len() + value.len();
-        Some((offset, key, value))
-    })
+impl Page<[u8; HEADER_BYTES]> {
+    pub fn empty(level: u8, value_len: usize) -> Self {
+        Self([level, value_len as u8, 0, 0])
+    }
 }

@@ -6,9 +6,9 @@ use slab::Slab;
 
 use super::extent::{Address, Extent, Liveness};
 use super::index::{Index, Position, Tag};
-use super::record::{self, Record};
+use super::record::{Entry, Record};
 use super::space::{ExtentId, Space};
-use super::{Error, Found, PartitionId, Size};
+use super::{Epoch, Error, Found, PartitionId, Size, Stamp};
 
 /// A larger record goes straight to a file, so that one write cannot overrun the memory budget.
 const MAX_RESIDENT_RECORD_BYTES: usize = 512 << 10;
@@ -81,27 +81,36 @@ impl Partition {
         let (_, (address, _)) = self.find(Tag::of(key_hash), key)?;
         let extent = &mut self.extents[address.extent];
         extent.referenced = true;
-        let value = extent.record(address.offset).value;
+        let value = extent.record(address.offset).entry.value;
         Some((Found { value, key_hash }, extent.memory_bytes() > 0))
     }
 
+    /// Without a `stamp`, the write is a change, unless it leaves the bytes as they are.
     #[inline]
-    pub fn put(&mut self, space: &mut Space, key: &[u8], value: &[u8]) -> Result<(), Error> {
+    pub fn put(
+        &mut self,
+        space: &mut Space,
+        key: &[u8],
+        value: &[u8],
+        stamp: Option<Stamp>,
+    ) -> Result<(), Error> {
         let tag = Tag::of(space.hasher.hash(key));
         let Some((position, (address, old))) = self.find(tag, key) else {
+            let stamp = stamp.unwrap_or(Stamp::born(space.epoch));
             self.index.reserve(tag, &space.pool)?;
-            let address = self.append(space, key, value)?;
+            let address = self.append(space, Entry { key, value, stamp })?;
             self.index.insert(tag, address);
             return Ok(());
         };
-        if old.value == value {
+        if old.entry.value == value && stamp.is_none() {
             return Ok(());
         }
-        let old = Placed::of(address, old);
-        let overwritten = old.size == record::size(key, value)
-            && self.extents[address.extent].overwrite(address.offset, old.ordinal, key, value);
+        let stamp = stamp.unwrap_or(old.entry.stamp.changed(space.epoch));
+        let (entry, old) = (Entry { key, value, stamp }, Placed::of(address, old));
+        let overwritten = old.size == entry.size()
+            && self.extents[address.extent].overwrite(address.offset, old.ordinal, entry);
         if !overwritten {
-            let address = self.append(space, key, value)?;
+            let address = self.append(space, entry)?;
             self.index.redirect(position, tag, address);
             self.kill(space, old);
             space.pay_for_garbage(old.size);
@@ -109,14 +118,15 @@ impl Partition {
         Ok(())
     }
 
-    pub fn remove(&mut self, space: &mut Space, key: &[u8]) {
+    /// Returns the stamp of the record, if there was one.
+    pub fn remove(&mut self, space: &mut Space, key: &[u8]) -> Option<Stamp> {
         let tag = Tag::of(space.hasher.hash(key));
-        if let Some((position, (address, old))) = self.find(tag, key) {
-            let old = Placed::of(address, old);
-            self.index.remove(position, tag, &space.pool);
-            self.kill(space, old);
-            space.pay_for_garbage(old.size);
-        }
+        let (position, (address, old)) = self.find(tag, key)?;
+        let (stamp, old) = (old.entry.stamp, Placed::of(address, old));
+        self.index.remove(position, tag, &space.pool);
+        self.kill(space, old);
+        space.pay_for_garbage(old.size);
+        Some(stamp)
     }
 
     /// The first extent from `from_extent` on that has live records, and these as a batch.
@@ -128,7 +138,7 @@ impl Partition {
         };
         Ok(Some((
             id,
-            extent.liveness().batch(&extent.contents().read()?),
+            extent.liveness().batch(&extent.contents().read()?, 0),
         )))
     }
 
@@ -138,7 +148,7 @@ impl Partition {
         let bytes = self.extents[extent].contents().read()?;
         let survivors: Vec<_> = liveness
             .records(&bytes)
-            .map(|(offset, record)| (Tag::of(space.hasher.hash(record.key)), offset, record))
+            .map(|(offset, record)| (Tag::of(space.hasher.hash(record.entry.key)), offset, record))
             .collect();
         for group in survivors.chunks(CLEANING_LOOKAHEAD) {
             black_box(
@@ -152,7 +162,7 @@ impl Partition {
                     .index
                     .find(tag, |address| (address == old).then_some(()));
                 let (position, ()) = slot.expect("every live record is indexed");
-                let new = self.append(space, record.key, record.value)?;
+                let new = self.append(space, record.entry)?;
                 self.index.redirect(position, tag, new);
                 self.kill(space, Placed::of(old, record));
             }
@@ -172,12 +182,12 @@ impl Partition {
         Ok(())
     }
 
-    /// Pins every extent that has live records, and says which these are.
-    pub fn pin_all(&mut self) -> Vec<(usize, Liveness)> {
+    /// Pins every extent that may have live records of the epoch `since` or later, and says which.
+    pub fn pin(&mut self, since: Epoch) -> Vec<(usize, Liveness)> {
         let live = self
             .extents
             .iter_mut()
-            .filter(|(_, extent)| !extent.is_dead());
+            .filter(|(_, extent)| !extent.is_dead() && extent.newest_epoch >= since);
         live.map(|(id, extent)| {
             extent.pin();
             (id, extent.liveness())
@@ -194,22 +204,22 @@ impl Partition {
     fn find(&self, tag: Tag, key: &[u8]) -> Option<(Position, (Address, Record<'_>))> {
         self.index.find(tag, |address| {
             let record = self.extents[address.extent].record(address.offset);
-            (record.key == key).then_some((address, record))
+            (record.entry.key == key).then_some((address, record))
         })
     }
 
     /// Stores a record that the index does not know yet.
     #[inline]
-    fn append(&mut self, space: &mut Space, key: &[u8], value: &[u8]) -> Result<Address, Error> {
+    fn append(&mut self, space: &mut Space, entry: Entry<'_>) -> Result<Address, Error> {
         let in_tail = self.tail.and_then(|extent| {
-            let offset = self.extents[extent].push(key, value)?;
+            let offset = self.extents[extent].push(entry)?;
             Some(Address { extent, offset })
         });
         let address = match in_tail {
             Some(address) => address,
-            None => self.append_to_new_extent(space, key, value)?,
+            None => self.append_to_new_extent(space, entry)?,
         };
-        let bytes = record::size(key, value) as u64;
+        let bytes = entry.size() as u64;
         self.size.entries += 1;
         self.size.bytes += bytes;
         space.live_bytes += bytes;
@@ -220,22 +230,19 @@ impl Partition {
     fn append_to_new_extent(
         &mut self,
         space: &mut Space,
-        key: &[u8],
-        value: &[u8],
+        entry: Entry<'_>,
     ) -> Result<Address, Error> {
         if self.extents.len() == Address::MAX_EXTENTS {
             return Err(Error::PartitionFull);
         }
-        let size = record::size(key, value);
+        let size = entry.size();
         if size > MAX_RESIDENT_RECORD_BYTES {
-            let extent = self
-                .extents
-                .insert(Extent::in_file(&space.files, key, value)?);
+            let extent = self.extents.insert(Extent::in_file(&space.files, entry)?);
             return Ok(Address { extent, offset: 0 });
         }
         let tail_bytes = space.tail_bytes(self.size.bytes);
         let mut fresh = Extent::in_memory(space.pool.allocate(tail_bytes.max(size))?);
-        let offset = fresh.push(key, value).expect("the extent was sized for it");
+        let offset = fresh.push(entry).expect("the extent was sized for it");
         let extent = self.extents.vacant_key();
         space.resident_bytes += fresh.memory_bytes() as u64;
         space

@@ -1,20 +1,57 @@
 //! The layout of a record inside an extent. It is private to a running store and free to change.
 //!
 //! ```text
-//! ordinal: u16 | key length: varint | value length: varint | key | value | padding
+//! ordinal: u16 | stamp: u32 | key length: varint | value length: varint | key | value | padding
 //! ```
 //! The ordinal counts the records of the extent, and is the record's bit in the extent's bitmap.
 
+use super::{Stamp, varint};
+
 /// Records start at multiples of this, which saves two bits of every address.
 pub(super) const ALIGN: usize = 4;
-const ORDINAL_BYTES: usize = 2;
+const FIXED_BYTES: usize = 6;
+/// About how much more a record takes here than in a batch.
+pub(super) const OVERHEAD_BYTES: u64 = FIXED_BYTES as u64 + 2;
+
+/// What a record says.
+#[derive(Clone, Copy)]
+pub(super) struct Entry<'a> {
+    pub key: &'a [u8],
+    pub value: &'a [u8],
+    pub stamp: Stamp,
+}
+
+impl Entry<'_> {
+    /// The whole record, with header and padding.
+    #[inline]
+    pub fn size(self) -> usize {
+        let (key_len, value_len) = (self.key.len(), self.value.len());
+        let header = FIXED_BYTES + varint::len(key_len) + varint::len(value_len);
+        (header + key_len + value_len).next_multiple_of(ALIGN)
+    }
+
+    /// Writes a record to the start of `into`, which must have room for its size.
+    #[inline]
+    pub fn write(self, into: &mut [u8], ordinal: u16) {
+        into[..2].copy_from_slice(&ordinal.to_le_bytes());
+        into[2..FIXED_BYTES].copy_from_slice(&self.stamp.0.to_le_bytes());
+        let mut at = FIXED_BYTES;
+        for len in [self.key.len(), self.value.len()] {
+            varint::write(len, |byte| {
+                into[at] = byte;
+                at += 1;
+            });
+        }
+        let (key_room, rest) = into[at..].split_at_mut(self.key.len());
+        key_room.copy_from_slice(self.key);
+        rest[..self.value.len()].copy_from_slice(self.value);
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Record<'a> {
     pub ordinal: u16,
-    pub key: &'a [u8],
-    pub value: &'a [u8],
-    /// The whole record, with header and padding.
+    pub entry: Entry<'a>,
     pub size: usize,
 }
 
@@ -22,14 +59,15 @@ impl<'a> Record<'a> {
     /// The record at the start of `bytes`.
     #[inline]
     pub fn read(bytes: &'a [u8]) -> Self {
-        let (key_len, at) = read_varint(bytes, ORDINAL_BYTES);
-        let (value_len, at) = read_varint(bytes, at);
+        let &[low, high, stamp @ ..] = bytes.first_chunk::<FIXED_BYTES>().expect("a record");
+        let (key_len, at) = varint::read(bytes, FIXED_BYTES);
+        let (value_len, at) = varint::read(bytes, at);
         let end = at + key_len + value_len;
         let (key, value) = bytes[at..end].split_at(key_len);
+        let stamp = Stamp(u32::from_le_bytes(stamp));
         Self {
-            ordinal: u16::from_le_bytes([bytes[0], bytes[1]]),
-            key,
-            value,
+            ordinal: u16::from_le_bytes([low, high]),
+            entry: Entry { key, value, stamp },
             size: end.next_multiple_of(ALIGN),
         }
     }
@@ -46,53 +84,6 @@ impl<'a> Record<'a> {
     }
 }
 
-#[inline]
-pub(super) fn size(key: &[u8], value: &[u8]) -> usize {
-    let header = ORDINAL_BYTES + varint_len(key.len()) + varint_len(value.len());
-    (header + key.len() + value.len()).next_multiple_of(ALIGN)
-}
-
-/// Writes a record to the start of `into`, which must have room for its [`size`].
-#[inline]
-pub(super) fn write(into: &mut [u8], ordinal: u16, key: &[u8], value: &[u8]) {
-    into[..ORDINAL_BYTES].copy_from_slice(&ordinal.to_le_bytes());
-    let at = write_varint(into, ORDINAL_BYTES, key.len());
-    let at = write_varint(into, at, value.len());
-    let (key_room, rest) = into[at..].split_at_mut(key.len());
-    key_room.copy_from_slice(key);
-    rest[..value.len()].copy_from_slice(value);
-}
-
-#[inline]
-fn varint_len(number: usize) -> usize {
-    (number | 1).ilog2() as usize / 7 + 1
-}
-
-#[inline]
-fn read_varint(bytes: &[u8], mut at: usize) -> (usize, usize) {
-    let (mut number, mut shift) = (0, 0);
-    loop {
-        let byte = bytes[at];
-        at += 1;
-        number |= usize::from(byte & 0x7f) << shift;
-        if byte < 0x80 {
-            return (number, at);
-        }
-        shift += 7;
-    }
-}
-
-#[inline]
-fn write_varint(into: &mut [u8], mut at: usize, mut number: usize) -> usize {
-    while number >= 0x80 {
-        into[at] = number as u8 | 0x80;
-        number >>= 7;
-        at += 1;
-    }
-    into[at] = number as u8;
-    at + 1
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -101,14 +92,16 @@ mod tests {
     fn records_read_back_on_both_sides_of_every_length_boundary() {
         let lengths = [0, 1, 127, 128, 16_383, 16_384, 2_097_151, 2_097_152];
         for (key_len, value_len) in lengths.into_iter().flat_map(|k| lengths.map(|v| (k, v))) {
-            let (key, value) = (vec![1; key_len], vec![2; value_len]);
-            let mut bytes = vec![0xff; size(&key, &value)];
-            write(&mut bytes, 513, &key, &value);
+            let (key, value, stamp) = (&vec![1; key_len], &vec![2; value_len], Stamp(70_001));
+            let entry = Entry { key, value, stamp };
+            let mut bytes = vec![0xff; entry.size()];
+            entry.write(&mut bytes, 513);
 
             let record = Record::read(&bytes);
 
             assert_eq!((record.ordinal, record.size), (513, bytes.len()));
-            assert!(record.key == key && record.value == value);
+            assert!(record.entry.key == key && record.entry.value == value);
+            assert_eq!(record.entry.stamp, stamp);
         }
     }
 }

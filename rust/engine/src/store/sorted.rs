@@ -1,171 +1,192 @@
-//! A set of keys in byte order, for a timer queue: a B+ tree whose pages are records.
+//! Keys in byte order, each with a value of one fixed length: a B+ tree whose pages are records.
 //!
-//! So pages move to files, are cleaned and are frozen as any record is. A set is a state of its
-//! own, with one partition for all key groups; each member carries its key group as its value.
-//! Pages are not merged, but freed when they are empty, which timers' pages soon are.
+//! So pages move to files, are cleaned and are frozen as any record is. A tree has a partition to
+//! itself. Pages are not merged, but freed when they are empty, so a scan has nothing to skip.
 
-use super::page::{self, Page};
+use super::page::Page;
 use super::table::Table;
-use super::{Error, PartitionId, batch};
+use super::{Error, PartitionId};
 
 const ROOT: u64 = 0;
 
-/// What a state that is a sorted set keeps beside its pages.
+type OwnedPage = Page<Vec<u8>>;
+
+/// What a state whose partitions are sorted sets keeps beside their pages.
 #[derive(Clone, Copy, Default)]
 pub(super) struct SetCounts {
     pub members: u64,
+    pub key_bytes: u64,
     last_page: u64,
-}
-
-/// The partition that has the pages of a sorted set.
-pub(super) fn pages_of(state: u16) -> PartitionId {
-    PartitionId { state, group: 0 }
-}
-
-/// The members in a batch of pages, each with its key group.
-pub(super) fn members(pages: &[u8]) -> impl Iterator<Item = (&[u8], u16)> {
-    let leaves = batch::records(pages)
-        .map(|(_, stored)| page::parse(stored))
-        .filter(|(level, _)| *level == 0);
-    let entries = leaves.flat_map(|(_, entries)| batch::records(entries));
-    entries.map(|(key, group)| {
-        (
-            key,
-            u16::from_le_bytes(group.try_into().expect("a key group")),
-        )
-    })
 }
 
 /// An error from any method may leave the tree half-changed.
 pub(super) struct SortedSet<'a> {
     table: &'a mut Table,
-    state: u16,
-    /// The inner pages above the current one, each with the offset of the entry that was followed.
+    pages: PartitionId,
+    /// The inner pages above the current one, each with the position that was followed.
     path: Vec<(u64, usize)>,
 }
 
 impl<'a> SortedSet<'a> {
-    pub fn new(table: &'a mut Table, state: u16) -> Self {
+    pub fn new(table: &'a mut Table, pages: PartitionId) -> Self {
         Self {
             table,
-            state,
+            pages,
             path: Vec::with_capacity(8),
         }
     }
 
-    /// False if the set has the key already.
-    pub fn insert(mut self, key: &[u8], group: u16) -> Result<bool, Error> {
-        let (mut number, mut page) = self.descend(key);
-        let Err(mut offset) = page.search(key) else {
+    /// False if the set has the key already, whose value then stays.
+    pub fn insert(mut self, key: &[u8], value: &[u8]) -> Result<bool, Error> {
+        let grown = self.at_leaf(ROOT, key, |leaf| {
+            let position = leaf.search(key).err()?;
+            Some((position, leaf.inserting(position, key, value)))
+        });
+        let first = || {
+            (
+                ROOT,
+                Some((0, Page::empty(0, value.len()).inserting(0, key, value))),
+            )
+        };
+        let (mut number, Some((mut position, mut page))) = grown.unwrap_or_else(first) else {
             return Ok(false);
         };
-        page.insert(offset, key, &group.to_le_bytes());
         self.counts().members += 1;
-        while let Some(upper) = page.split_if_full(offset) {
-            let upper_number = self.write_new(&upper)?;
-            (number, offset, page) = match self.path.pop() {
-                Some((parent_number, followed)) => {
-                    self.write(number, &page)?;
-                    let parent = self.read(parent_number);
-                    (parent_number, parent.after(followed), parent)
+        self.counts().key_bytes += key.len() as u64;
+        while let Some([lower, upper]) = page.split_if_full(position) {
+            let upper_number = self.write_new(&upper)?.to_le_bytes();
+            let parent;
+            (number, position, parent) = match self.path.pop() {
+                Some((parent, followed)) => {
+                    self.write(number, &lower)?;
+                    (parent, followed + 1, self.read(parent))
                 }
                 None => {
-                    let mut root = Page {
-                        level: page.level + 1,
-                        entries: Vec::new(),
-                    };
-                    root.insert(0, &[], &self.write_new(&page)?.to_le_bytes());
-                    (ROOT, root.entries.len(), root)
+                    let lower_number = self.write_new(&lower)?.to_le_bytes();
+                    let root = Page::empty(lower.level() + 1, lower_number.len());
+                    (ROOT, 1, root.inserting(0, &[], &lower_number))
                 }
             };
-            page.insert(offset, upper.first_key(), &upper_number.to_le_bytes());
+            page = parent.inserting(position, upper.entry(0).0, &upper_number);
         }
         self.write(number, &page)?;
         Ok(true)
     }
 
-    /// False if the set lacks the key.
-    pub fn remove(mut self, key: &[u8]) -> Result<bool, Error> {
-        let (number, mut page) = self.descend(key);
-        let Ok(offset) = page.search(key) else {
-            return Ok(false);
+    /// Returns what `read` makes of the key's value, or nothing if the set lacks the key.
+    pub fn remove<T>(
+        mut self,
+        key: &[u8],
+        read: impl FnOnce(&[u8]) -> T,
+    ) -> Result<Option<T>, Error> {
+        let shrunk = self.at_leaf(ROOT, key, |leaf| {
+            let position = leaf.search(key).ok()?;
+            Some((read(leaf.entry(position).1), leaf.removing(position)))
+        });
+        let Some((number, Some((value, page)))) = shrunk else {
+            return Ok(None);
         };
-        page.remove(offset);
         self.counts().members -= 1;
+        self.counts().key_bytes -= key.len() as u64;
         self.write_shrunk(number, page)?;
-        Ok(true)
+        Ok(Some(value))
     }
 
-    /// Removes the first page of members and returns them as a batch, empty if there are none.
-    pub fn take_first(mut self) -> Result<Vec<u8>, Error> {
-        let (number, page) = self.descend(&[]);
-        self.counts().members -= batch::records(&page.entries).count() as u64;
-        self.write_shrunk(number, Page::default())?;
-        Ok(page.entries)
+    /// Removes the first leaf and returns it.
+    pub fn take_first(mut self) -> Result<Option<OwnedPage>, Error> {
+        let Some((number, leaf)) = self.at_leaf(ROOT, &[], |leaf| Page(leaf.0.to_vec())) else {
+            return Ok(None);
+        };
+        self.counts().members -= leaf.count() as u64;
+        self.counts().key_bytes -= leaf.entries().map(|(key, _)| key.len() as u64).sum::<u64>();
+        self.write_shrunk(number, Page(Page::empty(0, 0).0.to_vec()))?;
+        Ok(Some(leaf))
     }
 
-    /// The leaf in which `key` belongs. An empty set has an empty root.
-    fn descend(&mut self, key: &[u8]) -> (u64, Page) {
-        let mut number = ROOT;
-        while let Some(found) = self.table.get(pages_of(self.state), &number.to_le_bytes()) {
-            let (level, entries) = page::parse(found.value);
-            if level == 0 {
-                return (number, Page::read(found.value));
+    /// Passes `visit` the keys from `from` on, in order, for as long as it returns true.
+    pub fn scan(mut self, from: &[u8], mut visit: impl FnMut(&[u8]) -> bool) {
+        let mut subtree = Some(ROOT);
+        while let Some(top) = subtree {
+            let wants_more = self.at_leaf(top, from, |leaf| {
+                let (Ok(first) | Err(first)) = leaf.search(from);
+                (first..leaf.count()).all(|position| visit(leaf.entry(position).0))
+            });
+            subtree = wants_more
+                .filter(|&(_, more)| more)
+                .and_then(|_| self.next_subtree());
+        }
+    }
+
+    /// Goes down from `top` to the leaf in which `key` belongs. An empty set has none.
+    fn at_leaf<T>(
+        &mut self,
+        top: u64,
+        key: &[u8],
+        work: impl FnOnce(Page<&[u8]>) -> T,
+    ) -> Option<(u64, T)> {
+        let mut number = top;
+        while let Some(found) = self.table.get(self.pages, &number.to_le_bytes()) {
+            let page = Page(found.value);
+            if page.level() == 0 {
+                return Some((number, work(page)));
             }
-            let (child, offset) = page::child_for(entries, key);
-            self.path.push((number, offset));
-            number = child;
+            let position = page.position_for(key);
+            self.path.push((number, position));
+            number = page.child(position);
         }
         assert_eq!(number, ROOT, "every child has a page");
-        (ROOT, Page::default())
+        None
+    }
+
+    fn next_subtree(&mut self) -> Option<u64> {
+        loop {
+            let (number, followed) = self.path.pop()?;
+            let parent = self.read(number);
+            if followed + 1 < parent.count() {
+                self.path.push((number, followed + 1));
+                return Some(parent.child(followed + 1));
+            }
+        }
     }
 
     /// Stores a page that has lost entries. Empty pages go, and so does a root with one child.
-    fn write_shrunk(&mut self, mut number: u64, mut page: Page) -> Result<(), Error> {
-        while page.entries.is_empty() {
-            self.delete(number)?;
+    fn write_shrunk(&mut self, mut number: u64, mut page: OwnedPage) -> Result<(), Error> {
+        while page.count() == 0 {
+            self.delete(number);
             let Some((parent, followed)) = self.path.pop() else {
                 return Ok(());
             };
-            (number, page) = (parent, self.read(parent));
-            page.remove(followed);
+            (number, page) = (parent, self.read(parent).removing(followed));
         }
-        while number == ROOT && page.level > 0 && page.after(0) == page.entries.len() {
-            let (child, _) = page::child_for(&page.entries, &[]);
+        while number == ROOT && page.level() > 0 && page.count() == 1 {
+            let child = page.child(0);
             page = self.read(child);
-            self.delete(child)?;
+            self.delete(child);
         }
         self.write(number, &page)
     }
 
-    fn read(&mut self, number: u64) -> Page {
-        let found = self.table.get(pages_of(self.state), &number.to_le_bytes());
-        Page::read(found.expect("every child has a page").value)
+    fn read(&mut self, number: u64) -> OwnedPage {
+        let found = self.table.get(self.pages, &number.to_le_bytes());
+        Page(found.expect("every child has a page").value.to_vec())
     }
 
-    fn write(&mut self, number: u64, page: &Page) -> Result<(), Error> {
+    fn write(&mut self, number: u64, page: &OwnedPage) -> Result<(), Error> {
         self.table
-            .put(
-                pages_of(self.state),
-                &number.to_le_bytes(),
-                &page.to_stored(),
-            )
-            .map(drop)
+            .put(self.pages, &number.to_le_bytes(), &page.0, None)
     }
 
-    fn write_new(&mut self, page: &Page) -> Result<u64, Error> {
+    fn write_new(&mut self, page: &OwnedPage) -> Result<u64, Error> {
         self.counts().last_page += 1;
         let number = self.counts().last_page;
         self.write(number, page).map(|()| number)
     }
 
-    fn delete(&mut self, number: u64) -> Result<(), Error> {
-        self.table
-            .remove(pages_of(self.state), &number.to_le_bytes())
-            .map(drop)
+    fn delete(&mut self, number: u64) {
+        self.table.take(self.pages, &number.to_le_bytes());
     }
 
     fn counts(&mut self) -> &mut SetCounts {
-        self.table.set_counts(self.state)
+        self.table.set_counts(self.pages.state)
     }
 }

@@ -6,7 +6,7 @@ use spillway_memory::{Pool, SpillSpace};
 
 use super::extent::FULL_EXTENT_BYTES;
 use super::queue::Queue;
-use super::{KeyHasher, PartitionId};
+use super::{Epoch, KeyHasher, PartitionId};
 
 const MIN_EXTENT_BYTES: usize = 256;
 /// Little credit can be saved up, or a backlog would be met with a burst of cleaning.
@@ -24,6 +24,7 @@ pub(super) struct Space {
     pub pool: Arc<Pool>,
     pub files: Arc<SpillSpace>,
     pub hasher: KeyHasher,
+    pub epoch: Epoch,
     /// The extents in memory. The front is the next to be considered for a move to a file.
     pub resident: Queue<ExtentId>,
     /// The extents that are under half live. The front has been decaying longest.
@@ -44,6 +45,7 @@ impl Space {
             pool,
             files,
             hasher: KeyHasher::default(),
+            epoch: 0,
             resident: Queue::new(),
             sparse: Queue::new(),
             partitions: 0,

@@ -1,12 +1,14 @@
 //! The key-group table: a store's partitions by state and key group, and what each one holds.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
+use super::deletions::DeletionLog;
 use super::extent::{Contents, Liveness};
 use super::partition::Partition;
 use super::sorted::SetCounts;
 use super::space::{ExtentId, Space};
-use super::{Error, Found, Stats};
+use super::{Epoch, Error, Found, Stamp, Stats, record};
 
 /// One state in one key group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -15,6 +17,23 @@ pub struct PartitionId {
     pub state: u16,
     /// The key group's position within the backend's range.
     pub group: u16,
+}
+
+impl PartitionId {
+    /// The state in the high 16 bits and the key group in the low ones, as Java names a partition.
+    #[inline]
+    pub fn to_bits(self) -> u32 {
+        u32::from(self.state) << 16 | u32::from(self.group)
+    }
+
+    /// The reverse of [`Self::to_bits`].
+    #[inline]
+    pub fn from_bits(bits: u32) -> Self {
+        Self {
+            state: (bits >> 16) as u16,
+            group: bits as u16,
+        }
+    }
 }
 
 /// An amount of spilled state.
@@ -35,11 +54,30 @@ struct StateRow {
     partitions: Vec<Option<Box<Partition>>>,
     size: Size,
     loadable: bool,
-    /// Present if the records are the pages of a sorted set.
+    /// Present if the records are the pages of sorted sets.
     set: Option<SetCounts>,
+    /// Whether it only repeats what another state has.
+    derived: bool,
 }
 
 impl StateRow {
+    fn entries(&self) -> u64 {
+        match self.set {
+            _ if self.derived => 0,
+            Some(set) => set.members,
+            None => self.size.entries,
+        }
+    }
+
+    /// About how much it adds to a full checkpoint.
+    fn snapshot_bytes(&self) -> u64 {
+        match self.set {
+            _ if self.derived => 0,
+            Some(set) => set.key_bytes + 2 * set.members,
+            None => self.size.bytes - self.size.entries * record::OVERHEAD_BYTES,
+        }
+    }
+
     /// The key groups that have entries.
     fn filled(&self) -> impl Iterator<Item = (u16, Size)> {
         let groups = (0..=u16::MAX).zip(&self.partitions);
@@ -52,6 +90,7 @@ impl StateRow {
 pub(super) struct Table {
     states: Vec<StateRow>,
     space: Space,
+    deletions: DeletionLog,
     memory_reads: u64,
     file_reads: u64,
     /// Set while a call runs, so that it stays set if the call panics.
@@ -62,6 +101,7 @@ impl Table {
     pub fn new(space: Space) -> Self {
         Self {
             states: Vec::new(),
+            deletions: DeletionLog::new(Arc::clone(&space.files)),
             space,
             memory_reads: 0,
             file_reads: 0,
@@ -97,16 +137,51 @@ impl Table {
     }
 
     #[inline]
-    pub fn put(&mut self, id: PartitionId, key: &[u8], value: &[u8]) -> Result<u64, Error> {
-        self.change(id, |partition, space| partition.put(space, key, value))
+    pub fn put(
+        &mut self,
+        id: PartitionId,
+        key: &[u8],
+        value: &[u8],
+        stamp: Option<Stamp>,
+    ) -> Result<(), Error> {
+        self.change(id, |partition, space| {
+            partition.put(space, key, value, stamp)
+        })
+    }
+
+    /// Removes a record that lives on elsewhere, and returns its stamp.
+    #[inline]
+    pub fn take(&mut self, id: PartitionId, key: &[u8]) -> Option<Stamp> {
+        self.change(id, |partition, space| partition.remove(space, key))
     }
 
     #[inline]
-    pub fn remove(&mut self, id: PartitionId, key: &[u8]) -> Result<u64, Error> {
-        self.change(id, |partition, space| {
-            partition.remove(space, key);
-            Ok(())
-        })
+    pub fn remove(&mut self, id: PartitionId, key: &[u8]) {
+        if let Some(stamp) = self.take(id, key) {
+            self.log_deletion(id, key, stamp);
+        }
+    }
+
+    #[inline]
+    pub fn log_deletion(&mut self, id: PartitionId, key: &[u8], stamp: Stamp) {
+        if stamp != Stamp::born(self.epoch()) {
+            self.deletions.add(id, key, self.space.epoch);
+        }
+    }
+
+    pub fn deletions(&mut self) -> &mut DeletionLog {
+        &mut self.deletions
+    }
+
+    #[inline]
+    pub fn epoch(&self) -> Epoch {
+        self.space.epoch
+    }
+
+    pub fn raise_epoch(&mut self) -> Epoch {
+        self.deletions.seal(self.space.epoch);
+        self.space.epoch += 1;
+        self.space.epoch
     }
 
     pub fn peek(
@@ -117,11 +192,20 @@ impl Table {
         partition(&mut self.states, id).map_or(Ok(None), |partition| partition.peek(from_extent))
     }
 
+    #[inline]
     pub fn entries(&mut self, id: PartitionId) -> u64 {
         partition(&mut self.states, id).map_or(0, |partition| partition.size().entries)
     }
 
-    /// Makes the state a sorted set, if it is not one yet.
+    pub fn state_entries(&mut self, state: u16) -> u64 {
+        self.row(state).entries()
+    }
+
+    pub fn mark_derived(&mut self, state: u16) {
+        self.row(state).derived = true;
+    }
+
+    /// Makes the state one of sorted sets, if it is not that yet.
     pub fn set_counts(&mut self, state: u16) -> &mut SetCounts {
         self.row(state).set.get_or_insert_default()
     }
@@ -184,14 +268,14 @@ impl Table {
         Ok(())
     }
 
-    pub fn freeze(&mut self, states: &[u16]) -> Frozen {
+    pub fn freeze(&mut self, states: &[u16], since: Epoch) -> Frozen {
         let mut frozen = Frozen::new();
         for &state in states {
             for (group, partition) in self.row(state).partitions.iter_mut().enumerate() {
                 let group = group as u16;
                 if let Some(partition) = partition {
                     let id = PartitionId { state, group };
-                    frozen.entry(id).or_insert_with(|| partition.pin_all());
+                    frozen.entry(id).or_insert_with(|| partition.pin(since));
                 }
             }
         }
@@ -204,12 +288,10 @@ impl Table {
         partition.extent(id.extent).contents()
     }
 
-    pub fn unpin(&mut self, id: ExtentId) -> Result<(), Error> {
-        let unpinned = self.change(id.partition, |partition, space| {
-            partition.unpin(space, id.extent);
-            Ok(())
+    pub fn unpin(&mut self, id: ExtentId) {
+        self.change(id.partition, |partition, space| {
+            partition.unpin(space, id.extent)
         });
-        unpinned.map(drop)
     }
 
     pub fn mark_loadable(&mut self, state: u16) -> Vec<u16> {
@@ -232,13 +314,14 @@ impl Table {
         let sum = |counts: fn(&StateRow) -> bool| {
             let rows = self.states.iter().filter(|row| counts(row));
             rows.fold(Size::default(), |sum, row| Size {
-                entries: sum.entries + row.set.map_or(row.size.entries, |set| set.members),
+                entries: sum.entries + row.entries(),
                 bytes: sum.bytes + row.size.bytes,
             })
         };
         Stats {
             live: sum(|_| true),
             loadable: sum(|row| row.loadable),
+            snapshot_bytes: self.states.iter().map(StateRow::snapshot_bytes).sum(),
             memory_bytes: self.space.index_bytes + self.space.resident_bytes,
             file_bytes: self.space.files.used_bytes(),
             memory_reads: self.memory_reads,
@@ -250,13 +333,13 @@ impl Table {
         grown_to(&mut self.states, state)
     }
 
-    /// Runs `work` on a partition, books what it changed, and returns the count of its entries.
+    /// Runs `work` on a partition, and books what it changed.
     #[inline]
-    fn change(
+    fn change<T>(
         &mut self,
         id: PartitionId,
-        work: impl FnOnce(&mut Partition, &mut Space) -> Result<(), Error>,
-    ) -> Result<u64, Error> {
+        work: impl FnOnce(&mut Partition, &mut Space) -> T,
+    ) -> T {
         let row = grown_to(&mut self.states, id.state);
         let place = grown_to(&mut row.partitions, id.group);
         let partition = place.get_or_insert_with(|| {
@@ -275,7 +358,7 @@ impl Table {
         } else {
             self.space.index_bytes += partition.index_bytes();
         }
-        result.map(|()| after.entries)
+        result
     }
 }
 

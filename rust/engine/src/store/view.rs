@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use spillway_memory::FileBlock;
 
+use super::deletions::Deletions;
 use super::space::ExtentId;
-use super::table::Frozen;
-use super::{Error, PartitionId, Store, batch, sorted};
+use super::table::{Frozen, Table};
+use super::{Epoch, Error, PartitionId, Store, batch, timers};
 
-/// How much of a sorted set is dealt out in memory before it is parked.
+const KEPT: PartitionId = PartitionId { state: 0, group: 0 };
+/// How much of a timer queue is dealt out in memory before it is parked.
 const MAX_DEALT_BYTES: usize = 4 << 20;
 
 /// The records that a store had at one moment. Each can be read once, from any thread.
@@ -19,25 +21,37 @@ const MAX_DEALT_BYTES: usize = 4 << 20;
 pub struct View {
     store: Store,
     frozen: Frozen,
+    since: Epoch,
+    deletions: Deletions,
     parked: HashMap<PartitionId, Vec<FileBlock>>,
-    /// The states that are sorted sets. Their members are dealt out to key groups before reading.
-    sets: Vec<u16>,
+    /// The states that are timer queues. Their timers are dealt out to key groups before reading.
+    queues: Vec<u16>,
     dealt: HashMap<PartitionId, Vec<u8>>,
     dealt_bytes: usize,
-    /// The key group that the reader is in, and the keys that it has met there.
-    met: Option<(u16, Store)>,
+    /// The key group that the reader is in, and what it has kept there.
+    kept: Option<(u16, Store)>,
 }
 
 impl View {
-    pub(super) fn new(store: Store, frozen: Frozen, sets: Vec<u16>) -> Self {
+    pub(super) fn new(store: Store, table: &mut Table, states: &[u16], since: Epoch) -> Self {
+        let queues = states
+            .iter()
+            .copied()
+            .filter(|&state| table.is_sorted_set(state))
+            .collect();
         Self {
             store,
-            frozen,
+            frozen: table.freeze(states, since),
+            since,
+            deletions: match since {
+                0 => Deletions::default(),
+                _ => table.deletions().since(since),
+            },
             parked: HashMap::new(),
-            sets,
+            queues,
             dealt: HashMap::new(),
             dealt_bytes: 0,
-            met: None,
+            kept: None,
         }
     }
 
@@ -49,47 +63,63 @@ impl View {
         Ok(())
     }
 
-    /// Tells whether the reader meets `key` for the first time, so that a scan of several states
-    /// can give each key once. Keys are forgotten when the key group changes, and may spill.
-    pub fn is_new_key(&mut self, group: u16, key: &[u8]) -> Result<bool, Error> {
-        self.met.take_if(|(met_in, _)| *met_in != group);
-        let Store { memory, files, .. } = &self.store;
-        let (_, met) = self
-            .met
-            .get_or_insert_with(|| (group, Store::empty(memory, Arc::clone(files))));
-        let id = PartitionId { state: 0, group: 0 };
-        let is_new = met.get(id, key, |_| ())?.is_none();
-        met.put(id, key, &[])?;
-        Ok(is_new)
+    /// Keeps a value for the reader, and tells whether its key is new. What is kept may spill, and
+    /// is forgotten when the key group changes.
+    pub fn keep(&mut self, group: u16, key: &[u8], value: &[u8]) -> Result<bool, Error> {
+        let kept = self.kept_in(group);
+        let entries = kept.entries(KEPT.state)?;
+        kept.put(KEPT, key, value, None)?;
+        Ok(kept.entries(KEPT.state)? > entries)
+    }
+
+    /// What [`Self::keep`] was given for this key.
+    pub fn recall(&mut self, group: u16, key: &[u8]) -> Result<Option<Vec<u8>>, Error> {
+        self.kept_in(group)
+            .get(KEPT, key, |found| found.value.to_vec())
+    }
+
+    /// More of the partition's deleted keys as a [`batch`], or nothing at their end. A key may come
+    /// twice, and may be alive again.
+    pub fn next_deletions(&mut self, id: PartitionId) -> Option<Vec<u8>> {
+        self.deletions.next_batch(id)
     }
 
     /// More of the partition's records as a [`batch`], or nothing at their end. A batch may be
     /// empty, which keeps every call short.
     pub fn next_batch(&mut self, id: PartitionId) -> Result<Option<Vec<u8>>, Error> {
-        let is_set = self.sets.contains(&id.state);
-        if is_set && let Some(pages) = self.next_extent(sorted::pages_of(id.state))? {
+        let is_queue = self.queues.contains(&id.state);
+        if is_queue && let Some(pages) = self.next_extent(timers::pages_of(id.state))? {
             self.deal(id.state, &pages)?;
             return Ok(Some(Vec::new()));
         }
         if let Some(block) = self.parked.get_mut(&id).and_then(Vec::pop) {
             return Ok(Some(block.read()?));
         }
-        if is_set {
+        if is_queue {
             Ok(self.dealt.remove(&id))
         } else {
             self.next_extent(id)
         }
     }
 
+    fn kept_in(&mut self, group: u16) -> &Store {
+        self.kept.take_if(|(kept_in, _)| *kept_in != group);
+        let Store { memory, files, .. } = &self.store;
+        let empty = || (group, Store::empty(memory, Arc::clone(files)));
+        &self.kept.get_or_insert_with(empty).1
+    }
+
     fn deal(&mut self, state: u16, pages: &[u8]) -> Result<(), Error> {
-        for (key, group) in sorted::members(pages) {
-            batch::push(
-                self.dealt.entry(PartitionId { state, group }).or_default(),
-                key,
-                &[],
-            );
-        }
-        self.dealt_bytes += pages.len();
+        timers::for_each_in(pages, |timer, group, stamp| {
+            if stamp.epoch() >= self.since {
+                batch::push(
+                    self.dealt.entry(PartitionId { state, group }).or_default(),
+                    timer,
+                    &[],
+                );
+                self.dealt_bytes += timer.len();
+            }
+        });
         if self.dealt_bytes > MAX_DEALT_BYTES {
             self.dealt_bytes = 0;
             for (id, members) in std::mem::take(&mut self.dealt) {
@@ -109,10 +139,10 @@ impl View {
         };
         let contents = self.store.with_table(|table| {
             let contents = table.contents(id);
-            table.unpin(id)?;
+            table.unpin(id);
             Ok(contents)
         })?;
-        Ok(Some(liveness.batch(&contents.read()?)))
+        Ok(Some(liveness.batch(&contents.read()?, self.since)))
     }
 }
 
@@ -121,10 +151,10 @@ impl Drop for View {
         for (partition, extents) in self.frozen.drain() {
             // Only a poisoned store fails here, and it frees everything when it is dropped.
             let _ = self.store.with_table(|table| {
-                let mut ids = extents
-                    .iter()
-                    .map(|&(extent, _)| ExtentId { partition, extent });
-                ids.try_for_each(|id| table.unpin(id))
+                for (extent, _) in extents {
+                    table.unpin(ExtentId { partition, extent });
+                }
+                Ok(())
             });
         }
     }

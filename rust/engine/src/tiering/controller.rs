@@ -16,6 +16,12 @@ const RING_ENTRIES: u32 = 32;
 /// Snapshots may hold this fraction of the heap beyond the budget before their objects are parked.
 const PINNED_HEAP_DIVISOR: u64 = 20;
 
+/// A spilled list or map that takes more heap than this is spread when it is next used.
+const SPREAD_COLD_ABOVE_BYTES: u64 = 16 << 10;
+
+/// In the mode that spills at once, this many hot entries are not worth a plan.
+const MAX_HOT_IN_ALWAYS: u64 = 256;
+
 /// When state spills.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -71,6 +77,12 @@ pub struct Directive {
     pub report_after_accesses: u32,
     /// How many entries the write-back ring keeps.
     pub ring_entries: u32,
+    /// A list or a map that takes more heap than this is spread over entries of its own. Copying or
+    /// moving it whole would stop the task for too long.
+    pub spread_above_bytes: u64,
+    /// The same for one that has just been read from the store, and that would be read and written
+    /// whole for each use.
+    pub spread_cold_above_bytes: u64,
 }
 
 /// Decides for one backend.
@@ -114,10 +126,18 @@ impl Controller {
             report_after_bytes: REPORT_GROWTH_BYTES,
             report_after_accesses: ACCESSES_BETWEEN_REPORTS,
             ring_entries: RING_ENTRIES,
+            spread_above_bytes: (allowance.heap_max_bytes / 256).clamp(1 << 20, 16 << 20),
+            spread_cold_above_bytes: SPREAD_COLD_ABOVE_BYTES,
         };
         match self.mode {
             Mode::Auto => self.follow_budget(report, allowance, &mut directive),
-            Mode::Always => (directive.admit_below_bytes, directive.ring_entries) = (0, 0),
+            Mode::Always => {
+                (directive.admit_below_bytes, directive.ring_entries) = (0, 0);
+                // Only the parts of a collection that has just been spread, and the first timers, get here.
+                if report.hot_entries > MAX_HOT_IN_ALWAYS {
+                    (directive.work, self.excess_bytes) = (Work::Evict, hot_bytes);
+                }
+            }
             Mode::Never if report.spilled.entries > 0 => directive.work = Work::Load,
             Mode::Never => {}
             Mode::Random => self.roll_dice(hot_bytes, &mut directive),

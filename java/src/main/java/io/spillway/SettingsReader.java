@@ -18,11 +18,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
+import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.configuration.ReadableConfig;
+
+
+
 
 /** Turns options into {@link Settings}, or into an error that names the option and the cure. */
 final class SettingsReader {
@@ -52,6 +56,9 @@ final class SettingsReader {
   static Configuration optionsIn(ReadableConfig config) {
     Configuration options = new Configuration();
     SpillableOptions.ALL.forEach(option -> copy(option, config, options));
+    config
+        .getOptional(CheckpointingOptions.INCREMENTAL_CHECKPOINTS)
+        .ifPresent(value -> options.set(CheckpointingOptions.INCREMENTAL_CHECKPOINTS, value));
     return options;
   }
 
@@ -66,6 +73,7 @@ final class SettingsReader {
     return new Settings(
         options.get(MODE).name(),
         options.get(VALUES) == SpillableOptions.Values.COPIED,
+        options.get(CheckpointingOptions.INCREMENTAL_CHECKPOINTS),
         new Settings.Triggers(
             checkIntervalMs,
             millis(options, RESOURCE_CHECK_INTERVAL, 0),

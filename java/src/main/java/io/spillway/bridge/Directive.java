@@ -2,6 +2,8 @@ package io.spillway.bridge;
 
 import org.apache.flink.annotation.Internal;
 
+
+
 /**
  * Rust's answer to a report: what to do until the next one, and the store's figures. The fields are
  * described in {@code tiering::Directive} and {@code store::Stats}.
@@ -22,6 +24,8 @@ public final class Directive {
   public final long fileBytes;
   public final long memoryReads;
   public final long fileReads;
+  public final long spreadAboveBytes;
+  public final long spreadColdAboveBytes;
 
   Directive(long[] fields) {
     work = Work.values()[(int) fields[0]];
@@ -37,6 +41,8 @@ public final class Directive {
     fileBytes = fields[10];
     memoryReads = fields[11];
     fileReads = fields[12];
+    spreadAboveBytes = fields[13];
+    spreadColdAboveBytes = fields[14];
   }
 
   /** What to spend the next slice on, in the order of Rust's numbers. */

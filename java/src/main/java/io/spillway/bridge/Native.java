@@ -3,6 +3,8 @@ package io.spillway.bridge;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
+
+
 /**
  * The native methods, which {@code rust/jni} implements and documents.
  *
@@ -50,20 +52,41 @@ final class Native {
 
   static native long get(long backend, int partition, int keyLength);
 
-  static native long put(long backend, int partition, int keyLength, int length);
+  static native void put(long backend, int partition, int keyLength, int length, int stamp);
 
-  static native long append(long backend, int partition, int keyLength, int length);
+  static native long take(long backend, int partition, int keyLength);
 
   static native long remove(long backend, int partition, int keyLength);
 
-  static native long insertSorted(long backend, int partition, int keyLength);
+  static native long entries(long backend, int state);
 
-  static native long removeSorted(long backend, int partition, int keyLength);
+  static native boolean addTimer(long backend, int partition, int length, int stamp);
 
-  static native byte[] takeFirstSorted(long backend, int state);
+  static native boolean removeTimer(long backend, int state, int length);
+
+  static native byte[] takeFirstTimers(long backend, int state);
+
+  static native void listKey(long backend, int partition, int length);
+
+  static native void unlistKey(long backend, int partition, int length);
+
+  static native byte[] listedKeys(long backend, int partition, int length, int limit);
+
+  static native int raiseEpoch(long backend);
+
+  static native void logDeletions(long backend);
+
+  static native void noteDeletion(long backend, int partition, int length, int stamp);
+
+  static native void forgetChangesBefore(long backend, int epoch);
+
+  static native int filesToKeep(long backend, long[] links, long hotBytes);
+
+  static native void writeAll(
+      long backend, int partition, int directory, boolean deletes, byte[] records, int length);
 
   static native byte[] expire(
-      long backend, int partition, String stamps, long cutoffMs, long[] cursor);
+      long backend, int partition, String layout, long cutoffMs, long[] cursor);
 
   static native void stageLongRequest(long backend, byte[] request, int length);
 
@@ -75,13 +98,17 @@ final class Native {
 
   static native boolean clean(long backend);
 
-  static native long openView(long backend, long[] states);
+  static native long openView(long backend, long[] states, int since);
 
   static native void closeView(long view);
 
   static native byte @Nullable [] nextBatch(long view, int partition);
 
-  static native boolean isNewKey(long view, int group, byte[] key);
+  static native byte @Nullable [] nextDeletions(long view, int partition);
+
+  static native boolean keep(long view, int group, byte[] key, byte[] value);
+
+  static native byte @Nullable [] recall(long view, int group, byte[] key);
 
   static native void park(long view, int partition, byte[] batch, int length);
 }

@@ -8,11 +8,12 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
+
+
 /**
  * The store and the controller of one keyed backend. Callers take turns under a lock of their own.
  *
- * <p>A <i>partition</i> is one state in one key group: see {@link #partition}. Each write of a
- * record returns whether its partition still has entries.
+ * <p>A <i>partition</i> is one state in one key group: see {@link #partition}.
  */
 @Internal
 public final class NativeStore implements AutoCloseable {
@@ -84,38 +85,88 @@ public final class NativeStore implements AutoCloseable {
     return provedHot;
   }
 
-  /** Stores {@code record}, which is a key of {@code keyLength} bytes and then its value. */
-  public boolean put(int partition, DataOutputSerializer record, int keyLength) {
-    send(record.getSharedBuffer(), record.length());
-    return Native.put(handle.get(), partition, keyLength, record.length()) > 0;
+  /**
+   * Stores {@code record}, which is a key of {@code keyLength} bytes and then its value. That is a
+   * change, unless the entry brings a {@code stamp} that is not negative.
+   */
+  public void put(int partition, DataOutputSerializer record, int keyLength, int stamp) {
+    Native.put(handle.get(), partition, keyLength, send(record), stamp);
   }
 
-  /** As {@link #put}, but adds the value to the end of the one that the key has. */
-  public boolean append(int partition, DataOutputSerializer record, int keyLength) {
-    send(record.getSharedBuffer(), record.length());
-    return Native.append(handle.get(), partition, keyLength, record.length()) > 0;
+  /**
+   * Takes out an entry that moves to the heap. The lower half of the result is its stamp, or -1 if
+   * there was none, and the upper half is zero if the partition is now empty.
+   */
+  public long take(int partition, byte[] key) {
+    return Native.take(handle.get(), partition, send(key, key.length));
   }
 
+  /** True if the partition has entries left. */
   public boolean remove(int partition, byte[] key) {
-    send(key, key.length);
-    return Native.remove(handle.get(), partition, key.length) > 0;
+    return Native.remove(handle.get(), partition, send(key, key.length)) > 0;
   }
 
-  /** Adds a key of the partition's key group to its state's sorted set. False if it was there. */
-  public boolean insertSorted(int partition, DataOutputSerializer key) {
-    send(key.getSharedBuffer(), key.length());
-    return Native.insertSorted(handle.get(), partition, key.length()) > 0;
+  /**
+   * Stores the records of a batch or deletes their keys, and does the same in a directory unless
+   * that is negative.
+   */
+  public void writeAll(int partition, int directory, boolean deletes, byte[] batch, int length) {
+    Native.writeAll(handle.get(), partition, directory, deletes, batch, length);
   }
 
-  /** False if the state's sorted set lacks the key. */
-  public boolean removeSorted(int partition, DataOutputSerializer key) {
-    send(key.getSharedBuffer(), key.length());
-    return Native.removeSorted(handle.get(), partition, key.length()) > 0;
+  public long entries(int state) {
+    return Native.entries(handle.get(), state);
   }
 
-  /** Removes the first few keys of a sorted set, and returns them as a batch. */
-  public byte[] takeFirstSorted(int state) {
-    return Native.takeFirstSorted(handle.get(), state);
+  /** Adds a timer of the partition's key group to its queue. False if it was there. */
+  public boolean addTimer(int partition, DataOutputSerializer timer, int stamp) {
+    return Native.addTimer(handle.get(), partition, send(timer), stamp);
+  }
+
+  /** False if the queue lacks the timer. */
+  public boolean removeTimer(int state, DataOutputSerializer timer) {
+    return Native.removeTimer(handle.get(), state, send(timer));
+  }
+
+  /** Takes the first few timers out, as a batch. A value is a stamp and a 16-bit key group. */
+  public byte[] takeFirstTimers(int state) {
+    return Native.takeFirstTimers(handle.get(), state);
+  }
+
+  public void listKey(int directory, byte[] key) {
+    Native.listKey(handle.get(), directory, send(key, key.length));
+  }
+
+  public void unlistKey(int directory, byte[] key) {
+    Native.unlistKey(handle.get(), directory, send(key, key.length));
+  }
+
+  /** A batch of keys from {@code from} on that share its first eight bytes. */
+  public byte[] listedKeys(int directory, byte[] from, int limit) {
+    return Native.listedKeys(handle.get(), directory, send(from, from.length), limit);
+  }
+
+  /** Returns the new epoch. */
+  public int raiseEpoch() {
+    return Native.raiseEpoch(handle.get());
+  }
+
+  public void logDeletions() {
+    Native.logDeletions(handle.get());
+  }
+
+  /** Logs the deletion of an entry that was on the heap. */
+  public void noteDeletion(int partition, DataOutputSerializer key, int stamp) {
+    Native.noteDeletion(handle.get(), partition, send(key), stamp);
+  }
+
+  public void forgetChangesBefore(int epoch) {
+    Native.forgetChangesBefore(handle.get(), epoch);
+  }
+
+  /** See {@code chain::files_to_keep}. */
+  public int filesToKeep(long[] links, long hotBytes) {
+    return Native.filesToKeep(handle.get(), links, hotBytes);
   }
 
   /**
@@ -123,10 +174,10 @@ public final class NativeStore implements AutoCloseable {
    *
    * @param cursor brings the extent to start at; takes back the next one, or -1 at the end, and the
    *     count of entries left
-   * @return the lists that begin with an expired element, as a batch
+   * @return the records that the caller must see to, as a batch
    */
-  public byte[] expire(int partition, String stateType, long cutoffMs, long[] cursor) {
-    return Native.expire(handle.get(), partition, stateType, cutoffMs, cursor);
+  public byte[] expire(int partition, String layout, long cutoffMs, long[] cursor) {
+    return Native.expire(handle.get(), partition, layout, cutoffMs, cursor);
   }
 
   /** Some of the partition's records as a batch, empty if it has none. */
@@ -159,9 +210,12 @@ public final class NativeStore implements AutoCloseable {
     return Native.plan(handle.get(), accounts);
   }
 
-  /** The records that the states have now. */
-  public NativeView freeze(long[] states) {
-    return new NativeView(Native.openView(handle.get(), states));
+  /**
+   * The records that the states have now, or with {@code since} above zero their changes from that
+   * epoch on.
+   */
+  public NativeView freeze(long[] states, int since) {
+    return new NativeView(Native.openView(handle.get(), states, since));
   }
 
   @Override
@@ -169,11 +223,17 @@ public final class NativeStore implements AutoCloseable {
     handle.close();
   }
 
-  private void send(byte[] request, int length) {
+  private int send(DataOutputSerializer request) {
+    return send(request.getSharedBuffer(), request.length());
+  }
+
+  /** Returns the length. */
+  private int send(byte[] request, int length) {
     if (length > HALF_BYTES) {
       Native.stageLongRequest(handle.get(), request, length);
     } else {
       exchange.position(0).put(request, 0, length);
     }
+    return length;
   }
 }

@@ -4,6 +4,8 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
+
+
 /** The store's records at one moment. It may outlive its store. Callers take turns. */
 @Internal
 public final class NativeView implements AutoCloseable {
@@ -23,9 +25,18 @@ public final class NativeView implements AutoCloseable {
     Native.park(handle.get(), partition, batch.getSharedBuffer(), batch.length());
   }
 
-  /** Whether this is the first call with this key since the key group changed. */
-  public boolean isNewKey(int group, byte[] key) {
-    return Native.isNewKey(handle.get(), group, key);
+  /** More of the partition's deleted keys as a batch, or null at their end. */
+  public byte @Nullable [] nextDeletions(int partition) {
+    return Native.nextDeletions(handle.get(), partition);
+  }
+
+  /** Keeps a value off the heap until the key group changes, and tells whether its key is new. */
+  public boolean keep(int group, byte[] key, byte[] value) {
+    return Native.keep(handle.get(), group, key, value);
+  }
+
+  public byte @Nullable [] recall(int group, byte[] key) {
+    return Native.recall(handle.get(), group, key);
   }
 
   @Override

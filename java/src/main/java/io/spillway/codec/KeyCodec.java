@@ -3,16 +3,20 @@ package io.spillway.codec;
 import java.io.IOException;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.base.LongSerializer;
+import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.CompositeKeySerializationUtils;
+
+
 
 /**
  * The bytes of a key and a namespace: those of Flink's canonical format, without the key group. So
  * snapshots and restores pass them through untouched.
  */
 @Internal
-public final class KeyCodec<K, N> {
+public class KeyCodec<K, N> {
   public final TypeSerializer<K> keys;
   public final TypeSerializer<N> namespaces;
 
@@ -23,6 +27,33 @@ public final class KeyCodec<K, N> {
     this.keys = keys;
     this.namespaces = namespaces;
     this.ambiguous = CompositeKeySerializationUtils.isAmbiguousKeyPossible(keys, namespaces);
+  }
+
+  /** The codec for the keys of the parts of large lists or maps: see {@link Head}. */
+  @SuppressWarnings("unchecked")
+  public static KeyCodec<Long, Object> ofParts(TypeSerializer<?> collections) {
+    return collections instanceof MapSerializer
+        ? new ElementKeyCodec<>(((MapSerializer<?, ?>) collections).getKeySerializer())
+        : new KeyCodec<>(
+            LongSerializer.INSTANCE,
+            (TypeSerializer<Object>) (TypeSerializer<?>) LongSerializer.INSTANCE);
+  }
+
+  public K copyKey(K key) {
+    return keys.isImmutableType() ? key : keys.copy(key);
+  }
+
+  public N copyNamespace(N namespace) {
+    return namespaces.isImmutableType() ? namespace : namespaces.copy(namespace);
+  }
+
+  /**
+   * Ends a key or a namespace of {@code length} bytes that the caller has copied to {@code out}.
+   */
+  public void endPart(int length, DataOutputSerializer out) throws IOException {
+    if (ambiguous) {
+      CompositeKeySerializationUtils.writeVariableIntBytes(length, out);
+    }
   }
 
   /** A codec for another thread. */

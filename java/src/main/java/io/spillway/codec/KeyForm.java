@@ -10,22 +10,22 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
+
+
 /** A form of map key in which two keys are equal exactly when their bytes are. */
 abstract class KeyForm<K> implements SharedByEntries {
   private static final String BINARY_ROW = "org.apache.flink.table.data.binary.BinaryRowData";
 
   private KeyForm() {}
 
-  /** Null for keys that are taken as they are. Table classes are optional, so names must do. */
+  /** Null for keys that are taken as they are. */
   static <K> @Nullable KeyForm<K> of(TypeSerializer<K> serializer) {
     String name = serializer.getClass().getName();
     if (name.startsWith("org.apache.flink.api.common.typeutils.base.")
         && name.endsWith("ArraySerializer")) {
       return new OfArray<>();
     }
-    return name.equals("org.apache.flink.table.runtime.typeutils.RowDataSerializer")
-        ? new OfRow<>(serializer)
-        : null;
+    return Rows.isRowSerializer(serializer) ? new OfRow<>(serializer) : null;
   }
 
   abstract Object toNormal(K key);

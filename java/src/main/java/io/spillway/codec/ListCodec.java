@@ -3,31 +3,37 @@ package io.spillway.codec;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.base.ListSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
-import org.jspecify.annotations.Nullable;
+
+
 
 /** A list as Flink's canonical format has it: the elements with a comma between them. */
-final class ListCodec<T> extends ValueCodec<List<T>> {
+final class ListCodec<T> extends CollectionCodec<List<T>> {
+  private final ListSerializer<T> lists;
   private final TypeSerializer<T> elements;
 
-  ListCodec(ListSerializer<T> serializer) {
-    super(serializer);
-    elements = serializer.getElementSerializer();
+  ListCodec(ListSerializer<T> lists) {
+    super(ValueKind.LIST, lists);
+    this.lists = lists;
+    this.elements = lists.getElementSerializer();
   }
 
   @Override
-  public ValueCodec<List<T>> duplicate() {
+  public ValueCodec<Object> duplicate() {
     return new ListCodec<>(new ListSerializer<>(elements.duplicate()));
   }
 
+  /** Even if its elements cannot change, the job can remove them through the iterator. */
   @Override
-  public void write(List<T> list, DataOutputSerializer out) throws IOException {
+  public boolean changesWhenExposed() {
+    return !Rows.areWrittenBack(elements);
+  }
+
+  @Override
+  void writeWhole(List<T> list, DataOutputSerializer out) throws IOException {
     for (int i = 0; i < list.size(); i++) {
       if (i > 0) {
         out.writeByte(',');
@@ -37,7 +43,7 @@ final class ListCodec<T> extends ValueCodec<List<T>> {
   }
 
   @Override
-  public List<T> read(DataInputDeserializer in) throws IOException {
+  List<T> readWhole(DataInputDeserializer in) throws IOException {
     List<T> list = new ArrayList<>();
     do {
       list.add(elements.deserialize(in));
@@ -46,34 +52,33 @@ final class ListCodec<T> extends ValueCodec<List<T>> {
   }
 
   @Override
-  public long estimateBytes(List<T> list, DataOutputSerializer scratch) throws IOException {
-    write(list.subList(Math.max(0, list.size() - 1), list.size()), scratch);
-    return (long) scratch.length() * list.size();
+  int size(List<T> list) {
+    return list.size();
   }
 
   @Override
-  public boolean isEmpty(List<T> list) {
-    return list.isEmpty();
+  List<T> sample(List<T> list) {
+    return list.subList(list.size() - 1, list.size());
   }
 
   @Override
-  public boolean isCollection() {
-    return true;
-  }
-
-  @Override
-  public @Nullable List<T> retainElements(List<T> list, Predicate<Object> keep) {
-    if (list.stream().allMatch(keep)) {
-      return list;
-    }
-    List<T> kept = list.stream().filter(keep).collect(Collectors.toCollection(ArrayList::new));
-    return kept.isEmpty() ? null : kept;
+  List<T> copyWhole(List<T> list) {
+    return lists.copy(list);
   }
 
   @Override
   @SuppressWarnings("unchecked")
-  public List<T> replaceElements(List<T> list, UnaryOperator<Object> replacement) {
-    list.replaceAll(element -> (T) replacement.apply(element));
-    return list;
+  List<T> changeWhole(List<T> list, ElementChange change) {
+    List<T> changed = null;
+    for (int i = 0; i < list.size(); i++) {
+      T element = (T) change.apply(list.get(i));
+      if (changed == null && element != list.get(i)) {
+        changed = new ArrayList<>(list.subList(0, i));
+      }
+      if (changed != null && element != null) {
+        changed.add(element);
+      }
+    }
+    return changed == null ? list : changed;
   }
 }

@@ -1,31 +1,32 @@
 package io.spillway.codec;
 
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
+
+
 /**
- * Reads and writes runs of records. Each is a key's length and a value's length as big-endian ints,
- * then the key, then the value. Rust's batches have this form, and so has a spilled map.
+ * Reads and writes runs of records. Each is a key and then a value, each after its length in seven
+ * bits a byte, the lowest first. Rust's batches have this form, and so have checkpoints and a
+ * spilled map.
  */
 @Internal
 public final class RecordBatch {
-  private static final int HEADER_BYTES = 8;
+  private static final int MORE = 0x80;
 
   private final byte[] bytes;
-  private final ByteBuffer numbers;
   private final int end;
   private int keyStart;
+  private int keyEnd;
   private int valueStart;
   private int valueEnd;
 
   /** Starts before the first record. */
   public RecordBatch(byte[] bytes, int start, int length) {
     this.bytes = bytes;
-    this.numbers = ByteBuffer.wrap(bytes);
     this.valueEnd = start;
     this.end = start + length;
   }
@@ -34,17 +35,38 @@ public final class RecordBatch {
     this(bytes, 0, bytes.length);
   }
 
-  /** Starts a record. The caller writes its key and its value, and then calls {@link #finish}. */
-  public static int begin(DataOutputSerializer out) throws IOException {
-    out.writeLong(0);
+  /** Starts a key or a value. The caller writes it, and then calls {@link #endField}. */
+  public static int beginField(DataOutputSerializer out) throws IOException {
+    out.writeByte(0);
     return out.length();
   }
 
-  /** Completes the record whose key starts at what {@link #begin} returned. */
-  public static void finish(DataOutputSerializer out, int keyStart, int valueStart)
+  /** Completes the field that starts at what {@link #beginField} returned. */
+  public static void endField(DataOutputSerializer out, int start) throws IOException {
+    int length = out.length() - start;
+    for (int rest = length; rest >= MORE; rest >>>= 7) {
+      out.writeByte(0);
+    }
+    byte[] buffer = out.getSharedBuffer();
+    if (length >= MORE) {
+      System.arraycopy(buffer, start, buffer, out.length() - length, length);
+    }
+    int at = start - 1;
+    for (; length >= MORE; length >>>= 7) {
+      buffer[at++] = (byte) (length | MORE);
+    }
+    buffer[at] = (byte) length;
+  }
+
+  /** Writes a key or a value whose bytes are at hand. */
+  public static void writeField(DataOutputSerializer out, byte[] field, int start, int length)
       throws IOException {
-    out.writeIntUnsafe(valueStart - keyStart, keyStart - HEADER_BYTES);
-    out.writeIntUnsafe(out.length() - valueStart, keyStart - Integer.BYTES);
+    int rest = length;
+    for (; rest >= MORE; rest >>>= 7) {
+      out.writeByte(rest | MORE);
+    }
+    out.writeByte(rest);
+    out.write(field, start, length);
   }
 
   /** Moves to the next record, or returns false at the end. */
@@ -52,29 +74,45 @@ public final class RecordBatch {
     if (valueEnd == end) {
       return false;
     }
-    keyStart = valueEnd + HEADER_BYTES;
-    valueStart = keyStart + numbers.getInt(valueEnd);
-    valueEnd = valueStart + numbers.getInt(valueEnd + Integer.BYTES);
+    readField();
+    keyStart = valueStart;
+    keyEnd = valueEnd;
+    readField();
     return true;
   }
 
+  /** Writes the records that follow the current one, and moves past them. */
+  public void drainTo(DataOutputSerializer out) throws IOException {
+    out.write(bytes, valueEnd, end - valueEnd);
+    valueEnd = end;
+  }
+
+  /** Writes the current record with {@code prefix} before its key. */
+  public void writeTo(DataOutputSerializer out, byte[] prefix) throws IOException {
+    int start = beginField(out);
+    out.write(prefix);
+    out.write(bytes, keyStart, keyLength());
+    endField(out, start);
+    writeField(out, bytes, valueStart, valueLength());
+  }
+
   public int keyLength() {
-    return valueStart - keyStart;
+    return keyEnd - keyStart;
   }
 
   public int valueLength() {
     return valueEnd - valueStart;
   }
 
-  /** A new array: {@code prefix}, then the key. */
-  public byte[] keyAfter(byte[] prefix) {
-    byte[] joined = Arrays.copyOf(prefix, prefix.length + keyLength());
-    System.arraycopy(bytes, keyStart, joined, prefix.length, keyLength());
+  /** A new array: {@code prefix}, then the key without its first {@code skipped} bytes. */
+  public byte[] keyAfter(byte[] prefix, int skipped) {
+    byte[] joined = Arrays.copyOf(prefix, prefix.length + keyLength() - skipped);
+    System.arraycopy(bytes, keyStart + skipped, joined, prefix.length, keyLength() - skipped);
     return joined;
   }
 
   public byte[] copyKey() {
-    return Arrays.copyOfRange(bytes, keyStart, valueStart);
+    return Arrays.copyOfRange(bytes, keyStart, keyEnd);
   }
 
   public byte[] copyValue() {
@@ -91,5 +129,20 @@ public final class RecordBatch {
   public DataInputDeserializer value(DataInputDeserializer in) {
     in.setBuffer(bytes, valueStart, valueLength());
     return in;
+  }
+
+  /** Makes the field after the value the value. */
+  private void readField() {
+    int at = valueEnd;
+    int length = 0;
+    int shift = 0;
+    byte next;
+    do {
+      next = bytes[at++];
+      length |= (next & (MORE - 1)) << shift;
+      shift += 7;
+    } while (next < 0);
+    valueStart = at;
+    valueEnd = at + length;
   }
 }

@@ -1,8 +1,6 @@
 package io.spillway.codec;
 
 import java.io.IOException;
-import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.state.StateDescriptor;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
@@ -12,27 +10,40 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
+
+
 /** The bytes of an entry's value in the store. For one thread. */
 @Internal
 public abstract class ValueCodec<V> {
-  /** The state's own serializer, for a whole value, list or map. */
-  public final TypeSerializer<V> serializer;
+  public final ValueKind kind;
 
-  ValueCodec(TypeSerializer<V> serializer) {
+  /** The state's own serializer, for a whole value, list or map. */
+  public final TypeSerializer<?> serializer;
+
+  ValueCodec(ValueKind kind, TypeSerializer<?> serializer) {
+    this.kind = kind;
     this.serializer = serializer;
   }
 
-  /** The codec for a state of the given type. */
+  /** The codec for the entries of a state of the given type. */
   @SuppressWarnings("unchecked")
-  public static <V> ValueCodec<V> of(StateDescriptor.Type type, TypeSerializer<V> serializer) {
+  public static ValueCodec<Object> of(StateDescriptor.Type type, TypeSerializer<?> serializer) {
     switch (type) {
       case LIST:
-        return (ValueCodec<V>) new ListCodec<>((ListSerializer<?>) serializer);
+        return new ListCodec<>((ListSerializer<?>) serializer);
       case MAP:
-        return (ValueCodec<V>) new MapCodec<>((MapSerializer<?, ?>) serializer);
+        return new MapCodec<>((MapSerializer<?, ?>) serializer);
       default:
-        return new SingleCodec<>(serializer);
+        return new SingleCodec<>((TypeSerializer<Object>) serializer);
     }
+  }
+
+  /** The codec for the parts of a state's large lists or maps. */
+  public static ValueCodec<Object> ofParts(
+      StateDescriptor.Type type, TypeSerializer<?> serializer) {
+    return type == StateDescriptor.Type.MAP
+        ? new ElementCodec<>((MapSerializer<?, ?>) serializer)
+        : of(type, serializer);
   }
 
   /** A codec for another thread. */
@@ -45,33 +56,35 @@ public abstract class ValueCodec<V> {
   public abstract V read(DataInputDeserializer in) throws IOException;
 
   /** True for a collection without elements, which counts as no entry. */
-  public abstract boolean isEmpty(V value);
+  public boolean isEmpty(V value) {
+    return false;
+  }
 
-  public abstract boolean isCollection();
+  /** Whether a value can be changed in place. */
+  public abstract boolean isMutable();
+
+  /** Whether a value must be taken to change when the job gets hold of it. */
+  public abstract boolean changesWhenExposed();
 
   /** About how many bytes the value would take in the store, in bounded time. */
-  public abstract long estimateBytes(V value, DataOutputSerializer scratch) throws IOException;
-
-  /** An empty list or map. */
-  public V newInstance() {
-    return serializer.createInstance();
+  public long estimateBytes(V value, DataOutputSerializer scratch) throws IOException {
+    write(value, scratch);
+    return scratch.length();
   }
 
   /** A deep copy. */
-  public V copy(V value) {
-    return serializer.copy(value);
-  }
+  public abstract V copy(V value);
 
   /**
-   * Keeps the value, a list's elements or a map's entries if {@code keep} says so.
+   * Passes the value, a list's elements or a map's values through {@code change}.
    *
-   * @return {@code value} if that is all of it, null if it is nothing, or else a shallow copy
+   * @return {@code value} if all stay as they are, null if none stays, or else a shallow copy
    */
-  public abstract @Nullable V retainElements(V value, Predicate<Object> keep);
+  public abstract @Nullable V changeElements(V value, ElementChange change);
 
-  /**
-   * Replaces the value, a list's elements or a map's values, unless null. It may change {@code
-   * value}.
-   */
-  public abstract V replaceElements(V value, UnaryOperator<Object> replacement);
+  /** Gives an element's replacement, or null to drop it. */
+  public interface ElementChange {
+    /** A map's null value comes as {@link ElementCodec#NULL}. */
+    @Nullable Object apply(Object element);
+  }
 }

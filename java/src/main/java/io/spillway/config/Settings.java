@@ -4,6 +4,8 @@ import java.nio.file.Path;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 
+
+
 /** The options, validated and in the units that the layers below use. */
 @Internal
 public final class Settings {
@@ -11,6 +13,10 @@ public final class Settings {
   public final String mode;
 
   public final boolean copiesValues;
+
+  /** Flink's own option. */
+  public final boolean incremental;
+
   public final Triggers triggers;
 
   /** Empty for Flink's temporary working directory. */
@@ -19,9 +25,15 @@ public final class Settings {
   public final long diskQuotaBytes;
 
   public Settings(
-      String mode, boolean copiesValues, Triggers triggers, List<Path> dirs, long diskQuotaBytes) {
+      String mode,
+      boolean copiesValues,
+      boolean incremental,
+      Triggers triggers,
+      List<Path> dirs,
+      long diskQuotaBytes) {
     this.mode = mode;
     this.copiesValues = copiesValues;
+    this.incremental = incremental;
     this.triggers = triggers;
     this.dirs = List.copyOf(dirs);
     this.diskQuotaBytes = diskQuotaBytes;

@@ -3,12 +3,15 @@ package io.spillway.hot;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.annotation.Internal;
 
+
+
 /** The heap that one backend's state takes. Only the pinned bytes change on other threads. */
 @Internal
 public final class HeapLedger {
   private final AtomicLong pinnedBytes = new AtomicLong();
   private long bytes;
   private long entries;
+  private long entryBytes;
 
   /** What may still be added before the next report. */
   private long creditBytes;
@@ -21,6 +24,11 @@ public final class HeapLedger {
   /** The entries in the hot tables. */
   public long entries() {
     return entries;
+  }
+
+  /** The objects of those entries. */
+  public long entryBytes() {
+    return entryBytes;
   }
 
   /** The objects that only views still hold. */
@@ -39,6 +47,11 @@ public final class HeapLedger {
 
   public boolean isCreditSpent() {
     return creditBytes < 0;
+  }
+
+  void addToEntries(long deltaBytes) {
+    entryBytes += deltaBytes;
+    add(deltaBytes);
   }
 
   void count(int deltaEntries) {

@@ -6,6 +6,8 @@ import java.util.Arrays;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
+
+
 /**
  * The objects of one state in one key group: a directory of {@link Segment}s, picked by the leading
  * bits of a hash. A segment doubles up to a fixed size and splits after that, so no step is long.
@@ -24,6 +26,7 @@ public final class HotTable {
 
   private final Layout layout;
   private final HeapLedger ledger;
+  private final Stamps stamps;
   private Segment[] directory;
   private int size;
   private long slots;
@@ -43,11 +46,12 @@ public final class HotTable {
 
   private long pinnedBytes;
 
-  public HotTable(Layout layout, HeapLedger ledger) {
+  public HotTable(Layout layout, HeapLedger ledger, Stamps stamps) {
+    this.stamps = stamps;
     this.layout = layout;
     this.ledger = ledger;
     directory = new Segment[1];
-    install(0, new Segment(layout, MIN_SLOTS, 0));
+    install(0, new Segment(layout, MIN_SLOTS, 0, stamps.epoch()));
   }
 
   public int size() {
@@ -70,7 +74,11 @@ public final class HotTable {
 
   /** The segment itself, or a copy with the same slots if a view holds it. */
   public Segment writable(Segment segment, int hash) {
-    return segment.readers == 0 ? segment : thaw(segment, hash);
+    Segment writable = segment.readers == 0 ? segment : thaw(segment, hash);
+    if (writable.epoch != stamps.epoch()) {
+      writable.enter(stamps.epoch());
+    }
+    return writable;
   }
 
   /**
@@ -85,6 +93,11 @@ public final class HotTable {
     return true;
   }
 
+  /** Notes that the entry has changed, so that the next checkpoint has it. */
+  public void touch(Segment writable, int slot) {
+    writable.touch(slot);
+  }
+
   public void setValue(Segment writable, int slot, Object value) {
     writable.setValue(slot, value);
   }
@@ -96,7 +109,7 @@ public final class HotTable {
   }
 
   /** Adds an entry that the table does not have. */
-  public void insert(int hash, Object key, Object namespace, Object value, long bytes) {
+  public void insert(int hash, Object key, Object namespace, Object value, long bytes, int stamp) {
     beginMove();
     try {
       Segment segment = writable(segment(hash), hash);
@@ -104,7 +117,7 @@ public final class HotTable {
         grow(segment, hash);
         segment = segment(hash);
       }
-      int slot = segment.insert(hash, key, namespace, value);
+      int slot = segment.insert(hash, key, namespace, value, stamp);
       segment.reference(slot);
       addEntryBytes(segment.setBytes(slot, bytes));
       size++;
@@ -157,13 +170,14 @@ public final class HotTable {
   }
 
   /**
-   * The segments that have entries. Each stays as it is until it is {@linkplain #release released}.
+   * The segments that may have entries of the epoch {@code since} or later. Each stays as it is
+   * until it is {@linkplain #release released}.
    */
-  public synchronized ArrayDeque<Segment> freeze(boolean withValues) {
+  public synchronized ArrayDeque<Segment> freeze(boolean withValues, int since) {
     ArrayDeque<Segment> frozen = new ArrayDeque<>(directory.length);
     for (int i = 0; i < directory.length; i += directory.length >>> directory[i].depth) {
       Segment segment = directory[i];
-      if (segment.size() > 0) {
+      if (segment.size() > 0 && segment.epoch >= since) {
         frozen.add(segment);
         hold(segment, withValues, 1);
       }
@@ -223,8 +237,8 @@ public final class HotTable {
       resize(full, hash, 2 * full.slots());
       return;
     }
-    Segment low = new Segment(layout, full.slots(), full.depth + 1);
-    Segment high = new Segment(layout, full.slots(), full.depth + 1);
+    Segment low = new Segment(layout, full.slots(), full.depth + 1, full.epoch);
+    Segment high = new Segment(layout, full.slots(), full.depth + 1, full.epoch);
     for (int slot = 0; slot < full.slots(); slot++) {
       if (full.isOccupied(slot)) {
         ((full.hash(slot) & bit) == 0 ? low : high).adopt(full, slot);
@@ -250,7 +264,7 @@ public final class HotTable {
   }
 
   private void resize(Segment old, int hash, int newSlots) {
-    Segment resized = new Segment(layout, newSlots, old.depth);
+    Segment resized = new Segment(layout, newSlots, old.depth, old.epoch);
     for (int slot = 0; slot < old.slots(); slot++) {
       if (old.isOccupied(slot)) {
         resized.adopt(old, slot);
@@ -285,7 +299,7 @@ public final class HotTable {
 
   private void addEntryBytes(long deltaBytes) {
     entryBytes += deltaBytes;
-    ledger.add(deltaBytes);
+    ledger.addToEntries(deltaBytes);
   }
 
   private void beginMove() {

@@ -9,6 +9,8 @@ import org.apache.flink.api.common.typeutils.base.IntSerializer;
 import org.apache.flink.api.common.typeutils.base.LongSerializer;
 import org.apache.flink.runtime.state.VoidNamespaceSerializer;
 
+
+
 /**
  * What a state's slots hold. The void namespace takes no room, and numbers are kept unboxed: that
  * spares an object for each entry, and the collector's barrier on each write.
@@ -31,14 +33,29 @@ public final class Layout {
           FloatSerializer.class,
           FLOAT);
 
+  /** For a set: an entry is its key, which also serves as its value. */
+  public static final Layout KEYS_ONLY = new Layout(false, OBJECT, false);
+
   public final boolean namespaced;
   public final boolean unboxed;
+
+  /** How many references a slot has. */
+  final int references;
+
   private final int kind;
 
   public Layout(TypeSerializer<?> namespaces, TypeSerializer<?> values) {
-    namespaced = !(namespaces instanceof VoidNamespaceSerializer);
-    kind = NUMBER_KINDS.getOrDefault(values.getClass(), OBJECT);
+    this(
+        !(namespaces instanceof VoidNamespaceSerializer),
+        NUMBER_KINDS.getOrDefault(values.getClass(), OBJECT),
+        true);
+  }
+
+  private Layout(boolean namespaced, int kind, boolean hasValues) {
+    this.namespaced = namespaced;
+    this.kind = kind;
     unboxed = kind != OBJECT;
+    references = 1 + (namespaced ? 1 : 0) + (hasValues && !unboxed ? 1 : 0);
   }
 
   long unbox(Object value) {

@@ -1,32 +1,28 @@
 package io.spillway.hot;
 
+import static io.spillway.hot.Header.BORN;
+import static io.spillway.hot.Header.OCCUPIED;
+import static io.spillway.hot.Header.REFERENCED;
+import static io.spillway.hot.Header.SHARED;
 import static java.util.Objects.requireNonNull;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.runtime.state.VoidNamespace;
 import org.jspecify.annotations.Nullable;
 
+
+
+
 /**
  * A small hash table with linear probing and no entry objects: the unit of growth and of
  * copy-on-write.
  *
- * <p>A slot is a header and perhaps an unboxed value in {@code words}, and a key, perhaps a
- * namespace and perhaps a value in {@code refs}. The header has the hash in its upper half, then
- * the entry's size, whose three low bits are flags. While a view has yet to read a segment, nothing
- * in it changes but the referenced flag.
+ * <p>A slot is a {@link Header} and perhaps an unboxed value in {@code words}, and a key, perhaps a
+ * namespace and perhaps a value in {@code refs}. While a view has yet to read a segment, nothing in
+ * it changes but the referenced flag.
  */
 @Internal
 public final class Segment {
-  private static final long OCCUPIED = 1;
-
-  /** Used since the clock hand last passed. */
-  private static final long REFERENCED = 2;
-
-  /** The value was in a frozen segment, so a view may hold the same object. */
-  private static final long SHARED = 4;
-
-  private static final long SIZE_MASK = 0xffff_fff8L;
-
   /** This object and the headers of its two arrays. */
   private static final int FIXED_BYTES = 88;
 
@@ -36,6 +32,9 @@ public final class Segment {
   /** How many views have yet to read this segment. Written under its table's lock. */
   volatile int readers;
 
+  /** No entry has changed after this epoch. */
+  int epoch;
+
   private final Layout layout;
   private final long[] words;
   private final @Nullable Object[] refs;
@@ -44,13 +43,15 @@ public final class Segment {
   private final int refStride;
   private int size;
   private int hand;
+  private boolean anyBorn;
 
-  Segment(Layout layout, int slots, int depth) {
+  Segment(Layout layout, int slots, int depth, int epoch) {
+    this.epoch = epoch;
     this.layout = layout;
     this.depth = depth;
     mask = slots - 1;
     wordShift = layout.unboxed ? 1 : 0;
-    refStride = 1 + (layout.namespaced ? 1 : 0) + (layout.unboxed ? 0 : 1);
+    refStride = layout.references;
     words = new long[slots << wordShift];
     refs = new Object[slots * refStride];
   }
@@ -84,7 +85,13 @@ public final class Segment {
 
   /** The estimated size of the entry's objects. */
   public long bytes(int slot) {
-    return words[slot << wordShift] & SIZE_MASK;
+    return Header.bytes(words[slot << wordShift]);
+  }
+
+  /** See {@link Stamps}. */
+  public int stamp(int slot) {
+    long header = words[slot << wordShift];
+    return Header.epoch(header, epoch) << 1 | ((header & BORN) == 0 ? 0 : 1);
   }
 
   public Object key(int slot) {
@@ -165,20 +172,35 @@ public final class Segment {
   /** Returns by how much the stored size, which is rounded, has changed. */
   long setBytes(int slot, long bytes) {
     long header = words[slot << wordShift];
-    long rounded = Math.min(bytes + 4, SIZE_MASK) & SIZE_MASK;
-    words[slot << wordShift] = (header & ~SIZE_MASK) | rounded;
-    return rounded - (header & SIZE_MASK);
+    words[slot << wordShift] = Header.withBytes(header, bytes);
+    return bytes(slot) - Header.bytes(header);
+  }
+
+  /** Notes a change. The segment must be in the current epoch. */
+  void touch(int slot) {
+    words[slot << wordShift] = Header.withEpoch(words[slot << wordShift], epoch);
+  }
+
+  void enter(int newEpoch) {
+    epoch = newEpoch;
+    for (int slot = 0; anyBorn && slot <= mask; slot++) {
+      takeFlag(slot, BORN);
+    }
+    anyBorn = false;
   }
 
   /** Adds an entry of size zero, and returns its slot. */
-  int insert(int hash, Object key, Object namespace, Object value) {
+  int insert(int hash, Object key, Object namespace, Object value, int stamp) {
     int slot = freeSlot(hash);
+    boolean born = stamp == (epoch << 1 | 1);
+    anyBorn |= born;
     setValue(slot, value);
     refs[slot * refStride] = key;
     if (layout.namespaced) {
       refs[slot * refStride + 1] = namespace;
     }
-    words[slot << wordShift] = (long) hash << 32 | OCCUPIED;
+    words[slot << wordShift] =
+        Header.withEpoch((long) hash << 32 | OCCUPIED | (born ? BORN : 0), Stamps.epochOf(stamp));
     size++;
     return slot;
   }
@@ -202,12 +224,13 @@ public final class Segment {
   /** Adds the entry that {@code from} has in {@code slot}, with its size and flags. */
   void adopt(Segment from, int slot) {
     copySlot(from, slot, freeSlot(from.hash(slot)));
+    anyBorn |= from.anyBorn;
     size++;
   }
 
   /** A copy to write to, with every entry in the same slot and marked as shared. */
   Segment thaw() {
-    Segment copy = new Segment(layout, slots(), depth);
+    Segment copy = new Segment(layout, slots(), depth, epoch);
     System.arraycopy(refs, 0, copy.refs, 0, refs.length);
     System.arraycopy(words, 0, copy.words, 0, words.length);
     for (int i = 0; i < words.length; i += 1 << wordShift) {
@@ -215,6 +238,7 @@ public final class Segment {
     }
     copy.size = size;
     copy.hand = hand;
+    copy.anyBorn = anyBorn;
     return copy;
   }
 

@@ -1,8 +1,12 @@
 package io.spillway.keyed;
 
-import io.spillway.checkpoint.CanonicalRestore;
+import io.spillway.checkpoint.Chain;
+import io.spillway.checkpoint.Checkpoints;
+import io.spillway.checkpoint.Freezer;
+import io.spillway.checkpoint.LocalCopies;
 import io.spillway.config.Settings;
 import io.spillway.metrics.TierGauges;
+import io.spillway.restore.Restore;
 import io.spillway.state.StateRegistry;
 import io.spillway.tier.Tiers;
 import io.spillway.timer.TimerQueues;
@@ -10,12 +14,19 @@ import java.io.IOException;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.IllegalConfigurationException;
+import org.apache.flink.configuration.StateChangelogOptions;
+import org.apache.flink.runtime.execution.Environment;
 import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
 import org.apache.flink.runtime.state.BackendBuildingException;
 import org.apache.flink.runtime.state.KeyedStateBackendParametersImpl;
 import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.runtime.state.hashmap.HashMapStateBackend;
 import org.apache.flink.util.StateMigrationException;
+
+
 
 /** Makes a task's keyed backend, and restores it. */
 @Internal
@@ -28,6 +39,7 @@ public final class KeyedBackendBuilder {
       HashMapStateBackend builtIn,
       StateBackend.KeyedStateBackendParameters<K> parameters)
       throws Exception {
+    refuseChangelog(parameters.getEnv());
     TaskResources resources = new TaskResources(settings, parameters);
     boolean complete = false;
     try {
@@ -36,10 +48,17 @@ public final class KeyedBackendBuilder {
           new StateRegistry<>(tiers, settings.copiesValues, parameters.getTtlTimeProvider());
       TimerQueues timers =
           new TimerQueues(tiers, parameters.getKeyGroupRange(), parameters.getNumberOfKeyGroups());
-      TypeSerializer<K> keys = restore(new CanonicalRestore<>(tiers, states, timers, parameters));
+      Restore<K> restore = new Restore<>(tiers, states, timers, parameters);
+      Chain chain = run(restore, settings.incremental);
+      AbstractKeyedStateBackend<K> donor = donor(builtIn, parameters, restore.keySerializer());
+      Checkpoints<K> checkpoints =
+          new Checkpoints<>(
+              new Freezer<>(donor, tiers, states, timers),
+              tiers.changes,
+              settings.incremental ? chain : null,
+              LocalCopies.of(parameters.getEnv()));
       AbstractKeyedStateBackend<K> backend =
-          new SpillableKeyedStateBackend<>(
-              donor(builtIn, parameters, keys), resources, states, timers);
+          new SpillableKeyedStateBackend<>(donor, resources, states, timers, checkpoints);
       TierGauges.register(parameters.getMetricGroup(), tiers);
       resources.idleWork.start(parameters.getEnv());
       complete = true;
@@ -51,10 +70,26 @@ public final class KeyedBackendBuilder {
     }
   }
 
-  private static <K> TypeSerializer<K> restore(CanonicalRestore<K> restore)
+  private static void refuseChangelog(Environment environment) {
+    ConfigOption<Boolean> option = StateChangelogOptions.ENABLE_STATE_CHANGE_LOG;
+    if (environment
+        .getJobConfiguration()
+        .getOptional(option)
+        .orElseGet(() -> environment.getTaskManagerInfo().getConfiguration().get(option))) {
+      throw new IllegalConfigurationException(
+          "Spillway does not run under Flink's changelog, which sees only explicit writes and would"
+              + " lose changes made to the objects that state returns. Set "
+              + option.key()
+              + " to false, and "
+              + CheckpointingOptions.INCREMENTAL_CHECKPOINTS.key()
+              + " to true for small checkpoints.");
+    }
+  }
+
+  private static Chain run(Restore<?> restore, boolean incremental)
       throws BackendBuildingException {
     try {
-      return restore.run();
+      return restore.run(incremental);
     } catch (IOException | StateMigrationException | RuntimeException e) {
       throw new BackendBuildingException("Spillway could not restore keyed state: " + e, e);
     }

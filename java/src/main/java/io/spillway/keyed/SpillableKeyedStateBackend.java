@@ -1,6 +1,6 @@
 package io.spillway.keyed;
 
-import io.spillway.checkpoint.FullSnapshot;
+import io.spillway.checkpoint.Checkpoints;
 import io.spillway.state.KeyScan;
 import io.spillway.state.KeyScope;
 import io.spillway.state.StateRegistry;
@@ -24,14 +24,14 @@ import org.apache.flink.runtime.state.KeyedStateFunction;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.PriorityComparable;
 import org.apache.flink.runtime.state.SavepointResources;
-import org.apache.flink.runtime.state.SavepointSnapshotStrategy;
 import org.apache.flink.runtime.state.SnapshotExecutionType;
 import org.apache.flink.runtime.state.SnapshotResult;
-import org.apache.flink.runtime.state.SnapshotStrategyRunner;
 import org.apache.flink.runtime.state.StateBackendLoader;
 import org.apache.flink.runtime.state.StateSnapshotTransformer.StateSnapshotTransformFactory;
 import org.apache.flink.runtime.state.heap.HeapPriorityQueueElement;
 import org.apache.flink.util.StateMigrationException;
+
+
 
 /**
  * The keyed state of one operator's subtask, as Flink sees it.
@@ -45,17 +45,20 @@ final class SpillableKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
   private final StateRegistry<K> states;
   private final TimerQueues timers;
   private final KeyScope<K> scope;
+  private final Checkpoints<K> checkpoints;
 
   SpillableKeyedStateBackend(
       AbstractKeyedStateBackend<K> donor,
       TaskResources resources,
       StateRegistry<K> states,
-      TimerQueues timers) {
+      TimerQueues timers,
+      Checkpoints<K> checkpoints) {
     super(donor);
     this.resources = resources;
     this.tiers = resources.tiers;
     this.states = states;
     this.timers = timers;
+    this.checkpoints = checkpoints;
     this.scope = new KeyScope<>(keyContext);
   }
 
@@ -110,31 +113,32 @@ final class SpillableKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
     }
   }
 
-  /** A checkpoint is written as a canonical savepoint, so any backend can restore it. */
   @Override
   public RunnableFuture<SnapshotResult<KeyedStateHandle>> snapshot(
       long checkpointId, long timestamp, CheckpointStreamFactory streams, CheckpointOptions options)
       throws Exception {
-    return new SnapshotStrategyRunner<>(
-            "Spillway snapshot",
-            new SavepointSnapshotStrategy<>(freeze()),
-            cancelStreamRegistry,
-            SnapshotExecutionType.ASYNCHRONOUS)
-        .snapshot(checkpointId, timestamp, streams, options);
+    return checkpoints.take(checkpointId, streams, options, cancelStreamRegistry);
   }
 
   @Override
   public SavepointResources<K> savepoint() throws IOException {
-    return new SavepointResources<>(freeze(), SnapshotExecutionType.ASYNCHRONOUS);
+    return new SavepointResources<>(
+        checkpoints.freezeCanonical(), SnapshotExecutionType.ASYNCHRONOUS);
   }
 
-  /** No checkpoint builds on another, so there is nothing to learn from this. */
   @Override
-  public void notifyCheckpointComplete(long checkpointId) {}
+  public void notifyCheckpointComplete(long checkpointId) {
+    checkpoints.confirm(checkpointId);
+  }
+
+  @Override
+  public void notifyCheckpointAborted(long checkpointId) {
+    checkpoints.abort(checkpointId);
+  }
 
   @Override
   public int numKeyValueStateEntries() {
-    return (int) Math.min(tiers.countEntries(), Integer.MAX_VALUE);
+    return (int) Math.min(states.countEntries(), Integer.MAX_VALUE);
   }
 
   /** Operators take this as a statement of behaviour: objects are kept, and maps are unsorted. */
@@ -153,9 +157,5 @@ final class SpillableKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
   @Override
   public String toString() {
     return "SpillableKeyedStateBackend";
-  }
-
-  private FullSnapshot<K> freeze() throws IOException {
-    return new FullSnapshot<>(this, tiers, states, timers);
   }
 }

@@ -1,9 +1,12 @@
 package io.spillway.size;
 
+import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.Map;
 import java.util.function.ToLongFunction;
 import org.apache.flink.annotation.Internal;
+
+
 
 /**
  * Estimates the heap that one state's entries take, cheaply enough for every write. It measures
@@ -35,6 +38,9 @@ public final class EntrySizer {
 
   /** The size of an entry that had {@code oldBytes} before, or zero if it is new. */
   public long estimate(Object key, Object namespace, Object value, long oldBytes) {
+    if (kind == Kind.COLLECTION && !(value instanceof ArrayList || value instanceof AbstractMap)) {
+      return (long) meanKeyBytes + COLLECTION_BYTES;
+    }
     long guess = guess(value, oldBytes);
     // A rare huge one of these would slip through sampling, and they cost nothing to measure.
     boolean flat = value instanceof byte[] || value instanceof String;
@@ -85,7 +91,7 @@ public final class EntrySizer {
     UNBOXED,
     /** Any single object. */
     OBJECT,
-    /** An {@code ArrayList} or a map. */
+    /** An {@code ArrayList}, a map, or a small object that stands in for one. */
     COLLECTION
   }
 }

@@ -1,24 +1,23 @@
 package io.spillway.state;
 
+import io.spillway.tier.Access;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.jspecify.annotations.Nullable;
+
+
 
 /** Applies the {@code values} option to objects of one type as they enter and leave state. */
 final class Copier<T> {
   private final TypeSerializer<T> serializer;
   private final boolean copies;
 
-  /** True if the job gets objects that state holds too, and can change them. */
-  final boolean exposes;
+  /** How to read what the job is about to get. */
+  final Access access;
 
   Copier(TypeSerializer<T> serializer, boolean copiesValues) {
     this.serializer = serializer;
     this.copies = copiesValues && !serializer.isImmutableType();
-    this.exposes = !copiesValues && !serializer.isImmutableType();
-  }
-
-  boolean copies() {
-    return copies;
+    this.access = copiesValues || serializer.isImmutableType() ? Access.READ : Access.EXPOSE;
   }
 
   T pass(T object) {

@@ -23,6 +23,9 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
 
+
+
+
 /**
  * Streams the keys and namespaces that some states had when the scan began. The job may change the
  * states meanwhile, and no key is held on the heap for the scan's sake.
@@ -112,7 +115,7 @@ public final class KeyScan<K, N> implements Iterator<Tuple2<K, N>> {
     K key = codecs.get(state).readKey(record.key(in));
     N namespace = (N) codecs.get(state).readNamespace(in);
     boolean wanted = onlyNamespace == null || onlyNamespace.equals(namespace);
-    if (wanted && (states.size() == 1 || view.isNewKey(group, record.copyKey()))) {
+    if (wanted && (states.size() == 1 || view.keep(group, record.copyKey(), new byte[0]))) {
       ahead = Tuple2.of(key, namespace);
     }
   }

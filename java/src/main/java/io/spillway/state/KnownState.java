@@ -1,18 +1,26 @@
 package io.spillway.state;
 
+import io.spillway.codec.ElementCodec;
 import io.spillway.codec.KeyCodec;
 import io.spillway.codec.ValueCodec;
+import io.spillway.tier.Records;
+import io.spillway.tier.Tiers;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.state.StateDescriptor;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
+import org.apache.flink.runtime.state.StateSnapshotTransformer.StateSnapshotTransformFactory;
+import org.apache.flink.runtime.state.StateSnapshotTransformer;
 import org.jspecify.annotations.Nullable;
+
+
 
 /** A state that was restored or registered. Until the job registers it, it is only bytes. */
 @Internal
 public final class KnownState<K, N, V> {
-  /** Its number in the store. */
+  /** The number of its table in the store. Those of its parts and their directory follow. */
   public final int id;
 
   public final RegisteredKeyValueStateBackendMetaInfo<N, V> metaInfo;
@@ -26,11 +34,30 @@ public final class KnownState<K, N, V> {
   /** Stays set if a migration fails, in case the job catches that and goes on. */
   boolean halfRewritten;
 
+  /** What Flink wants left out of full snapshots, or changed in them, element by element. */
+  StateSnapshotTransformFactory<?> snapshotFilter = StateSnapshotTransformFactory.noTransform();
+
   @Nullable TableState<K, N, V> view;
 
-  KnownState(int id, RegisteredKeyValueStateBackendMetaInfo<N, V> metaInfo) {
-    this.id = id;
+  KnownState(Tiers tiers, RegisteredKeyValueStateBackendMetaInfo<N, V> metaInfo) {
     this.metaInfo = metaInfo;
+    this.id = tiers.newTableNumbers(1 + (hasParts() ? 1 : 0) + (isMap() ? 1 : 0));
+  }
+
+  public boolean isMap() {
+    return metaInfo.getStateType() == StateDescriptor.Type.MAP;
+  }
+
+  public boolean hasParts() {
+    return isMap() || metaInfo.getStateType() == StateDescriptor.Type.LIST;
+  }
+
+  public int partsId() {
+    return id + 1;
+  }
+
+  public int directoryId() {
+    return isMap() ? id + 2 : Records.NO_DIRECTORY;
   }
 
   /** A codec for the keys, with serializers of its own. */
@@ -38,8 +65,21 @@ public final class KnownState<K, N, V> {
     return new KeyCodec<>(keys, metaInfo.getNamespaceSerializer()).duplicate();
   }
 
-  /** A codec for the values, with serializers of its own. */
-  public ValueCodec<V> newValueCodec() {
-    return ValueCodec.of(metaInfo.getStateType(), metaInfo.getStateSerializer()).duplicate();
+  /** A codec for the values or for their parts, with serializers of its own. */
+  public ValueCodec<Object> newValueCodec(boolean ofParts) {
+    StateDescriptor.Type type = metaInfo.getStateType();
+    TypeSerializer<V> serializer = metaInfo.getStateSerializer();
+    return (ofParts ? ValueCodec.ofParts(type, serializer) : ValueCodec.of(type, serializer))
+        .duplicate();
+  }
+
+  /** The filter for one snapshot, or null if all elements stay as they are. */
+  @SuppressWarnings("unchecked")
+  public ValueCodec.@Nullable ElementChange newSnapshotFilter() {
+    StateSnapshotTransformer<Object> filter =
+        (StateSnapshotTransformer<Object>) snapshotFilter.createForDeserializedState().orElse(null);
+    return filter == null
+        ? null
+        : element -> filter.filterOrTransform(ElementCodec.unmask(element));
   }
 }

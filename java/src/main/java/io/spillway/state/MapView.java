@@ -1,5 +1,7 @@
 package io.spillway.state;
 
+import io.spillway.large.Maps;
+import io.spillway.tier.Access;
 import io.spillway.tier.StateTable;
 import java.util.Collections;
 import java.util.Iterator;
@@ -8,14 +10,17 @@ import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
+
+
 /**
  * The entries, keys or values of one key's map.
  *
- * <p>The map may spill, load or be copied for a snapshot while an iterator is open. The iterator
- * then goes on through the keys of the map that it began with, and reads and writes the live one.
+ * <p>The map may spill, load, be spread or be copied for a snapshot while an iterator is open. The
+ * iterator then goes on through the keys of the map that it began with, and reads and writes the
+ * live one.
  */
 final class MapView<K, N, U, V, T> implements Iterable<T> {
-  private final StateTable<K, N, Map<U, V>> table;
+  private final Maps<K, N, U, V> maps;
   private final int group;
   private final K key;
   private final N namespace;
@@ -28,14 +33,14 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
   private @Nullable Map<U, V> lastSeen;
 
   MapView(
-      StateTable<K, N, Map<U, V>> table,
+      Maps<K, N, U, V> maps,
       int group,
       K key,
       N namespace,
       Copier<U> keyCopier,
       Copier<V> valueCopier,
       Function<Map.Entry<U, V>, T> part) {
-    this.table = table;
+    this.maps = maps;
     this.group = group;
     this.key = key;
     this.namespace = namespace;
@@ -43,35 +48,34 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
     this.valueCopier = valueCopier;
     this.part = part;
     this.hash = StateTable.hash(key, namespace);
-    this.lastSeen = table.get(group, key, namespace, true);
+    this.lastSeen = maps.forIteration(group, key, namespace, Access.EXPOSE);
   }
 
   @Override
   public Iterator<T> iterator() {
-    Map<U, V> map = lookUp();
+    Map<U, V> map = lookUp(Access.EXPOSE);
     if (map == null) {
       // As on hashmap, a view that was taken before a clear still shows what was cleared.
       return lastSeen == null
           ? Collections.emptyIterator()
-          : new Cursor(table.values.copy(lastSeen), null);
+          : new Cursor(Maps.isLarge(lastSeen) ? lastSeen : maps.codec.copyWhole(lastSeen), null);
     }
     return new Cursor(map, map);
   }
 
-  private @Nullable Map<U, V> lookUp() {
-    Map<U, V> map = table.get(group, key, namespace, true);
+  private @Nullable Map<U, V> lookUp(Access access) {
+    Map<U, V> map = maps.forIteration(group, key, namespace, access);
     if (map != null) {
       lastSeen = map;
     }
     return map;
   }
 
-  @SuppressWarnings("ReferenceEquality")
   private final class Cursor implements Iterator<T> {
     private final Map<U, V> walked;
     private final Iterator<Map.Entry<U, V>> entries;
     private @Nullable Map<U, V> live;
-    private int movesAtLookUp = table.moves();
+    private int movesAtLookUp = maps.table.moves();
     private Map.@Nullable Entry<U, V> last;
 
     Cursor(Map<U, V> walked, @Nullable Map<U, V> live) {
@@ -87,12 +91,12 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
 
     @Override
     public T next() {
+      Map<U, V> map = live();
       Map.Entry<U, V> entry = entries.next();
       last = entry;
-      Map<U, V> map = live();
-      table.watch(hash, 0);
+      maps.table.watch(hash, 0);
       V value =
-          map == walked || map == null
+          map == null || Maps.areSame(map, walked)
               ? entry.getValue()
               : map.getOrDefault(entry.getKey(), entry.getValue());
       return part.apply(new WritableEntry(entry.getKey(), value));
@@ -103,22 +107,22 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
       if (last == null) {
         throw new IllegalStateException("remove() must follow a call to next().");
       }
-      Map<U, V> map = lookUp();
-      if (map == walked) {
+      Map<U, V> map = lookUp(Access.WRITE);
+      if (Maps.areSame(map, walked)) {
         entries.remove();
       } else if (map != null) {
         map.remove(last.getKey());
       }
       last = null;
       if (map != null && map.isEmpty()) {
-        table.remove(group, key, namespace);
+        maps.table.remove(group, key, namespace);
       }
     }
 
     private @Nullable Map<U, V> live() {
-      if (movesAtLookUp != table.moves()) {
-        live = lookUp();
-        movesAtLookUp = table.moves();
+      if (movesAtLookUp != maps.table.moves()) {
+        live = lookUp(Access.EXPOSE);
+        movesAtLookUp = maps.table.moves();
       }
       return live;
     }
@@ -148,7 +152,7 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
 
     @Override
     public @Nullable V setValue(@Nullable V newValue) {
-      Map<U, V> map = lookUp();
+      Map<U, V> map = lookUp(Access.WRITE);
       if (map != null) {
         map.replace(storedKey, valueCopier.passNullable(newValue));
       }

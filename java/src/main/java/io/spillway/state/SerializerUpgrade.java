@@ -2,28 +2,24 @@ package io.spillway.state;
 
 import static org.apache.flink.util.Preconditions.checkState;
 
-import io.spillway.codec.RecordBatch;
 import io.spillway.codec.SerializerFit;
-import io.spillway.codec.ValueCodec;
 import io.spillway.tier.FrozenView;
-import io.spillway.tier.RecordCursor;
 import io.spillway.tier.Tiers;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
-import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
-import org.apache.flink.runtime.state.ttl.TtlStateFactory;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
-import org.apache.flink.runtime.state.ttl.TtlValue;
 import org.apache.flink.util.StateMigrationException;
+
+
+
 
 /**
  * Checks serializers against those that wrote a restored state, and rewrites the records that they
@@ -72,7 +68,9 @@ final class SerializerUpgrade<K, N, V> {
         throw refusal("state", values, writer);
       }
     }
-    if (valueFit.isCompatibleAfterMigration()) {
+    // A reconfigured serializer may give a key other bytes, by which a large map would look for it.
+    boolean hasMapKeys = state.isMap() && tiers.countEntries(state.partsId()) > 0;
+    if (valueFit.isCompatibleAfterMigration() || (hasMapKeys && !valueFit.isCompatibleAsIs())) {
       IntStream.range(0, tiers.groups())
           .forEach(group -> state.otherWriters.putIfAbsent(group, oldValues));
     }
@@ -103,37 +101,19 @@ final class SerializerUpgrade<K, N, V> {
     if (state.otherWriters.isEmpty()) {
       return;
     }
-    ValueCodec<V> to = state.newValueCodec();
-    DataInputDeserializer in = new DataInputDeserializer();
-    DataOutputSerializer out = new DataOutputSerializer(256);
+    List<Integer> parts = state.hasParts() ? List.of(state.partsId()) : List.of();
+    List<Integer> tables = new ArrayList<>(parts);
+    tables.add(state.id);
     state.halfRewritten = true;
-    try (FrozenView view = tiers.freezeKeys(List.of(state.id))) {
+    tiers.changes.forgetAll();
+    try (FrozenView records = tiers.freezeKeys(tables);
+        FrozenView mapKeys = tiers.freezeKeys(state.isMap() ? parts : List.of())) {
       for (Map.Entry<Integer, TypeSerializer<V>> group : state.otherWriters.entrySet()) {
-        ValueCodec<V> from = ValueCodec.of(metaInfo.getStateType(), group.getValue());
-        UnaryOperator<Object> adaptTtl = ttlAdapter(from.serializer, to.serializer);
-        RecordCursor records = new RecordCursor(view, state.id, group.getKey());
-        for (RecordBatch record = records.next(); record != null; record = records.next()) {
-          out.clear();
-          out.write(record.copyKey());
-          to.write(from.replaceElements(from.read(record.value(in)), adaptTtl), out);
-          tiers.putRecord(state.id, group.getKey(), out, record.keyLength());
-        }
+        new Migration(tiers, state, group.getValue(), clock).run(group.getKey(), records, mapKeys);
       }
     }
     state.halfRewritten = false;
     state.otherWriters.clear();
-  }
-
-  /** Flink counts switching TTL on or off as a migration. State that gains one starts it now. */
-  private UnaryOperator<Object> ttlAdapter(TypeSerializer<V> from, TypeSerializer<V> to) {
-    boolean had = TtlStateFactory.TtlSerializer.isTtlStateSerializer(from);
-    if (had == TtlStateFactory.TtlSerializer.isTtlStateSerializer(to)) {
-      return UnaryOperator.identity();
-    } else if (had) {
-      return element -> ((TtlValue<?>) element).getUserValue();
-    }
-    long now = clock.currentTimestamp();
-    return element -> new TtlValue<>(element, now);
   }
 
   private StateMigrationException refusal(

@@ -2,9 +2,10 @@ package io.spillway.state;
 
 import io.spillway.tier.StateTable;
 import org.apache.flink.api.common.functions.AggregateFunction;
-import org.apache.flink.api.common.state.StateDescriptor;
 import org.apache.flink.runtime.state.internal.InternalAggregatingState;
 import org.jspecify.annotations.Nullable;
+
+
 
 /** {@code AggregatingState} over a {@link StateTable}. */
 final class SpillableAggregatingState<K, N, I, A, O> extends FoldedState<K, N, I, A, O>
@@ -16,7 +17,7 @@ final class SpillableAggregatingState<K, N, I, A, O> extends FoldedState<K, N, I
       KeyScope<K> scope,
       boolean copiesValues,
       AggregateFunction<I, A, O> function) {
-    super(StateDescriptor.Type.AGGREGATING, table, scope, copiesValues);
+    super(table, scope, copiesValues);
     this.function = function;
   }
 

@@ -2,27 +2,35 @@ package io.spillway.state;
 
 import static org.apache.flink.util.Preconditions.checkNotNull;
 
-import io.spillway.tier.StateTable;
+import io.spillway.codec.KeyCodec;
+import io.spillway.large.Lists;
+import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Iterator;
 import java.util.List;
-import org.apache.flink.api.common.state.StateDescriptor;
+import java.util.function.UnaryOperator;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.base.ListSerializer;
+import org.apache.flink.runtime.state.ListDelimitedSerializer;
 import org.apache.flink.runtime.state.internal.InternalListState;
 import org.jspecify.annotations.Nullable;
 
-/**
- * {@code ListState} over a {@link StateTable}. A list is one entry, always an {@code ArrayList}.
- */
-final class SpillableListState<K, N, T> extends MergingState<K, N, T, List<T>, Iterable<T>>
+
+
+
+/** {@code ListState} over {@link Lists}. */
+final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
     implements InternalListState<K, N, T> {
+  private final Lists<K, N, T> lists;
   private final Copier<T> copier;
+  private final UnaryOperator<T> passElement = this::pass;
   private final boolean copiesValues;
 
-  SpillableListState(StateTable<K, N, List<T>> table, KeyScope<K> scope, boolean copiesValues) {
-    super(StateDescriptor.Type.LIST, table, scope);
-    this.copier =
-        new Copier<>(
-            ((ListSerializer<T>) table.values.serializer).getElementSerializer(), copiesValues);
+  SpillableListState(Lists<K, N, T> lists, KeyScope<K> scope, boolean copiesValues) {
+    super(lists.table, scope);
+    this.lists = lists;
+    this.copier = new Copier<>(elementsOf(getValueSerializer()), copiesValues);
     this.copiesValues = copiesValues;
   }
 
@@ -33,39 +41,41 @@ final class SpillableListState<K, N, T> extends MergingState<K, N, T, List<T>, I
 
   @Override
   public @Nullable List<T> getInternal() {
-    List<T> list = read(!copiesValues);
-    if (list == null || list.isEmpty()) {
-      return null;
-    }
-    return copiesValues ? passAll(list) : list;
+    List<T> list = lists.get(scope.group(), scope.key(), namespace(), !copiesValues, passElement);
+    return list != null && copiesValues && !Lists.isLarge(list) ? passAll(list) : list;
   }
 
   @Override
   public void add(T element) {
-    T accepted = pass(element);
-    List<T> list = read(true);
-    if (list != null) {
-      list.add(accepted);
-    } else {
-      list = new ArrayList<>();
-      list.add(accepted);
-      write(list);
-    }
+    lists.add(scope.group(), scope.key(), namespace(), pass(element));
   }
 
   @Override
   public void addAll(List<T> elements) {
+    if (Lists.isLarge(elements)) {
+      elements.forEach(this::add);
+      return;
+    }
     List<T> accepted = passAll(elements);
     if (!accepted.isEmpty()) {
-      List<T> list = read(true);
-      write(list == null ? accepted : merge(list, accepted));
+      lists.addAll(scope.group(), scope.key(), namespace(), accepted);
     }
   }
 
   @Override
   public void update(List<T> elements) {
+    if (Lists.isLarge(elements)) {
+      Iterator<T> each = elements.iterator();
+      clear();
+      each.forEachRemaining(this::add);
+      return;
+    }
     List<T> accepted = passAll(elements);
-    write(accepted.isEmpty() ? null : accepted);
+    if (accepted.isEmpty()) {
+      clear();
+    } else {
+      lists.replace(scope.group(), scope.key(), namespace(), accepted);
+    }
   }
 
   @Override
@@ -74,9 +84,25 @@ final class SpillableListState<K, N, T> extends MergingState<K, N, T, List<T>, I
   }
 
   @Override
-  List<T> merge(List<T> first, List<T> second) {
-    first.addAll(second);
-    return first;
+  public void mergeNamespaces(N target, @Nullable Collection<N> sources) {
+    if (sources != null) {
+      lists.merge(scope.group(), scope.key(), target, sources);
+    }
+  }
+
+  @Override
+  public void clear() {
+    lists.clear(scope.group(), scope.key(), namespace());
+  }
+
+  @Override
+  byte @Nullable [] query(
+      int group, K key, N queried, KeyCodec<K, N> ownKeys, TypeSerializer<List<T>> ownValues)
+      throws IOException {
+    List<T> list = lists.peek(group, key, queried, ownKeys, ownValues);
+    return list == null || list.isEmpty()
+        ? null
+        : new ListDelimitedSerializer().serializeList(list, elementsOf(ownValues));
   }
 
   private List<T> passAll(List<T> elements) {
@@ -90,5 +116,9 @@ final class SpillableListState<K, N, T> extends MergingState<K, N, T, List<T>, I
 
   private T pass(T element) {
     return copier.pass(checkNotNull(element, "ListState takes no null elements."));
+  }
+
+  private static <T> TypeSerializer<T> elementsOf(TypeSerializer<List<T>> serializer) {
+    return ((ListSerializer<T>) serializer).getElementSerializer();
   }
 }

@@ -1,76 +1,92 @@
 package io.spillway.state;
 
-import io.spillway.codec.ValueCodec;
-import io.spillway.tier.StateTable;
+import io.spillway.codec.KeyCodec;
+import io.spillway.large.Maps;
+import io.spillway.tier.Access;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.function.Function;
-import org.apache.flink.api.common.state.StateDescriptor;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.queryablestate.client.state.serialization.KvStateSerializer;
 import org.apache.flink.runtime.state.internal.InternalMapState;
 import org.jspecify.annotations.Nullable;
 
-/** {@code MapState} over a {@link StateTable}. A map is one entry, and an empty map is none. */
+
+
+/** {@code MapState} over {@link Maps}. An empty map is no entry. */
 final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
     implements InternalMapState<K, N, U, V> {
+  private final Maps<K, N, U, V> maps;
   private final Copier<U> keyCopier;
   private final Copier<V> valueCopier;
 
-  SpillableMapState(StateTable<K, N, Map<U, V>> table, KeyScope<K> scope, boolean copiesValues) {
-    super(StateDescriptor.Type.MAP, table, scope);
-    MapSerializer<U, V> serializer = (MapSerializer<U, V>) table.values.serializer;
+  SpillableMapState(Maps<K, N, U, V> maps, KeyScope<K> scope, boolean copiesValues) {
+    super(maps.table, scope);
+    this.maps = maps;
+    MapSerializer<U, V> serializer = (MapSerializer<U, V>) getValueSerializer();
     keyCopier = new Copier<>(serializer.getKeySerializer(), copiesValues);
     valueCopier = new Copier<>(serializer.getValueSerializer(), copiesValues);
   }
 
   @Override
   public @Nullable V get(U key) {
-    Map<U, V> map = read(valueCopier.exposes);
+    Map<U, V> map = read(valueCopier.access);
     return map == null ? null : valueCopier.passNullable(map.get(key));
   }
 
   @Override
   public boolean contains(U key) {
-    Map<U, V> map = read(false);
+    Map<U, V> map = read(Access.READ);
     return map != null && map.containsKey(key);
   }
 
   @Override
   public boolean isEmpty() {
-    return read(false) == null;
+    Map<U, V> map = read(Access.READ);
+    return map == null || map.isEmpty();
   }
 
   @Override
   public void put(U key, @Nullable V value) {
-    Map<U, V> existing = read(true);
-    Map<U, V> map = existing == null ? table.values.newInstance() : existing;
+    Map<U, V> existing = read(Access.WRITE);
+    Map<U, V> map = existing == null ? maps.codec.newMap() : existing;
     putInto(map, key, value);
     if (existing == null) {
-      write(map);
+      maps.store(scope.group(), scope.key(), namespace(), map);
     }
   }
 
   @Override
   public void putAll(@Nullable Map<U, V> entries) {
-    if (entries != null && !entries.isEmpty()) {
-      Map<U, V> existing = read(true);
-      Map<U, V> map = existing == null ? table.values.newInstance() : existing;
-      entries.forEach((key, value) -> putInto(map, key, value));
-      write(map);
+    if (entries == null || entries.isEmpty()) {
+      return;
     }
+    Map<U, V> existing = read(Access.WRITE);
+    if (existing != null && Maps.isLarge(existing)) {
+      entries.forEach(this::put);
+      return;
+    }
+    Map<U, V> map = existing == null ? maps.codec.newMap() : existing;
+    entries.forEach((key, value) -> putInto(map, key, value));
+    maps.store(scope.group(), scope.key(), namespace(), map);
   }
 
   @Override
   public void remove(U key) {
-    Map<U, V> map = read(true);
+    Map<U, V> map = read(Access.WRITE);
     if (map != null) {
       map.remove(key);
       if (map.isEmpty()) {
-        clear();
+        maps.table.remove(scope.group(), scope.key(), namespace());
       }
     }
+  }
+
+  @Override
+  public void clear() {
+    maps.clear(scope.group(), scope.key(), namespace());
   }
 
   @Override
@@ -94,10 +110,19 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
   }
 
   @Override
-  byte[] serializeForQuery(Map<U, V> map, ValueCodec<Map<U, V>> codec) throws IOException {
-    MapSerializer<U, V> serializer = (MapSerializer<U, V>) codec.serializer;
-    return KvStateSerializer.serializeMap(
-        map.entrySet(), serializer.getKeySerializer(), serializer.getValueSerializer());
+  byte @Nullable [] query(
+      int group, K key, N queried, KeyCodec<K, N> ownKeys, TypeSerializer<Map<U, V>> ownValues)
+      throws IOException {
+    Map<U, V> map = maps.peek(group, key, queried, ownKeys, ownValues);
+    MapSerializer<U, V> serializer = (MapSerializer<U, V>) ownValues;
+    return map == null || map.isEmpty()
+        ? null
+        : KvStateSerializer.serializeMap(
+            map.entrySet(), serializer.getKeySerializer(), serializer.getValueSerializer());
+  }
+
+  private @Nullable Map<U, V> read(Access access) {
+    return maps.forElement(scope.group(), scope.key(), namespace(), access);
   }
 
   private void putInto(Map<U, V> map, U key, @Nullable V value) {
@@ -107,6 +132,6 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
   /** The view stays with the key and namespace that are current now. */
   private <T> Iterable<T> view(Function<Map.Entry<U, V>, T> part) {
     return new MapView<>(
-        table, scope.group(), scope.key(), namespace(), keyCopier, valueCopier, part);
+        maps, scope.group(), scope.key(), namespace(), keyCopier, valueCopier, part);
   }
 }

@@ -2,9 +2,10 @@ package io.spillway.state;
 
 import io.spillway.tier.StateTable;
 import org.apache.flink.api.common.functions.ReduceFunction;
-import org.apache.flink.api.common.state.StateDescriptor;
 import org.apache.flink.runtime.state.internal.InternalReducingState;
 import org.jspecify.annotations.Nullable;
+
+
 
 /** {@code ReducingState} over a {@link StateTable}. */
 final class SpillableReducingState<K, N, V> extends FoldedState<K, N, V, V, V>
@@ -16,7 +17,7 @@ final class SpillableReducingState<K, N, V> extends FoldedState<K, N, V, V, V>
       KeyScope<K> scope,
       boolean copiesValues,
       ReduceFunction<V> function) {
-    super(StateDescriptor.Type.REDUCING, table, scope, copiesValues);
+    super(table, scope, copiesValues);
     this.function = function;
   }
 

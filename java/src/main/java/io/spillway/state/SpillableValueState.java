@@ -1,14 +1,15 @@
 package io.spillway.state;
 
 import io.spillway.tier.StateTable;
-import org.apache.flink.api.common.state.StateDescriptor;
 import org.apache.flink.runtime.state.internal.InternalValueState;
 import org.jspecify.annotations.Nullable;
 
+
+
 /** {@code ValueState} over a {@link StateTable}. */
-final class SpillableValueState<K, N, V> extends TableState<K, N, V>
+final class SpillableValueState<K, N, V> extends SingleState<K, N, V>
     implements InternalValueState<K, N, V> {
-  private final Copier<V> copier;
+
   private final @Nullable V defaultValue;
 
   SpillableValueState(
@@ -16,14 +17,13 @@ final class SpillableValueState<K, N, V> extends TableState<K, N, V>
       KeyScope<K> scope,
       boolean copiesValues,
       @Nullable V defaultValue) {
-    super(StateDescriptor.Type.VALUE, table, scope);
-    this.copier = new Copier<>(table.values.serializer, copiesValues);
+    super(table, scope, copiesValues);
     this.defaultValue = defaultValue;
   }
 
   @Override
   public @Nullable V value() {
-    V value = read(copier.exposes);
+    V value = read(copier.access);
     if (value != null) {
       return copier.pass(value);
     }

@@ -4,12 +4,14 @@ import io.spillway.bridge.NativeStore;
 import io.spillway.codec.KeyCodec;
 import io.spillway.codec.RecordBatch;
 import io.spillway.codec.ValueCodec;
+import io.spillway.hot.Stamps;
 import java.io.IOException;
-import java.util.function.Predicate;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
+
+
 
 /** One state's records in the store, as objects. Used under the lock of {@link Tiers}. */
 final class ColdEntries<K, N, V> {
@@ -26,21 +28,26 @@ final class ColdEntries<K, N, V> {
   private final DataInputDeserializer in = new DataInputDeserializer();
   private DataOutputSerializer out = new DataOutputSerializer(BUFFER_BYTES);
 
-  ColdEntries(String stateName, NativeStore store, KeyCodec<K, N> keys, ValueCodec<V> values) {
+  ColdEntries(String stateName, Tiers tiers, KeyCodec<K, N> keys, ValueCodec<V> values) {
     this.stateName = stateName;
-    this.store = store;
+    this.store = tiers.store;
     this.checks = new ContractChecks(stateName);
     this.keys = keys;
     this.values = values;
   }
 
   byte[] keyBytes(K key, N namespace) {
+    byte[] bytes = serializeKey(key, namespace).getCopyOfBuffer();
+    checks.keySpills(key, namespace, bytes, keys);
+    return bytes;
+  }
+
+  /** Valid until the next call of any method. */
+  DataOutputSerializer serializeKey(K key, N namespace) {
     try {
       out.clear();
       keys.write(key, namespace, out);
-      byte[] bytes = out.getCopyOfBuffer();
-      checks.keySpills(key, namespace, bytes, keys);
-      return bytes;
+      return out;
     } catch (IOException | RuntimeException e) {
       throw failure("serialize a key", e);
     }
@@ -50,8 +57,15 @@ final class ColdEntries<K, N, V> {
     return store.get(partition.id, keyBytes, in) ? readValue() : null;
   }
 
-  /** Stores the value, or deletes the record if the value is an empty collection. */
-  void write(Partition partition, byte[] keyBytes, V value) {
+  boolean isEmpty(V value) {
+    return values.isEmpty(value);
+  }
+
+  /**
+   * Stores the value, or deletes the record if the value is an empty collection. See {@link
+   * NativeStore#put}.
+   */
+  void write(Partition partition, byte[] keyBytes, V value, int stamp) {
     if (values.isEmpty(value)) {
       delete(partition, keyBytes);
       return;
@@ -65,7 +79,7 @@ final class ColdEntries<K, N, V> {
     }
     // Set first, because a write that fails may have been applied.
     partition.stored = true;
-    store.put(partition.id, out, keyBytes.length);
+    store.put(partition.id, out, keyBytes.length, stamp);
     if (out.getSharedBuffer().length > MAX_KEPT_BUFFER_BYTES) {
       out = new DataOutputSerializer(BUFFER_BYTES);
     }
@@ -77,23 +91,22 @@ final class ColdEntries<K, N, V> {
     }
   }
 
+  /** Removes a record that moves to the heap, and returns its stamp. */
+  int take(Partition partition, byte[] keyBytes) {
+    if (!partition.stored) {
+      return Stamps.NONE;
+    }
+    long answer = store.take(partition.id, keyBytes);
+    partition.stored = answer >>> 32 != 0;
+    return (int) answer;
+  }
+
   /** Zero if the value cannot be serialized, which matters only once it has to be. */
   long estimateBytes(V value) {
     try {
       return values.estimateBytes(value, new DataOutputSerializer(BUFFER_BYTES));
     } catch (IOException | RuntimeException e) {
       return 0;
-    }
-  }
-
-  /** Rewrites the batch's current record with the elements that {@code keep} accepts. */
-  void retain(Partition partition, RecordBatch record, Predicate<Object> keep) {
-    record.value(in);
-    V kept = values.retainElements(readValue(), keep);
-    if (kept == null) {
-      delete(partition, record.copyKey());
-    } else {
-      write(partition, record.copyKey(), kept);
     }
   }
 

@@ -1,15 +1,21 @@
 package io.spillway.tier;
 
+import static java.util.Objects.requireNonNull;
+
+import io.spillway.codec.Head;
 import io.spillway.codec.RecordBatch;
-import io.spillway.hot.HotTable;
+import io.spillway.codec.ValueCodec;
+import io.spillway.codec.ValueKind;
 import io.spillway.hot.Segment;
+import io.spillway.hot.Stamps;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Predicate;
-import org.apache.flink.api.common.state.StateDescriptor;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.runtime.state.ttl.TtlValue;
 import org.jspecify.annotations.Nullable;
+
+
+
 
 /**
  * Removes one state's expired entries from both tiers, whether or not they are read again.
@@ -23,7 +29,7 @@ final class ExpirySweep<K, N, V> {
 
   private final Tiers tiers;
   private final StateTable<K, N, V> table;
-  private final StateDescriptor.Type type;
+  private final @Nullable Tidier<K, N> tidier;
   private final long ttlMs;
   private final TtlTimeProvider clock;
   private long passStartMs = Long.MIN_VALUE / 2;
@@ -37,12 +43,12 @@ final class ExpirySweep<K, N, V> {
   ExpirySweep(
       Tiers tiers,
       StateTable<K, N, V> table,
-      StateDescriptor.Type type,
       long ttlMs,
-      TtlTimeProvider clock) {
+      TtlTimeProvider clock,
+      @Nullable Tidier<K, N> tidier) {
     this.tiers = tiers;
     this.table = table;
-    this.type = type;
+    this.tidier = tidier;
     this.ttlMs = ttlMs;
     this.clock = clock;
     this.group = tiers.groups();
@@ -62,7 +68,7 @@ final class ExpirySweep<K, N, V> {
     long cutoffMs = nowMs - ttlMs;
     Partition partition = table.usedPartition(group);
     if (partition != null && nextHash < HASHES) {
-      sweepHot(partition, value -> !isExpired(value, cutoffMs));
+      sweepHot(partition, dropExpired(cutoffMs));
     } else if (partition != null && partition.stored && coldCursor[0] >= 0) {
       sweepCold(partition, cutoffMs);
     } else {
@@ -75,21 +81,24 @@ final class ExpirySweep<K, N, V> {
 
   /** A shortened collection is a new one, since a snapshot or an iterator may hold the old. */
   @SuppressWarnings({"unchecked", "ReferenceEquality"})
-  private void sweepHot(Partition partition, Predicate<Object> isLive) {
-    HotTable hot = partition.hot;
-    Segment swept = hot.segment((int) nextHash);
+  private void sweepHot(Partition partition, ValueCodec.ElementChange dropExpired) {
+    Segment swept = partition.hot.segment((int) nextHash);
     nextHash = swept.endOfHashes((int) nextHash);
     List<Runnable> changes = new ArrayList<>();
     for (int slot = 0; slot < swept.slots(); slot++) {
-      if (swept.isOccupied(slot) && !table.isWatched(swept.hash(slot))) {
-        V value = (V) swept.value(slot);
-        V live = table.values.retainElements(value, isLive);
-        if (live != value) {
-          int hash = swept.hash(slot);
-          Object key = swept.key(slot);
-          Object namespace = swept.namespace(slot);
-          changes.add(() -> table.transfers.replaceHot(hot, hash, key, namespace, live));
-        }
+      if (!swept.isOccupied(slot) || table.isWatched(swept.hash(slot), swept.key(slot))) {
+        continue;
+      }
+      V value = (V) swept.value(slot);
+      V live = table.values.changeElements(value, dropExpired);
+      if (live != value || value instanceof Head) {
+        int hash = swept.hash(slot);
+        Object key = swept.key(slot);
+        Object namespace = swept.namespace(slot);
+        changes.add(
+            needsTidier(value)
+                ? () -> tidy(key, namespace, dropExpired)
+                : () -> table.transfers.replaceHot(partition, hash, key, namespace, live));
       }
     }
     // Removals move entries between slots, so they wait until all have been seen.
@@ -97,17 +106,44 @@ final class ExpirySweep<K, N, V> {
   }
 
   /** The ring may have newer versions of these records. They are written back later. */
+  @SuppressWarnings("unchecked")
   private void sweepCold(Partition partition, long cutoffMs) {
-    RecordBatch lists =
-        new RecordBatch(tiers.store.expire(partition.id, type.name(), cutoffMs, coldCursor));
+    RecordBatch unsettled =
+        new RecordBatch(
+            tiers.store.expire(partition.id, table.values.kind.name(), cutoffMs, coldCursor));
     partition.stored = coldCursor[1] > 0;
-    while (lists.next()) {
-      table.cold.retain(partition, lists, value -> !isExpired(value, cutoffMs));
+    ValueCodec.ElementChange dropExpired = dropExpired(cutoffMs);
+    // The tidier uses the ring, which may write over records of this batch, so it comes last.
+    List<Runnable> tidying = new ArrayList<>();
+    while (unsettled.next()) {
+      RingEntry record = table.cold.decode(partition, unsettled);
+      V value = (V) requireNonNull(record.value);
+      V live = table.values.changeElements(value, dropExpired);
+      if (needsTidier(value)) {
+        tidying.add(() -> tidy(record.key, record.namespace, dropExpired));
+      } else if (live == null) {
+        table.cold.delete(partition, record.keyBytes);
+      } else {
+        table.cold.write(partition, record.keyBytes, live, Stamps.NONE);
+      }
     }
+    tidying.forEach(Runnable::run);
+  }
+
+  private boolean needsTidier(V value) {
+    return value instanceof Head || table.values.kind == ValueKind.ELEMENT;
+  }
+
+  @SuppressWarnings("unchecked")
+  private void tidy(Object key, Object namespace, ValueCodec.ElementChange dropExpired) {
+    requireNonNull(tidier).tidy(group, (K) key, (N) namespace, dropExpired);
   }
 
   /** RocksDB's savepoints have nulls in place of expired map values. */
-  private static boolean isExpired(@Nullable Object element, long cutoffMs) {
-    return element == null || ((TtlValue<?>) element).getLastAccessTimestamp() <= cutoffMs;
+  private static ValueCodec.ElementChange dropExpired(long cutoffMs) {
+    return element ->
+        element instanceof TtlValue && ((TtlValue<?>) element).getLastAccessTimestamp() > cutoffMs
+            ? element
+            : null;
   }
 }

@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNull;
 import io.spillway.bridge.NativeStore;
 import io.spillway.bridge.NativeView;
 import io.spillway.codec.RecordBatch;
+import io.spillway.hot.HotTable;
 import io.spillway.hot.Segment;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +19,9 @@ import java.util.TreeMap;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
+
+
+
 
 /**
  * Some states as they were at one moment, across the tiers, as batches of records.
@@ -33,13 +36,18 @@ public final class FrozenView implements AutoCloseable {
 
   private final Tiers tiers;
   private final boolean withValues;
+
+  /** The first epoch whose changes the view has. */
+  private final int since;
+
+  private final Density.Sample sample = new Density.Sample();
   private final NativeView stored;
 
   /** The partitions that still hold frozen objects, in the order in which readers go. */
   private final TreeMap<Integer, FrozenPartition> objects = new TreeMap<>();
 
   /** The reader's own serializers and buffer. */
-  private final Map<Integer, SegmentEncoder<?, ?, ?>> encoders = new HashMap<>();
+  private final Map<Integer, SegmentEncoder> encoders = new HashMap<>();
 
   private final DataOutputSerializer batch = new DataOutputSerializer(BUFFER_BYTES);
   private @Nullable Throwable parkingFailure;
@@ -49,23 +57,18 @@ public final class FrozenView implements AutoCloseable {
 
   private @Nullable WeakReference<Object> owner;
 
-  FrozenView(Tiers tiers, List<Integer> states, boolean withValues) {
+  FrozenView(Tiers tiers, List<Integer> states, boolean withValues, int since) {
     this.tiers = tiers;
     this.withValues = withValues;
-    List<StateTable<?, ?, ?>> tables = new ArrayList<>();
+    this.since = since;
     for (int state : states) {
-      StateTable<?, ?, ?> table = tiers.tables.get(state);
-      if (table != null) {
-        tables.add(table);
-        encoders.put(state, SegmentEncoder.forTaskThread(table, withValues).duplicate());
+      HotState hot = tiers.hotStates.get(state);
+      if (hot != null) {
+        encoders.put(state, hot.encoder(withValues).duplicate());
       }
     }
-    stored = tiers.store.freeze(states.stream().mapToLong(state -> state).toArray());
-    tables.stream()
-        .flatMap(StateTable::partitions)
-        .filter(partition -> partition.hot.size() > 0)
-        .forEach(
-            partition -> objects.put(readingOrder(partition.id), new FrozenPartition(partition)));
+    stored = tiers.store.freeze(states.stream().mapToLong(state -> state).toArray(), since);
+    encoders.keySet().forEach(this::freezeHot);
   }
 
   /**
@@ -88,9 +91,19 @@ public final class FrozenView implements AutoCloseable {
     return records == null ? null : new RecordBatch(records);
   }
 
-  /** See {@link NativeView#isNewKey}. */
-  public synchronized boolean isNewKey(int group, byte[] key) {
-    return stored.isNewKey(group, key);
+  /** More keys that were deleted, or null at their end. Some may be among the records as well. */
+  public synchronized @Nullable RecordBatch nextDeletions(int state, int group) {
+    byte[] keys = since == 0 ? null : stored.nextDeletions(NativeStore.partition(state, group));
+    return keys == null ? null : new RecordBatch(keys);
+  }
+
+  /** See {@link NativeView#keep}. */
+  public synchronized boolean keep(int group, byte[] key, byte[] value) {
+    return stored.keep(group, key, value);
+  }
+
+  public synchronized byte @Nullable [] recall(int group, byte[] key) {
+    return stored.recall(group, key);
   }
 
   /**
@@ -102,6 +115,9 @@ public final class FrozenView implements AutoCloseable {
 
   @Override
   public synchronized void close() {
+    if (withValues) {
+      tiers.changes.density.learn(sample, since == 0 && objects.isEmpty());
+    }
     releaseObjects();
     stored.close();
     tiers.views.remove(this);
@@ -131,10 +147,9 @@ public final class FrozenView implements AutoCloseable {
     FrozenPartition last = objects.lastEntry().getValue();
     try {
       DataOutputSerializer records = new DataOutputSerializer(BUFFER_BYTES);
-      long heapBytes =
-          last.takeBatch(SegmentEncoder.forTaskThread(last.partition.table, withValues), records);
+      long heapBytes = last.takeBatch(last.state.encoder(withValues), records);
       if (records.length() > 0) {
-        stored.park(last.partition.id, records);
+        stored.park(last.id, records);
       }
       return heapBytes;
     } catch (Throwable e) {
@@ -146,6 +161,20 @@ public final class FrozenView implements AutoCloseable {
       }
       return 0;
     }
+  }
+
+  private void freezeHot(int state) {
+    HotState hot = requireNonNull(tiers.hotStates.get(state));
+    hot.forEachHotTable(
+        (table, group) -> {
+          if (table.size() > 0) {
+            FrozenPartition frozen =
+                new FrozenPartition(hot, NativeStore.partition(state, group), table);
+            if (!frozen.segments.isEmpty()) {
+              objects.put(readingOrder(frozen.id), frozen);
+            }
+          }
+        });
   }
 
   private void releaseObjects() {
@@ -161,21 +190,24 @@ public final class FrozenView implements AutoCloseable {
 
   /** The frozen segments of one partition that have not been serialized to their end. */
   private final class FrozenPartition {
-    final Partition partition;
-    private final ArrayDeque<Segment> segments;
+    final HotState state;
+    final int id;
+    final ArrayDeque<Segment> segments;
+    private final HotTable table;
     private int nextSlot;
 
-    FrozenPartition(Partition partition) {
-      this.partition = partition;
-      this.segments = partition.hot.freeze(withValues);
+    FrozenPartition(HotState state, int id, HotTable table) {
+      this.state = state;
+      this.id = id;
+      this.table = table;
+      this.segments = table.freeze(withValues, since);
     }
 
     /** Serializes the next entries, and returns the heap that they take. */
-    long takeBatch(SegmentEncoder<?, ?, ?> encoder, DataOutputSerializer records)
-        throws IOException {
+    long takeBatch(SegmentEncoder encoder, DataOutputSerializer records) throws IOException {
       Segment segment = segments.getFirst();
       int firstSlot = nextSlot;
-      nextSlot = encoder.encode(segment, firstSlot, records);
+      nextSlot = encoder.encode(segment, firstSlot, since, records, sample);
       long heapBytes = segment.bytesIn(firstSlot, nextSlot);
       if (nextSlot == segment.slots()) {
         releaseSegment();
@@ -184,10 +216,10 @@ public final class FrozenView implements AutoCloseable {
     }
 
     void releaseSegment() {
-      partition.hot.release(segments.removeFirst(), withValues);
+      table.release(segments.removeFirst(), withValues);
       nextSlot = 0;
       if (segments.isEmpty()) {
-        objects.remove(readingOrder(partition.id));
+        objects.remove(readingOrder(id));
       }
     }
   }

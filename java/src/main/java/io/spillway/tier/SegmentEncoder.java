@@ -1,53 +1,56 @@
 package io.spillway.tier;
 
-import io.spillway.codec.KeyCodec;
 import io.spillway.codec.RecordBatch;
-import io.spillway.codec.ValueCodec;
 import io.spillway.hot.Segment;
+import io.spillway.hot.Stamps;
 import java.io.IOException;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
+
+
 /** Serializes frozen segments of one state into batches of records. For one thread. */
-final class SegmentEncoder<K, N, V> {
+abstract class SegmentEncoder {
   private static final int BATCH_BYTES = 60 << 10;
 
-  private final KeyCodec<K, N> keys;
-  private final ValueCodec<V> values;
-  private final boolean withValues;
+  /** An encoder for another thread. */
+  abstract SegmentEncoder duplicate();
 
-  private SegmentEncoder(KeyCodec<K, N> keys, ValueCodec<V> values, boolean withValues) {
-    this.keys = keys;
-    this.values = values;
-    this.withValues = withValues;
+  abstract void writeKey(Segment segment, int slot, DataOutputSerializer out) throws IOException;
+
+  void writeValue(Segment segment, int slot, DataOutputSerializer out) throws IOException {}
+
+  /** True for a list that the job has emptied in place. */
+  boolean isEmpty(Segment segment, int slot) {
+    return false;
   }
 
-  /** An encoder with the table's own serializers. */
-  static <K, N, V> SegmentEncoder<K, N, V> forTaskThread(
-      StateTable<K, N, V> table, boolean withValues) {
-    return new SegmentEncoder<>(table.keys, table.values, withValues);
-  }
-
-  SegmentEncoder<K, N, V> duplicate() {
-    return new SegmentEncoder<>(keys.duplicate(), values.duplicate(), withValues);
-  }
-
-  /** Fills {@code batch} with the entries from {@code firstSlot} on, and returns the next slot. */
-  @SuppressWarnings("unchecked")
-  int encode(Segment segment, int firstSlot, DataOutputSerializer batch) throws IOException {
+  /**
+   * Fills {@code batch} with the entries from {@code firstSlot} on that have changed in the epoch
+   * {@code since} or later, and returns the next slot. Among changes, an emptied list has no bytes.
+   */
+  final int encode(
+      Segment segment, int firstSlot, int since, DataOutputSerializer batch, Density.Sample sample)
+      throws IOException {
     batch.clear();
     int slot = firstSlot;
     for (; slot < segment.slots() && batch.length() < BATCH_BYTES; slot++) {
-      // A scan's values are not frozen, so it must not look at them.
-      if (segment.isOccupied(slot) && !(withValues && values.isEmpty((V) segment.value(slot)))) {
-        int keyStart = RecordBatch.begin(batch);
-        keys.write((K) segment.key(slot), (N) segment.namespace(slot), batch);
-        int valueStart = batch.length();
-        if (withValues) {
-          values.write((V) segment.value(slot), batch);
+      if (!segment.isOccupied(slot) || Stamps.epochOf(segment.stamp(slot)) < since) {
+        continue;
+      }
+      boolean empty = isEmpty(segment, slot);
+      if (!empty || since > 0) {
+        int start = RecordBatch.beginField(batch);
+        writeKey(segment, slot, batch);
+        RecordBatch.endField(batch, start);
+        start = RecordBatch.beginField(batch);
+        if (!empty) {
+          writeValue(segment, slot, batch);
         }
-        RecordBatch.finish(batch, keyStart, valueStart);
+        RecordBatch.endField(batch, start);
+        sample.heapBytes += segment.bytes(slot);
       }
     }
+    sample.serializedBytes += batch.length();
     return slot;
   }
 }

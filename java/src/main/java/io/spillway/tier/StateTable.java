@@ -6,13 +6,18 @@ import io.spillway.codec.ValueCodec;
 import io.spillway.hot.HotTable;
 import io.spillway.hot.Layout;
 import io.spillway.hot.Segment;
+import io.spillway.hot.Stamps;
 import io.spillway.size.EntrySizer;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Objects;
+import java.util.List;
+import java.util.function.ObjIntConsumer;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.runtime.state.VoidNamespace;
 import org.jspecify.annotations.Nullable;
+
+
 
 /**
  * One state's entries, wherever they are.
@@ -22,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * range.
  */
 @Internal
-public final class StateTable<K, N, V> {
+public final class StateTable<K, N, V> implements HotState {
   private static final int MAX_LEAD = 256;
 
   /** A needless look in the store costs about twice as much as one in the hot table. */
@@ -36,55 +41,60 @@ public final class StateTable<K, N, V> {
 
   private final Tiers tiers;
   private final String name;
-  private final int id;
+  final int id;
   private final Layout layout;
   private final EntrySizer sizer;
   private final @Nullable Partition[] partitions;
+  private final List<Partition> used = new ArrayList<>();
 
   /** Whether the job can change a value that it was handed. */
   private final boolean mutable;
 
+  private final boolean changesWhenExposed;
   private final boolean copiesKeys;
+  private final boolean isParts;
+  private final Watch watch;
+
+  /** The size of the entry that was used last if it was weighed, or else zero. */
+  private long lastBytes;
+
+  private boolean lastWasRead;
+  private boolean lastHadRoom;
 
   /** Positive while reads mostly end in the store. They then look there first, to save a miss. */
   private int coldLead = -MAX_LEAD;
 
   StateTable(
-      Tiers tiers,
-      String name,
-      int id,
-      KeyCodec<K, N> keys,
-      ValueCodec<V> values,
-      boolean copiesKeys) {
+      Tiers tiers, String name, int id, KeyCodec<K, N> keys, ValueCodec<V> values, Role role) {
     this.tiers = tiers;
     this.name = name;
     this.id = id;
     this.keys = keys;
     this.values = values;
-    this.copiesKeys = copiesKeys;
-    cold = new ColdEntries<>(name, tiers.store, keys, values);
+    copiesKeys = role != Role.SHARED;
+    isParts = role == Role.PARTS;
+    watch = isParts ? tiers.partWatch : tiers.watch;
+    cold = new ColdEntries<>(name, tiers, keys, values);
     layout = new Layout(keys.namespaces, values.serializer);
-    mutable = values.isCollection() || !values.serializer.isImmutableType();
+    mutable = values.isMutable();
+    changesWhenExposed = values.changesWhenExposed();
     EntrySizer.Kind single = layout.unboxed ? EntrySizer.Kind.UNBOXED : EntrySizer.Kind.OBJECT;
     sizer =
         new EntrySizer(
             tiers.objectSizer,
-            values.isCollection() ? EntrySizer.Kind.COLLECTION : single,
+            values.kind.isCollection() ? EntrySizer.Kind.COLLECTION : single,
             this::serializedBytes);
     transfers = new Transfers<>(tiers, cold, sizer, this::isWatched);
     partitions = new Partition[tiers.groups()];
   }
 
-  /**
-   * The entry's value, or null.
-   *
-   * @param mayChange whether the caller or the job may change the object, which makes this a write
-   */
+  /** The entry's value, or null. */
   @SuppressWarnings("unchecked")
-  public @Nullable V get(int group, K key, N namespace, boolean mayChange) {
+  public @Nullable V get(int group, K key, N namespace, Access access) {
     Partition partition = access(group);
     int hash = hash(key, namespace);
-    boolean changing = mayChange && mutable;
+    boolean changing =
+        access == Access.WRITE ? mutable : access == Access.EXPOSE && changesWhenExposed;
     boolean coldFirst = coldLead > 0 && !isAllHot(partition);
     if (coldFirst) {
       V value = getCold(partition, hash, key, namespace, changing, false);
@@ -103,15 +113,15 @@ public final class StateTable<K, N, V> {
       coldLead -= HOT_HIT_WEIGHT;
     }
     segment.reference(slot);
-    return changing
-        ? handOut(partition.hot, segment, slot, key, namespace)
+    return access != Access.READ && mutable
+        ? handOut(partition.hot, segment, slot, key, namespace, changing)
         : (V) segment.value(slot);
   }
 
   public void put(int group, K key, N namespace, V value) {
     Partition partition = access(group);
     int hash = hash(key, namespace);
-    if (mutable) {
+    if (mutable && !isParts) {
       cold.checks.valueWritten(key, value);
     }
     RingEntry cached = tiers.ring.find(partition, hash, key, namespace);
@@ -126,17 +136,13 @@ public final class StateTable<K, N, V> {
       segment = hot.writable(segment, hash);
       segment.reference(slot);
       hot.setValue(segment, slot, value);
+      hot.touch(segment, slot);
       if (!layout.unboxed) {
         hot.unshare(segment, slot);
         hot.setBytes(segment, slot, weigh(hash, key, namespace, value, segment.bytes(slot)));
       }
     } else if (!partition.stored && tiers.hasRoom()) {
-      hot.insert(
-          hash,
-          own(key, keys.keys),
-          own(namespace, keys.namespaces),
-          value,
-          weigh(hash, key, namespace, value, 0));
+      insertNew(hot, hash, key, namespace, value, weigh(hash, key, namespace, value, 0));
     } else {
       putUncached(partition, hash, key, namespace, value);
     }
@@ -153,15 +159,61 @@ public final class StateTable<K, N, V> {
     Segment segment = partition.hot.segment(hash);
     int slot = segment.find(hash, key, namespace);
     if (slot >= 0) {
-      partition.hot.remove(segment, slot);
+      transfers.deleteHot(partition, segment, slot);
     } else if (partition.stored) {
       putUncached(partition, hash, key, namespace, null);
     }
   }
 
-  /** Changes whenever an object that was handed out may have stopped being its entry's value. */
+  /**
+   * Adds an entry that is known not to exist, to the heap whether or not that has room, or else to
+   * the store. It ages no watched entry.
+   */
+  public void addNew(int group, K key, N namespace, V value, boolean toHeap) {
+    Partition partition = partition(group);
+    if (toHeap) {
+      insertNew(
+          partition.hot,
+          hash(key, namespace),
+          key,
+          namespace,
+          value,
+          sizer.estimate(key, namespace, value, 0));
+    } else {
+      synchronized (tiers) {
+        cold.write(partition, cold.keyBytes(key, namespace), value, Stamps.NONE);
+      }
+    }
+  }
+
+  public byte[] keyBytes(K key, N namespace) {
+    return cold.keyBytes(key, namespace);
+  }
+
+  /** True only if the key group has no entries. */
+  public boolean isEmpty(int group) {
+    Partition partition = partitions[group];
+    return partition == null || (isAllHot(partition) && partition.hot.size() == 0);
+  }
+
+  /** The heap that the entry of the last call takes. Zero after a read that nothing may follow. */
+  public long lastBytes() {
+    return lastBytes;
+  }
+
+  /** Whether the last call read its entry from the store, so that nobody else has its objects. */
+  public boolean lastWasRead() {
+    return lastWasRead;
+  }
+
+  /** Whether the entry of the last call is too large to be used whole in its tier. */
+  public boolean lastWasOversize() {
+    return lastBytes > tiers.spreadAboveBytes(lastWasRead && !lastHadRoom);
+  }
+
+  /** See {@link Tiers#moves}. */
   public int moves() {
-    return tiers.moves;
+    return tiers.moves();
   }
 
   /** Reads an entry from any thread, with that thread's codecs, and moves nothing. */
@@ -180,7 +232,7 @@ public final class StateTable<K, N, V> {
       if (entry != null || value != null) {
         return (V) value;
       }
-      ColdEntries<K, N, V> reader = new ColdEntries<>(name, tiers.store, ownKeys, ownValues);
+      ColdEntries<K, N, V> reader = new ColdEntries<>(name, tiers, ownKeys, ownValues);
       return reader.read(partition, reader.keyBytes(key, namespace));
     }
   }
@@ -189,7 +241,24 @@ public final class StateTable<K, N, V> {
    * Keeps the entry with this {@link #hash} on the heap for a while, as the job holds its value.
    */
   public void watch(int hash, long bytes) {
-    tiers.watch.touch(hash + id, bytes);
+    if (!tiers.isStill()) {
+      watch.touch(hash + id, bytes);
+    }
+  }
+
+  /** In a table of parts, keeps all parts of one collection on the heap for a while. */
+  public void watchKey(K key, long bytes) {
+    watch(hash(key, VoidNamespace.INSTANCE), bytes);
+  }
+
+  @Override
+  public void forEachHotTable(ObjIntConsumer<HotTable> visitor) {
+    used.forEach(partition -> visitor.accept(partition.hot, NativeStore.groupOf(partition.id)));
+  }
+
+  @Override
+  public SegmentEncoder encoder(boolean withValues) {
+    return new EntryEncoder<>(keys, values, withValues);
   }
 
   public static int hash(Object key, Object namespace) {
@@ -199,7 +268,7 @@ public final class StateTable<K, N, V> {
 
   /** The partitions that have been used. */
   Stream<Partition> partitions() {
-    return Arrays.stream(partitions).filter(Objects::nonNull);
+    return used.stream();
   }
 
   @Nullable Partition usedPartition(int group) {
@@ -214,9 +283,10 @@ public final class StateTable<K, N, V> {
             new Partition(
                 this,
                 NativeStore.partition(id, group),
-                new HotTable(layout, tiers.ledger),
+                new HotTable(layout, tiers.ledger, tiers.stamps),
                 tiers.store);
         partitions[group] = partition;
+        used.add(partition);
       }
     }
     return partition;
@@ -224,6 +294,7 @@ public final class StateTable<K, N, V> {
 
   void clear() {
     Arrays.fill(partitions, null);
+    used.clear();
   }
 
   @SuppressWarnings("unchecked")
@@ -232,18 +303,29 @@ public final class StateTable<K, N, V> {
   }
 
   private Partition access(int group) {
-    tiers.beforeAccess();
+    if (!isParts) {
+      tiers.beforeAccess();
+    }
+    lastBytes = 0;
+    lastWasRead = false;
     Partition partition = partition(group);
     partition.accesses++;
     return partition;
   }
 
+  private void insertNew(HotTable hot, int hash, K key, N namespace, V value, long bytes) {
+    hot.insert(hash, ownKey(key), ownNamespace(namespace), value, bytes, tiers.stamps.born());
+  }
+
   /** A hot value that may be changed: copied first if a view holds it, and weighed again. */
   @SuppressWarnings("unchecked")
-  private V handOut(HotTable hot, Segment found, int slot, K key, N namespace) {
+  private V handOut(HotTable hot, Segment found, int slot, K key, N namespace, boolean changing) {
     int hash = found.hash(slot);
     Segment segment = hot.writable(found, hash);
     V value = (V) segment.value(slot);
+    if (changing) {
+      hot.touch(segment, slot);
+    }
     if (hot.unshare(segment, slot)) {
       value = values.copy(value);
       hot.setValue(segment, slot, value);
@@ -267,6 +349,8 @@ public final class StateTable<K, N, V> {
         V stored = cold.read(partition, keyBytes);
         if (stored != null) {
           provedHot = tiers.store.provedHot();
+          lastWasRead = true;
+          lastHadRoom = tiers.hasRoom();
           coldLead = Math.min(coldLead + 1, MAX_LEAD);
         } else if (!notHot) {
           return null;
@@ -304,8 +388,7 @@ public final class StateTable<K, N, V> {
       Partition partition, int hash, K key, N namespace, byte[] keyBytes, @Nullable V value) {
     tiers.trimRing();
     RingEntry entry =
-        new RingEntry(
-            partition, hash, own(key, keys.keys), own(namespace, keys.namespaces), keyBytes);
+        new RingEntry(partition, hash, ownKey(key), ownNamespace(namespace), keyBytes);
     entry.value = value;
     tiers.ring.add(entry);
     return entry;
@@ -326,19 +409,39 @@ public final class StateTable<K, N, V> {
     long bytes = sizer.estimate(key, namespace, value, oldBytes);
     if (mutable) {
       watch(hash, bytes);
+      lastBytes = bytes;
     }
     return bytes;
   }
 
-  boolean isWatched(int hash) {
-    return mutable && tiers.watch.covers(hash + id);
+  boolean isWatched(int hash, Object key) {
+    return mutable
+        && (watch.covers(hash + id)
+            || (isParts && watch.covers(hash(key, VoidNamespace.INSTANCE) + id)));
   }
 
-  private <T> T own(T part, TypeSerializer<T> serializer) {
-    return copiesKeys && !serializer.isImmutableType() ? serializer.copy(part) : part;
+  private K ownKey(K key) {
+    return copiesKeys ? keys.copyKey(key) : key;
+  }
+
+  private N ownNamespace(N namespace) {
+    return copiesKeys ? keys.copyNamespace(namespace) : namespace;
   }
 
   private static boolean isAllHot(Partition partition) {
     return !partition.stored && partition.cached == 0;
+  }
+
+  /** What a table is for. */
+  public enum Role {
+    /** A state whose keys are the job's own objects. */
+    SHARED,
+    /** A state whose keys are copied. */
+    COPIED,
+    /**
+     * The parts of a state's large collections. Using them moves no state, and they are watched
+     * apart from the rest, so that a walk over them ages nothing else.
+     */
+    PARTS
   }
 }

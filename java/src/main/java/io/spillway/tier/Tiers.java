@@ -8,8 +8,9 @@ import io.spillway.bridge.NativeStore;
 import io.spillway.codec.KeyCodec;
 import io.spillway.codec.ValueCodec;
 import io.spillway.hot.HeapLedger;
+import io.spillway.hot.Stamps;
 import io.spillway.size.ObjectSizer;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,9 +18,12 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.api.common.state.StateDescriptor;
-import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
+import org.jspecify.annotations.Nullable;
+
+
+
 
 /**
  * One backend's hot tables, ring and store, and the reports to Rust that keep them in balance.
@@ -30,17 +34,26 @@ import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 @Internal
 public final class Tiers implements AutoCloseable {
 
-  /** Flink's canonical format numbers states and timer queues with a signed short. */
-  private static final int MAX_STATES = Short.MAX_VALUE;
+  /** A partition's name has 15 bits for the number of its table. */
+  private static final int MAX_TABLES = Short.MAX_VALUE;
+
+  public final Records records = new Records(this);
+  public final Changes changes = new Changes(this);
+  public final Trash trash = new Trash();
 
   final NativeStore store;
   final HeapLedger ledger = new HeapLedger();
   final WriteBackRing ring = new WriteBackRing(ledger);
   final Watch watch = new Watch();
+  final Watch partWatch = new Watch();
+  final Stamps stamps = new Stamps();
   final ObjectSizer objectSizer = new ObjectSizer();
 
   /** By state number. Restored states that the job has not registered have none. */
   final Map<Integer, StateTable<?, ?, ?>> tables = new LinkedHashMap<>();
+
+  /** Those tables, and the timer queues. */
+  final Map<Integer, HotState> hotStates = new HashMap<>();
 
   /** Views leave this list from any thread. */
   final List<FrozenView> views = new CopyOnWriteArrayList<>();
@@ -51,10 +64,14 @@ public final class Tiers implements AutoCloseable {
   private final Mover mover = new Mover(this);
   private final Expirer expirer = new Expirer();
   private final Map<Integer, Movable> queues = new LinkedHashMap<>();
-  private final List<SortedRecords> queueRecords = new ArrayList<>();
-  private int stateCount;
+  private int tableCount;
+  private long nextCollectionId;
+
+  /** While set, no access moves state or counts as the job's. */
+  private boolean still;
+
   private Directive directive;
-  private long admitBelowBytes;
+
   private int accessesUntilReport;
   private long accessesReported;
   private long accessesAtLastPause;
@@ -66,7 +83,6 @@ public final class Tiers implements AutoCloseable {
     this.groups = groups;
     directive = store.report(0, 0, 0, 0);
     figures = new Figures(0, 0, 0, directive);
-    admitBelowBytes = directive.admitBelowBytes;
     accessesUntilReport = directive.reportAfterAccesses;
   }
 
@@ -77,10 +93,11 @@ public final class Tiers implements AutoCloseable {
 
   /** Starts serving a state, whose restored records must be readable with these codecs. */
   public synchronized <K, N, V> StateTable<K, N, V> open(
-      String name, int state, KeyCodec<K, N> keys, ValueCodec<V> values, boolean copiesKeys) {
-    StateTable<K, N, V> table = new StateTable<>(this, name, state, keys, values, copiesKeys);
+      String name, int state, KeyCodec<K, N> keys, ValueCodec<V> values, StateTable.Role role) {
+    StateTable<K, N, V> table = new StateTable<>(this, name, state, keys, values, role);
     long[] storedGroups = store.markLoadable(state);
     tables.put(state, table);
+    hotStates.put(state, table);
     if (storedGroups.length > 0) {
       report();
     }
@@ -90,62 +107,101 @@ public final class Tiers implements AutoCloseable {
     return table;
   }
 
-  /** A number for a new state or timer queue. */
-  public int newStateNumber() {
+  /** The first of {@code count} numbers for new tables in the store. */
+  public int newTableNumbers(int count) {
     checkState(
-        stateCount < MAX_STATES,
-        "An operator can have at most %s keyed states and timer queues. Use a MapState in place of"
-            + " many states.",
-        MAX_STATES);
-    return stateCount++;
+        tableCount + count <= MAX_TABLES,
+        "An operator can have at most %s keyed states and timer queues, where a list counts as two"
+            + " and a map as three. Use one MapState in place of many states.",
+        MAX_TABLES);
+    tableCount += count;
+    return tableCount - count;
+  }
+
+  /** A number for a new large collection. */
+  public long newCollectionId() {
+    return nextCollectionId++;
+  }
+
+  /** No large collection has this number or a higher one. */
+  public long nextCollectionId() {
+    return nextCollectionId;
+  }
+
+  /** Says that restored collections have numbers below this one. */
+  public void reserveCollectionIds(long end) {
+    nextCollectionId = Math.max(nextCollectionId, end);
   }
 
   /** Starts serving a timer queue, which {@code factory} makes. */
-  public synchronized <Q extends Movable> Q openQueue(Function<SortedRecords, Q> factory) {
-    SortedRecords records = new SortedRecords(this, newStateNumber());
-    store.markLoadable(records.state);
-    Q queue = factory.apply(records);
-    queues.put(records.state, queue);
-    queueRecords.add(records);
+  public synchronized <T, Q extends Movable> Q openQueue(
+      TypeSerializer<T> serializer, Function<TimerTable<T>, Q> factory) {
+    TimerTable<T> table = new TimerTable<>(this, newTableNumbers(1), serializer);
+    store.markLoadable(table.state);
+    Q queue = factory.apply(table);
+    queues.put(table.state, queue);
+    hotStates.put(table.state, table);
     return queue;
   }
 
-  /** From now on removes the table's entries some time after their TTL has passed. */
-  public void expire(
-      StateTable<?, ?, ?> table, StateDescriptor.Type type, long ttlMs, TtlTimeProvider clock) {
-    expirer.add(new ExpirySweep<>(this, table, type, ttlMs, clock));
+  /**
+   * From now on removes the table's entries some time after their TTL has passed. A table with
+   * heads or map elements needs a tidier.
+   */
+  public <K, N> void expire(
+      StateTable<K, N, ?> table, long ttlMs, TtlTimeProvider clock, @Nullable Tidier<K, N> tidier) {
+    expirer.add(new ExpirySweep<>(this, table, ttlMs, clock, tidier));
   }
 
-  /** Stores raw bytes for a state that is not open yet. See {@link NativeStore#put}. */
-  public synchronized void putRecord(
-      int state, int group, DataOutputSerializer record, int keyLength) {
-    store.put(NativeStore.partition(state, group), record, keyLength);
-  }
-
-  /** As {@link #putRecord}, but adds to the value that the key has. */
-  public synchronized void appendRecord(
-      int state, int group, DataOutputSerializer record, int keyLength) {
-    store.append(NativeStore.partition(state, group), record, keyLength);
-  }
-
-  /** Freezes whole entries for a snapshot. This must be called between two records. */
-  public synchronized FrozenView freezeEntries(List<Integer> states) {
-    watch.clear();
-    return freeze(states, true);
+  /**
+   * Freezes whole entries for a snapshot, between two records. With {@code since} above zero, the
+   * view has the changes from that epoch on, and {@link Changes#barrier} must have come just
+   * before.
+   */
+  public synchronized FrozenView freezeEntries(List<Integer> states, int since) {
+    quiesce();
+    return freeze(states, true, since);
   }
 
   /** Freezes states for the task thread's own use. Only records in the store come with values. */
   public synchronized FrozenView freezeKeys(List<Integer> states) {
-    return freeze(states, false);
+    ring.flush();
+    return freeze(states, false, 0);
   }
 
-  /** The entries in all tiers, without timers. */
-  public synchronized long countEntries() {
+  /** The entries of one state in all tiers. */
+  public synchronized long countEntries(int state) {
     ring.flush();
-    report();
-    return ledger.entries()
-        + directive.spilledEntries
-        - queueRecords.stream().mapToLong(SortedRecords::size).sum();
+    StateTable<?, ?, ?> table = tables.get(state);
+    return store.entries(state)
+        + (table == null
+            ? 0
+            : table.partitions().mapToLong(partition -> partition.hot.size()).sum());
+  }
+
+  /** A collection that takes more heap than this must be spread. */
+  public long spreadAboveBytes(boolean staysCold) {
+    return staysCold ? directive.spreadColdAboveBytes : directive.spreadAboveBytes;
+  }
+
+  /** Changes whenever an object that was handed out may have stopped being its entry's value. */
+  public int moves() {
+    return moves;
+  }
+
+  public void noteMove() {
+    moves++;
+  }
+
+  /** Runs accesses that must not move state, because an operation is half done. */
+  public void withoutMoving(Runnable accesses) {
+    boolean before = still;
+    still = true;
+    try {
+      accesses.run();
+    } finally {
+      still = before;
+    }
   }
 
   /**
@@ -154,7 +210,7 @@ public final class Tiers implements AutoCloseable {
    * @return true if there is more to do, and no state access came by to do it
    */
   public synchronized boolean pause() {
-    watch.clear();
+    endRecord();
     views.forEach(FrozenView::closeIfAbandoned);
     boolean idle = accessesReported + unreportedAccesses() == accessesAtLastPause;
     if (idle) {
@@ -178,18 +234,36 @@ public final class Tiers implements AutoCloseable {
       tables.values().forEach(StateTable::clear);
       ring.clear();
       queues.clear();
+      hotStates.clear();
+      trash.clear();
     }
   }
 
-  /** Moving comes before the lookup, so that no slot changes under an access. */
-  void beforeAccess() {
-    if (--accessesUntilReport < 0 || ledger.isCreditSpent()) {
+  /**
+   * Any state may move during this call. It comes before a lookup, so that no slot changes under an
+   * access.
+   */
+  public void beforeAccess() {
+    if ((--accessesUntilReport < 0 || ledger.isCreditSpent()) && !still) {
       settle();
     }
   }
 
-  boolean hasRoom() {
-    return ledger.bytes() < admitBelowBytes;
+  public boolean hasRoom() {
+    return ledger.bytes() < directive.admitBelowBytes;
+  }
+
+  boolean isStill() {
+    return still;
+  }
+
+  /** Between two records, leaves nothing in the trash or the ring. */
+  void quiesce() {
+    endRecord();
+    while (trash.runSlice()) {
+      report();
+    }
+    ring.flush();
   }
 
   Stream<Movable> movables() {
@@ -208,23 +282,36 @@ public final class Tiers implements AutoCloseable {
     ring.trim(directive.ringEntries);
   }
 
-  private FrozenView freeze(List<Integer> states, boolean withValues) {
-    ring.flush();
-    report();
+  private void endRecord() {
+    watch.clear();
+    partWatch.clear();
+    trash.release();
+  }
+
+  private FrozenView freeze(List<Integer> states, boolean withValues, int since) {
     moves++;
-    FrozenView view = new FrozenView(this, states, withValues);
+    FrozenView view = new FrozenView(this, states, withValues, since);
     views.add(view);
+    // Not earlier: a report may drop the log of deletions.
+    report();
     return view;
   }
 
   /**
-   * Reports, and does a slice of the work that Rust names and of sweeping. True if there is more.
+   * Reports, and does a slice of the work that Rust names, of sweeping and of emptying the trash.
+   * True if there is more.
    */
   private synchronized boolean settle() {
     report();
     trimRing();
-    boolean moved = mover.runSlice(directive);
-    return expirer.runSlice() || moved;
+    still = true;
+    try {
+      boolean moved = mover.runSlice(directive);
+      boolean swept = expirer.runSlice();
+      return trash.runSlice() || swept || moved;
+    } finally {
+      still = false;
+    }
   }
 
   private void report() {
@@ -232,7 +319,7 @@ public final class Tiers implements AutoCloseable {
     directive = store.report(ledger.bytes(), ledger.pinnedBytes(), ledger.entries(), accesses);
     accessesReported += accesses;
     accessesUntilReport = directive.reportAfterAccesses;
-    admitBelowBytes = directive.admitBelowBytes;
+
     ledger.grantCredit(directive.reportAfterBytes);
     figures = new Figures(ledger.bytes(), ledger.entries(), mover.busyNanos(), directive);
   }

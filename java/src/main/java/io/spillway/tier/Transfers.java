@@ -3,9 +3,11 @@ package io.spillway.tier;
 import io.spillway.codec.RecordBatch;
 import io.spillway.hot.HotTable;
 import io.spillway.hot.Segment;
+import io.spillway.hot.Stamps;
 import io.spillway.size.EntrySizer;
-import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
+
+
 
 /**
  * Moves single entries of one state between its hot tables, the ring and the store, under the lock
@@ -16,26 +18,31 @@ final class Transfers<K, N, V> {
   private final ColdEntries<K, N, V> cold;
   private final EntrySizer sizer;
 
-  /** Whether the job may still be changing the entry with a given hash. */
-  private final IntPredicate isWatched;
+  private final Watched watched;
 
-  Transfers(Tiers tiers, ColdEntries<K, N, V> cold, EntrySizer sizer, IntPredicate isWatched) {
+  Transfers(Tiers tiers, ColdEntries<K, N, V> cold, EntrySizer sizer, Watched watched) {
     this.tiers = tiers;
     this.cold = cold;
     this.sizer = sizer;
-    this.isWatched = isWatched;
+    this.watched = watched;
   }
 
   /** Writes a hot entry to the store, unless the job may still be changing it. */
   @SuppressWarnings("unchecked")
   boolean evict(Partition partition, Segment segment, int slot) {
-    if (isWatched.test(segment.hash(slot))) {
+    if (watched.covers(segment.hash(slot), segment.key(slot))) {
       return false;
     }
-    cold.write(
-        partition,
-        cold.keyBytes((K) segment.key(slot), (N) segment.namespace(slot)),
-        (V) segment.value(slot));
+    V value = (V) segment.value(slot);
+    if (cold.isEmpty(value)) {
+      logDeletion(partition, segment, slot);
+    } else {
+      cold.write(
+          partition,
+          cold.keyBytes((K) segment.key(slot), (N) segment.namespace(slot)),
+          value,
+          segment.stamp(slot));
+    }
     tiers.moves++;
     return true;
   }
@@ -49,7 +56,7 @@ final class Transfers<K, N, V> {
   boolean retire(RingEntry entry) {
     if (tiers.hasRoom()) {
       admit(entry);
-    } else if (entry.value != null && isWatched.test(entry.hash)) {
+    } else if (entry.value != null && watched.covers(entry.hash, entry.key)) {
       return false;
     } else {
       writeBack(entry);
@@ -70,39 +77,62 @@ final class Transfers<K, N, V> {
   void writeBack(RingEntry entry) {
     if (entry.dirty && entry.value != null) {
       entry.maybeStored = true;
-      cold.write(entry.partition, entry.keyBytes, (V) entry.value);
+      cold.write(entry.partition, entry.keyBytes, (V) entry.value, Stamps.NONE);
     } else if (entry.dirty && entry.maybeStored) {
       cold.delete(entry.partition, entry.keyBytes);
     }
   }
 
   /** Gives a hot entry a value that shares objects with its old one, or removes it for null. */
-  void replaceHot(HotTable hot, int hash, Object key, Object namespace, @Nullable V value) {
+  void replaceHot(Partition partition, int hash, Object key, Object namespace, @Nullable V value) {
+    HotTable hot = partition.hot;
     Segment segment = hot.writable(hot.segment(hash), hash);
     int slot = segment.find(hash, key, namespace);
     if (value == null) {
-      hot.remove(segment, slot);
+      deleteHot(partition, segment, slot);
     } else {
       hot.setValue(segment, slot, value);
+      hot.touch(segment, slot);
       hot.setBytes(segment, slot, sizer.estimate(key, namespace, value, segment.bytes(slot)));
     }
     tiers.moves++;
   }
 
+  void deleteHot(Partition partition, Segment segment, int slot) {
+    logDeletion(partition, segment, slot);
+    partition.hot.remove(segment, slot);
+  }
+
+  @SuppressWarnings("unchecked")
+  private void logDeletion(Partition partition, Segment segment, int slot) {
+    int stamp = segment.stamp(slot);
+    if (tiers.changes.mustLogDeletion(stamp)) {
+      tiers.changes.logDeletion(
+          partition.id,
+          cold.serializeKey((K) segment.key(slot), (N) segment.namespace(slot)),
+          stamp);
+    }
+  }
+
   private void moveToHot(RingEntry entry) {
-    if (entry.maybeStored) {
-      // Should the removal fail half-way, the ring's copy is written back and nothing is lost.
-      entry.dirty = true;
-      cold.delete(entry.partition, entry.keyBytes);
-    }
     Object value = entry.value;
-    if (value != null) {
-      entry.partition.hot.insert(
-          entry.hash,
-          entry.key,
-          entry.namespace,
-          value,
-          sizer.estimate(entry.key, entry.namespace, value, 0));
+    if (value == null) {
+      writeBack(entry);
+      return;
     }
+    long bytes = sizer.estimate(entry.key, entry.namespace, value, 0);
+    int stamp = entry.maybeStored ? cold.take(entry.partition, entry.keyBytes) : Stamps.NONE;
+    entry.partition.hot.insert(
+        entry.hash,
+        entry.key,
+        entry.namespace,
+        value,
+        bytes,
+        entry.dirty || stamp == Stamps.NONE ? tiers.stamps.changed(stamp) : stamp);
+  }
+
+  /** Tells whether the job may still be changing an entry. */
+  interface Watched {
+    boolean covers(int hash, Object key);
   }
 }

@@ -2,30 +2,24 @@ package io.spillway.timer;
 
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.flink.runtime.state.KeyExtractorFunction;
-import org.apache.flink.runtime.state.KeyGroupRange;
-import org.apache.flink.runtime.state.Keyed;
 import org.apache.flink.runtime.state.PriorityComparable;
 import org.apache.flink.runtime.state.PriorityComparator;
+import org.apache.flink.runtime.state.heap.HeapPriorityQueue;
 import org.apache.flink.runtime.state.heap.HeapPriorityQueueElement;
-import org.apache.flink.runtime.state.heap.HeapPriorityQueueSet;
 
-/** Flink's own queue of timer objects, with a way to find the late ones. */
-final class HotTimers<T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
-    extends HeapPriorityQueueSet<T> {
+
+
+/** Flink's binary heap of timer objects, with a way to find the late ones. */
+final class HotTimers<T extends HeapPriorityQueueElement & PriorityComparable<? super T>>
+    extends HeapPriorityQueue<T> {
   private static final int INITIAL_CAPACITY = 128;
   private static final int SAMPLES = 32;
 
   /** The second half of a binary heap is its leaves, among which are the latest timers. */
   private int nextLeaf;
 
-  HotTimers(KeyGroupRange range, int totalGroups) {
-    super(
-        PriorityComparator.forPriorityComparableObjects(),
-        KeyExtractorFunction.forKeyedObjects(),
-        INITIAL_CAPACITY,
-        range,
-        totalGroups);
+  HotTimers() {
+    super(PriorityComparator.forPriorityComparableObjects(), INITIAL_CAPACITY);
   }
 
   /**

@@ -1,17 +1,13 @@
 package io.spillway.timer;
 
 import io.spillway.bridge.NativeStore;
-import io.spillway.codec.RecordBatch;
 import io.spillway.tier.Movable;
-import io.spillway.tier.SortedRecords;
-import java.io.IOException;
+import io.spillway.tier.Tiers;
+import io.spillway.tier.TimerTable;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
-import org.apache.flink.api.common.typeutils.TypeSerializer;
-import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.runtime.state.KeyGroupedInternalPriorityQueue;
@@ -19,8 +15,10 @@ import org.apache.flink.runtime.state.Keyed;
 import org.apache.flink.runtime.state.PriorityComparable;
 import org.apache.flink.runtime.state.heap.HeapPriorityQueueElement;
 import org.apache.flink.util.CloseableIterator;
-import org.apache.flink.util.FlinkRuntimeException;
+import org.apache.flink.util.Preconditions;
 import org.jspecify.annotations.Nullable;
+
+
 
 /**
  * A timer queue whose late timers spill. Their bytes sort as their timestamps do.
@@ -34,38 +32,22 @@ final class SpillableTimerQueue<
     implements KeyGroupedInternalPriorityQueue<T>, Movable {
   private static final int PLACES_PER_EVICTION = 128;
 
-  final SortedRecords cold;
-  final TimerAccount account;
-  final HotTimers<T> hot;
-
+  final TimerTable<T> table;
+  private final Tiers tiers;
+  private final HotTimers<T> hot = new HotTimers<>();
   private final KeyGroupRange range;
   private final int totalGroups;
-  private final DataOutputSerializer out = new DataOutputSerializer(64);
-  private final DataInputDeserializer in = new DataInputDeserializer();
-  private TypeSerializer<T> serializer;
 
   /** Null while nothing is spilled. */
   private @Nullable T floor;
 
   private long accesses;
 
-  SpillableTimerQueue(
-      SortedRecords cold, TypeSerializer<T> serializer, KeyGroupRange range, int totalGroups) {
-    this.cold = cold;
-    this.serializer = serializer;
+  SpillableTimerQueue(Tiers tiers, TimerTable<T> table, KeyGroupRange range, int totalGroups) {
+    this.tiers = tiers;
+    this.table = table;
     this.range = range;
     this.totalGroups = totalGroups;
-    account = new TimerAccount(cold);
-    hot = new HotTimers<>(range, totalGroups);
-  }
-
-  TypeSerializer<T> serializer() {
-    return serializer;
-  }
-
-  /** The new serializer must read the bytes of the old one. */
-  void useSerializer(TypeSerializer<T> compatible) {
-    serializer = compatible;
   }
 
   @Override
@@ -80,10 +62,10 @@ final class SpillableTimerQueue<
 
   @Override
   public @Nullable T poll() {
-    if (peek() == null) {
-      return null;
+    T head = peek();
+    if (head != null) {
+      table.removeHot(groupOf(head), head);
     }
-    account.removed(hot.size());
     return hot.poll();
   }
 
@@ -91,32 +73,32 @@ final class SpillableTimerQueue<
   public boolean add(T timer) {
     access();
     T head = peek();
+    int group = groupOf(timer);
+    if (table.isHot(group, timer)) {
+      return false;
+    }
     // With nothing spilled yet, any timer that does not become the head may be the first.
     T earliestToSpill = floor != null ? floor : head;
     if (earliestToSpill != null
-        && !cold.heapHasRoom()
+        && !tiers.hasRoom()
         && timer.comparePriorityTo(earliestToSpill) >= 0) {
-      int keyGroup = keyGroupOf(timer);
-      if (!hot.getSubsetForKeyGroup(keyGroup).contains(timer)) {
-        spill(timer, keyGroup);
-      }
+      table.addCold(group, timer);
+      noteSpilled(timer);
       return false;
     }
     removeIfSpilled(timer);
-    return addHot(timer);
+    table.addHot(group, timer);
+    return hot.add(timer);
   }
 
   @Override
   public boolean remove(T timer) {
     access();
-    int sizeBefore = peek() == null ? 0 : hot.size();
-    boolean wasHead = hot.remove(timer);
-    if (hot.size() < sizeBefore) {
-      account.removed(sizeBefore);
-    } else {
+    T held = peek() == null ? null : table.removeHot(groupOf(timer), timer);
+    if (held == null) {
       removeIfSpilled(timer);
     }
-    return wasHead;
+    return held != null && hot.remove(held);
   }
 
   @Override
@@ -133,13 +115,13 @@ final class SpillableTimerQueue<
 
   @Override
   public int size() {
-    return (int) Math.min(hot.size() + cold.size(), Integer.MAX_VALUE);
+    return (int) Math.min(hot.size() + table.coldSize(), Integer.MAX_VALUE);
   }
 
   /** The timers that the queue has now, in no order. It may change meanwhile. */
   @Override
   public CloseableIterator<T> iterator() {
-    return new TimerScan<>(this, hot.iterator(), 0, range.getNumberOfKeyGroups());
+    return new TimerScan<>(tiers, table, 0, range.getNumberOfKeyGroups());
   }
 
   /** A copy. Only Flink's tests and its legacy snapshots ask for this. */
@@ -147,8 +129,7 @@ final class SpillableTimerQueue<
   public Set<T> getSubsetForKeyGroup(int keyGroup) {
     Set<T> subset = new HashSet<>();
     int group = keyGroup - range.getStartKeyGroup();
-    try (TimerScan<T> timers =
-        new TimerScan<>(this, hot.getSubsetForKeyGroup(keyGroup).iterator(), group, group + 1)) {
+    try (TimerScan<T> timers = new TimerScan<>(tiers, table, group, group + 1)) {
       timers.forEachRemaining(subset::add);
     }
     return subset;
@@ -156,13 +137,12 @@ final class SpillableTimerQueue<
 
   @Override
   public int id() {
-    return NativeStore.partition(cold.state, 0);
+    return NativeStore.partition(table.state, 0);
   }
 
   @Override
   public long evictableBytes() {
-    long bytes = account.bytes();
-    return hot.size() > 1 ? bytes : 0;
+    return hot.size() > 1 ? hot.size() * table.timerBytes() : 0;
   }
 
   @Override
@@ -181,8 +161,8 @@ final class SpillableTimerQueue<
   @Override
   public int evictSome() {
     for (T timer : hot.findLate(PLACES_PER_EVICTION)) {
-      spill(timer, keyGroupOf(timer));
-      account.removed(hot.size());
+      table.spill(groupOf(timer), timer);
+      noteSpilled(timer);
       hot.remove(timer);
     }
     return PLACES_PER_EVICTION;
@@ -193,31 +173,12 @@ final class SpillableTimerQueue<
     return floor == null ? -1 : fetchEarliest();
   }
 
-  T read(RecordBatch record) {
-    try {
-      return serializer.deserialize(record.key(in));
-    } catch (IOException e) {
-      throw new FlinkRuntimeException(
-          "Spillway could not deserialize a timer. Check the key's serializer.", e);
-    }
-  }
-
   private void access() {
     accesses++;
-    cold.beforeAccess();
+    tiers.beforeAccess();
   }
 
-  private boolean addHot(T timer) {
-    int sizeBefore = hot.size();
-    boolean isHead = hot.add(timer);
-    if (hot.size() > sizeBefore) {
-      account.added(timer);
-    }
-    return isHead;
-  }
-
-  private void spill(T timer, int keyGroup) {
-    cold.add(keyGroup - range.getStartKeyGroup(), bytesOf(timer));
+  private void noteSpilled(T timer) {
     if (floor == null || timer.comparePriorityTo(floor) < 0) {
       floor = timer;
     }
@@ -225,35 +186,29 @@ final class SpillableTimerQueue<
 
   private void removeIfSpilled(T timer) {
     if (floor != null && timer.comparePriorityTo(floor) >= 0) {
-      cold.remove(bytesOf(timer));
-      floor = cold.size() == 0 ? null : floor;
+      table.removeCold(timer);
+      floor = table.coldSize() == 0 ? null : floor;
     }
   }
 
   /** Moves one page of spilled timers to the heap, and returns its size. */
   private int fetchEarliest() {
-    byte[] records = cold.takeFirst();
-    for (RecordBatch batch = new RecordBatch(records); batch.next(); ) {
-      T timer = read(batch);
-      addHot(timer);
-      floor = timer;
-    }
-    floor = cold.size() == 0 ? null : floor;
-    return records.length;
+    int bytes =
+        table.fetchEarliest(
+            timer -> {
+              hot.add(timer);
+              floor = timer;
+            });
+    floor = table.coldSize() == 0 ? null : floor;
+    return bytes;
   }
 
-  private DataOutputSerializer bytesOf(T timer) {
-    try {
-      out.clear();
-      serializer.serialize(timer, out);
-      return out;
-    } catch (IOException e) {
-      throw new FlinkRuntimeException(
-          "Spillway could not serialize a timer. Check the key's serializer.", e);
-    }
-  }
-
-  private int keyGroupOf(T timer) {
-    return KeyGroupRangeAssignment.assignToKeyGroup(timer.getKey(), totalGroups);
+  private int groupOf(T timer) {
+    int keyGroup = KeyGroupRangeAssignment.assignToKeyGroup(timer.getKey(), totalGroups);
+    Preconditions.checkArgument(
+        range.contains(keyGroup),
+        "A timer's key belongs to another subtask. Check that the key's hashCode is the same in"
+            + " every JVM, and that the key is not changed.");
+    return keyGroup - range.getStartKeyGroup();
   }
 }

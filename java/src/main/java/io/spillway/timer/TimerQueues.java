@@ -3,26 +3,23 @@ package io.spillway.timer;
 import io.spillway.codec.SerializerFit;
 import io.spillway.tier.Tiers;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
-import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.runtime.state.KeyExtractorFunction;
+import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyGroupedInternalPriorityQueue;
 import org.apache.flink.runtime.state.Keyed;
 import org.apache.flink.runtime.state.PriorityComparable;
 import org.apache.flink.runtime.state.RegisteredPriorityQueueStateBackendMetaInfo;
 import org.apache.flink.runtime.state.heap.HeapPriorityQueueElement;
-import org.apache.flink.runtime.state.heap.HeapPriorityQueueSnapshotRestoreWrapper;
-import org.apache.flink.runtime.state.heap.HeapPriorityQueueStateSnapshot;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 import org.apache.flink.util.FlinkRuntimeException;
 import org.apache.flink.util.StateMigrationException;
+
+
 
 /** One backend's timer queues by name, and their registration against what was restored. */
 @Internal
@@ -42,10 +39,11 @@ public final class TimerQueues {
   public <T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
       KeyGroupedInternalPriorityQueue<T> register(String name, TypeSerializer<T> serializer) {
     SpillableTimerQueue<T> queue = findOrCreate(name, serializer);
-    if (queue.serializer().equals(serializer)) {
+    if (queue.table.serializer().equals(serializer)) {
       return queue;
     }
-    TypeSerializerSchemaCompatibility<T> fit = SerializerFit.of(queue.serializer(), serializer);
+    TypeSerializerSchemaCompatibility<T> fit =
+        SerializerFit.of(queue.table.serializer(), serializer);
     if (fit.isIncompatible()) {
       throw new FlinkRuntimeException(
           new StateMigrationException(
@@ -55,12 +53,14 @@ public final class TimerQueues {
                   + name
                   + "' must be compatible with the one that"
                   + " wrote them ("
-                  + queue.serializer()
+                  + queue.table.serializer()
                   + "). Go back to the earlier key and window types."));
     } else if (!fit.isCompatibleAfterMigration()) {
-      queue.useSerializer(fit.isCompatibleAsIs() ? serializer : fit.getReconfiguredSerializer());
+      queue.table.useSerializer(
+          fit.isCompatibleAsIs() ? serializer : fit.getReconfiguredSerializer());
       return queue;
     }
+    tiers.changes.forgetAll();
     queues.remove(name);
     SpillableTimerQueue<T> migrated = findOrCreate(name, serializer);
     for (T timer = queue.poll(); timer != null; timer = queue.poll()) {
@@ -75,25 +75,26 @@ public final class TimerQueues {
     TypeSerializer<T> serializer =
         new RegisteredPriorityQueueStateBackendMetaInfo<T>(snapshot).getElementSerializer();
     SpillableTimerQueue<T> queue = findOrCreate(snapshot.getName(), serializer);
-    return in -> queue.add(serializer.deserialize(in));
+    return (in, deletes) -> {
+      T timer = serializer.deserialize(in);
+      if (deletes) {
+        queue.remove(timer);
+      } else {
+        queue.add(timer);
+      }
+    };
   }
 
-  /** The queues as they are now. Their spilled timers must be frozen before any state moves. */
-  public List<FrozenTimers<?>> freeze() {
-    List<FrozenTimers<?>> frozen = new ArrayList<>();
-    queues.forEach((name, queue) -> frozen.add(freeze(name, queue)));
-    return frozen;
-  }
-
-  private <T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
-      FrozenTimers<T> freeze(String name, SpillableTimerQueue<T> queue) {
-    RegisteredPriorityQueueStateBackendMetaInfo<T> metaInfo =
-        new RegisteredPriorityQueueStateBackendMetaInfo<>(name, queue.serializer());
-    HeapPriorityQueueStateSnapshot<T> hot =
-        new HeapPriorityQueueSnapshotRestoreWrapper<>(
-                queue.hot, metaInfo, KeyExtractorFunction.forKeyedObjects(), range, totalGroups)
-            .stateSnapshot();
-    return new FrozenTimers<>(queue.cold.state, hot, queue.account.hold());
+  /** Each queue's number in the store, with its description for a snapshot. */
+  public Map<Integer, StateMetaInfoSnapshot> describe() {
+    Map<Integer, StateMetaInfoSnapshot> all = new LinkedHashMap<>();
+    queues.forEach(
+        (name, queue) ->
+            all.put(
+                queue.table.state,
+                new RegisteredPriorityQueueStateBackendMetaInfo<>(name, queue.table.serializer())
+                    .snapshot()));
+    return all;
   }
 
   @SuppressWarnings("unchecked")
@@ -104,11 +105,12 @@ public final class TimerQueues {
             name,
             absent ->
                 tiers.openQueue(
-                    cold -> new SpillableTimerQueue<T>(cold, serializer, range, totalGroups)));
+                    serializer,
+                    table -> new SpillableTimerQueue<T>(tiers, table, range, totalGroups)));
   }
 
-  /** Adds serialized timers to a queue. */
+  /** Adds serialized timers to a queue, or deletes them. */
   public interface Restorer {
-    void add(DataInputDeserializer timer) throws IOException;
+    void apply(DataInputView timer, boolean deletes) throws IOException;
   }
 }

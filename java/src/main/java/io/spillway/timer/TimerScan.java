@@ -1,57 +1,58 @@
 package io.spillway.timer;
 
+import static java.util.Objects.requireNonNull;
+
 import io.spillway.codec.RecordBatch;
 import io.spillway.tier.FrozenView;
 import io.spillway.tier.RecordCursor;
+import io.spillway.tier.Tiers;
+import io.spillway.tier.TimerTable;
 import java.io.IOException;
-import java.util.ArrayDeque;
-import java.util.Iterator;
+import java.util.List;
 import java.util.NoSuchElementException;
-import org.apache.flink.runtime.state.Keyed;
-import org.apache.flink.runtime.state.PriorityComparable;
-import org.apache.flink.runtime.state.heap.HeapPriorityQueueElement;
 import org.apache.flink.util.CloseableIterator;
 import org.apache.flink.util.FlinkRuntimeException;
+import org.jspecify.annotations.Nullable;
 
-/** The timers that a queue had when the scan began: those on the heap, then the spilled ones. */
-final class TimerScan<T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
-    implements CloseableIterator<T> {
-  private final SpillableTimerQueue<T> queue;
-  private final ArrayDeque<T> ahead = new ArrayDeque<>();
+
+
+
+/** Copies of the timers that a queue had in a range of key groups when the scan began. */
+final class TimerScan<T> implements CloseableIterator<T> {
+  private final TimerTable<T> table;
   private final FrozenView view;
   private final int endGroup;
   private RecordCursor records;
   private int group;
+  private @Nullable T ahead;
 
-  /** Copies {@code hot}, and freezes the spilled timers of a range of groups. */
-  TimerScan(SpillableTimerQueue<T> queue, Iterator<T> hot, int firstGroup, int endGroup) {
-    this.queue = queue;
+  TimerScan(Tiers tiers, TimerTable<T> table, int firstGroup, int endGroup) {
+    this.table = table;
     this.group = firstGroup;
     this.endGroup = endGroup;
-    hot.forEachRemaining(ahead::add);
-    view = queue.cold.freeze();
+    view = tiers.freezeKeys(List.of(table.state));
     view.closeWith(this);
-    records = new RecordCursor(view, queue.cold.state, firstGroup);
+    records = new RecordCursor(view, table.state, firstGroup);
   }
 
   @Override
   public boolean hasNext() {
     try {
-      while (ahead.isEmpty() && group < endGroup) {
+      while (ahead == null && group < endGroup) {
         RecordBatch record = records.next();
         if (record != null) {
-          ahead.add(queue.read(record));
+          ahead = table.read(record);
         } else {
-          records = new RecordCursor(view, queue.cold.state, ++group);
+          records = new RecordCursor(view, table.state, ++group);
         }
       }
     } catch (IOException e) {
       throw new FlinkRuntimeException("Spillway could not scan timers: " + e, e);
     }
-    if (ahead.isEmpty()) {
+    if (ahead == null) {
       close();
     }
-    return !ahead.isEmpty();
+    return ahead != null;
   }
 
   @Override
@@ -59,7 +60,9 @@ final class TimerScan<T extends HeapPriorityQueueElement & PriorityComparable<? 
     if (!hasNext()) {
       throw new NoSuchElementException();
     }
-    return ahead.remove();
+    T next = requireNonNull(ahead);
+    ahead = null;
+    return next;
   }
 
   @Override

@@ -18,12 +18,17 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+
+
+
 class HotTableTest {
   private static final Object NO_NAMESPACE = VoidNamespace.INSTANCE;
 
   private final HeapLedger ledger = new HeapLedger();
+  private final Stamps stamps = new Stamps();
   private final HotTable table =
-      new HotTable(new Layout(VoidNamespaceSerializer.INSTANCE, LongSerializer.INSTANCE), ledger);
+      new HotTable(
+          new Layout(VoidNamespaceSerializer.INSTANCE, LongSerializer.INSTANCE), ledger, stamps);
   private IntUnaryOperator hashes = key -> new SplittableRandom(key).nextInt();
 
   @ParameterizedTest
@@ -33,7 +38,7 @@ class HotTableTest {
     Map<Integer, Long> model = new HashMap<>();
     for (int removalPercent : new int[] {10, 50, 97, 20}) {
       Map<Integer, Long> atFreeze = new HashMap<>(model);
-      ArrayDeque<Segment> frozen = table.freeze(true);
+      ArrayDeque<Segment> frozen = table.freeze(true, 0);
       for (long step = 0; step < 150_000; step++) {
         int key = random.nextInt(40_000);
         assertThat(get(key)).isEqualTo(model.get(key));
@@ -53,6 +58,37 @@ class HotTableTest {
     }
     model.keySet().forEach(this::remove);
     assertThat(ledger.bytes()).isEqualTo(table.bytes()).isLessThan(2_000);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 32_766, 1_000_000})
+  void stampsTellWhatChangedAndWhatIsNew(int first) {
+    stamps.enter(first);
+    put(1, 0, 16);
+    put(2, 0, 16);
+    stamps.enter(first + 3);
+    assertThat(table.freeze(true, first + 1)).isEmpty();
+    put(2, 1, 16);
+    put(3, 0, 16);
+    put(3, 1, 16);
+    assertThat(IntStream.of(1, 2, 3).map(this::stampOf))
+        .containsExactly(first << 1, (first + 3) << 1, stamps.born());
+  }
+
+  @Test
+  void anEntryWhoseEpochHasWrappedAroundSeemsChangedButNeverNew() {
+    put(1, 0, 16);
+    stamps.enter(1 << 15);
+    put(2, 0, 16);
+    assertThat(stampOf(1)).isEqualTo(stamps.epoch() << 1);
+  }
+
+  @Test
+  void sizesAreKeptClosely() {
+    for (long bytes = 8; bytes < 1L << 33; bytes += bytes / 56 * 8 + 8) {
+      assertThat(Header.bytes(Header.withBytes(-1, bytes)))
+          .isBetween(bytes <= 4096 ? bytes : bytes - bytes / 256, bytes);
+    }
   }
 
   @Test
@@ -107,12 +143,18 @@ class HotTableTest {
     int hash = hashes.applyAsInt(key);
     int slot = table.segment(hash).find(hash, key, NO_NAMESPACE);
     if (slot < 0) {
-      table.insert(hash, key, NO_NAMESPACE, value, bytes);
+      table.insert(hash, key, NO_NAMESPACE, value, bytes, stamps.born());
     } else {
       Segment segment = table.writable(table.segment(hash), hash);
       segment.reference(slot);
       table.setValue(segment, slot, value);
+      table.touch(segment, slot);
     }
+  }
+
+  private int stampOf(int key) {
+    int hash = hashes.applyAsInt(key);
+    return table.segment(hash).stamp(table.segment(hash).find(hash, key, NO_NAMESPACE));
   }
 
   private void remove(int key) {

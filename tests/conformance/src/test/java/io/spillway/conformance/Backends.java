@@ -23,6 +23,11 @@ final class Backends {
     return config;
   }
 
+  static Configuration incremental(Configuration config) {
+    config.setString("execution.checkpointing.incremental", "true");
+    return config;
+  }
+
   static StateBackend load(Configuration config) throws Exception {
     return StateBackendLoader.loadStateBackendFromConfig(
         config, Backends.class.getClassLoader(), null);

@@ -8,6 +8,7 @@ import java.util.Map;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.execution.SavepointFormatType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -39,7 +40,11 @@ class DiskQuotaTest {
       assertThatThrownBy(checkpoint::write).hasMessageContaining("disk-quota");
 
       try (Operator restored =
-          new Operator(Backends.hashmap(), Shape.USUAL, 1, operator.checkpoint().write())) {
+          new Operator(
+              Backends.hashmap(),
+              Shape.USUAL,
+              1,
+              operator.savepoint(SavepointFormatType.CANONICAL).write())) {
         for (int key = 0; key < 2_000; key++) {
           assertThat(restored.state("key " + key, VALUE).value()).isEqualTo(valueOf(key));
         }

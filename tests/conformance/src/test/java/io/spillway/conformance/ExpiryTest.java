@@ -5,11 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+import java.util.stream.StreamSupport;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -40,7 +43,7 @@ class ExpiryTest {
       write(operator, 1, "old");
       nowMs.addAndGet(TTL_MS / 2);
       write(operator, 3, "new");
-      PendingSnapshot before = operator.checkpoint();
+      PendingSnapshot before = operator.savepoint(SavepointFormatType.CANONICAL);
 
       nowMs.addAndGet(TTL_MS / 2);
       idleUntilEntries(operator, KEYS);
@@ -77,6 +80,51 @@ class ExpiryTest {
     }
   }
 
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("io.spillway.conformance.Setup#shared")
+  void largeCollectionsExpireElementByElement(Setup setup) throws Exception {
+    int elements = 30_000;
+    try (Operator operator = open(setup)) {
+      for (String age : List.of("old", "new")) {
+        for (int i = 0; i < elements; i++) {
+          operator.state("key", list).add(age + PADDING);
+          operator.state("key", map).put(age + i, PADDING + i);
+        }
+        nowMs.addAndGet(TTL_MS / 2);
+      }
+      idleUntil(
+          operator,
+          () ->
+              operator.gauge("heapEntries") + operator.gauge("spilledEntries") < elements * 1.1
+                  && holdsOnlyNew(operator));
+      assertThat(operator.state("key", list).get()).hasSize(elements).containsOnly("new" + PADDING);
+      assertThat(operator.state("key", map).keys())
+          .hasSize(elements)
+          .allMatch(key -> key.startsWith("new"));
+
+      nowMs.addAndGet(TTL_MS);
+      idleUntilEntries(operator, 0);
+      operator.idleUntil(() -> operator.gauge("heapEntries") + operator.gauge("spilledBytes") == 0);
+      assertThat(operator.gauge("heapEntries") + operator.gauge("spilledBytes")).isZero();
+    }
+  }
+
+  /** Reading an expired element would remove it, so this reads a restored copy. */
+  private boolean holdsOnlyNew(Operator operator) {
+    try (Operator copy =
+        new Operator(
+            Backends.hashmap(),
+            shape,
+            1,
+            operator.savepoint(SavepointFormatType.CANONICAL).write())) {
+      return copy.state("key", list).get().iterator().next().startsWith("new")
+          && StreamSupport.stream(copy.state("key", map).keys().spliterator(), false)
+              .allMatch(key -> key.startsWith("new"));
+    } catch (Exception e) {
+      throw new AssertionError(e);
+    }
+  }
+
   private Operator open(Setup setup) throws Exception {
     List.of(value, list, map).forEach(descriptor -> descriptor.enableTimeToLive(ttl.build()));
     return new Operator(setup.config(), shape);
@@ -94,16 +142,19 @@ class ExpiryTest {
    * An entry that moves during a pass waits for the next one. So the clock, which may not advance,
    * steps back and forth to start more.
    */
-  private void idleUntilEntries(Operator operator, int entries) throws InterruptedException {
-    var backend = (AbstractKeyedStateBackend<?>) operator.subtasks.get(0).backend;
-
+  private void idleUntil(Operator operator, BooleanSupplier condition) throws InterruptedException {
     long latestMs = nowMs.get();
     operator.idleUntil(
         () -> {
           nowMs.set(latestMs - System.currentTimeMillis() / 700 % 2 * TTL_MS / 4);
-          return backend.numKeyValueStateEntries() <= entries;
+          return condition.getAsBoolean();
         });
     nowMs.set(latestMs);
+  }
+
+  private void idleUntilEntries(Operator operator, int entries) throws InterruptedException {
+    var backend = (AbstractKeyedStateBackend<?>) operator.subtasks.get(0).backend;
+    idleUntil(operator, () -> backend.numKeyValueStateEntries() <= entries);
     assertThat(backend.numKeyValueStateEntries()).isEqualTo(entries);
   }
 }

@@ -21,7 +21,7 @@ final class ListScript<T> extends StateScript<ListState<T>> {
 
   @Override
   Object operate(ListState<T> state, SplittableRandom random) throws Exception {
-    switch (random.nextInt(6)) {
+    switch (random.nextInt(8)) {
       case 0:
         List<T> replacement = makeList(random);
         state.update(replacement);
@@ -35,6 +35,8 @@ final class ListScript<T> extends StateScript<ListState<T>> {
         return null;
       case 2:
         return changeElements(state, random);
+      case 3:
+        return moveThroughClear(state, random);
       default:
         state.add(type.make(random));
         return null;
@@ -52,6 +54,23 @@ final class ListScript<T> extends StateScript<ListState<T>> {
       state.update(changed);
     }
     return changed;
+  }
+
+  /** What a job has got from a list can be read after a clear. */
+  private List<T> moveThroughClear(ListState<T> state, SplittableRandom random) throws Exception {
+    Iterable<T> elements = state.get();
+    if (elements == null) {
+      return null;
+    }
+    state.clear();
+    List<T> kept = new ArrayList<>();
+    for (T element : elements) {
+      if (random.nextInt(8) != 0) {
+        kept.add(element);
+        state.add(element);
+      }
+    }
+    return kept;
   }
 
   private List<T> makeList(SplittableRandom random) {

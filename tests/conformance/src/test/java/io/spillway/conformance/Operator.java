@@ -9,6 +9,7 @@ import java.util.concurrent.RunnableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
+import org.apache.flink.api.common.state.CheckpointListener;
 import org.apache.flink.api.common.state.State;
 import org.apache.flink.api.common.state.StateDescriptor;
 import org.apache.flink.configuration.Configuration;
@@ -19,6 +20,7 @@ import org.apache.flink.runtime.checkpoint.CheckpointType;
 import org.apache.flink.runtime.checkpoint.SavepointType;
 import org.apache.flink.runtime.checkpoint.SnapshotType;
 import org.apache.flink.runtime.state.CheckpointStorageLocationReference;
+import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.runtime.state.KeyedStateHandle;
@@ -87,8 +89,24 @@ final class Operator implements AutoCloseable {
     return snapshot(SavepointType.savepoint(format));
   }
 
+  void confirm(long id) throws Exception {
+    for (Subtask subtask : subtasks) {
+      ((CheckpointListener) subtask.backend).notifyCheckpointComplete(id);
+    }
+  }
+
+  void abort(long id) throws Exception {
+    for (Subtask subtask : subtasks) {
+      ((CheckpointListener) subtask.backend).notifyCheckpointAborted(id);
+    }
+  }
+
   private PendingSnapshot snapshot(SnapshotType type) throws Exception {
-    long id = ++lastCheckpointId;
+    return snapshot(type, ++lastCheckpointId, STORAGE);
+  }
+
+  PendingSnapshot snapshot(SnapshotType type, long id, CheckpointStreamFactory streams)
+      throws Exception {
     CheckpointOptions options =
         CheckpointOptions.alignedNoTimeout(type, CheckpointStorageLocationReference.getDefault());
     boolean canonical =
@@ -100,8 +118,8 @@ final class Operator implements AutoCloseable {
           canonical
               ? StreamOperatorStateHandler.prepareCanonicalSavepoint(
                       subtask.backend, new CloseableRegistry())
-                  .snapshot(id, id, STORAGE, options)
-              : subtask.backend.snapshot(id, id, STORAGE, options));
+                  .snapshot(id, id, streams, options)
+              : subtask.backend.snapshot(id, id, streams, options));
     }
     return new PendingSnapshot(parts);
   }

@@ -18,6 +18,17 @@ interface Script {
   /** Returns everything in the state, without changing it. */
   SortedMap<String, String> contents(Operator operator) throws Exception;
 
+  /** Lists and maps that are often large enough to be spread. */
+  static List<Script> bulky(boolean mutateInPlace) {
+    return List.of(
+        new ListScript<>("bulky string lists", Namespaces.TEXT, ValueType.BULKY_STRING, false),
+        new ListScript<>(
+            "bulky account lists", Namespaces.NONE, ValueType.BULKY_ACCOUNT, mutateInPlace),
+        new MapScript<>("bulky string maps", Namespaces.NONE, ValueType.BULKY_STRING, false),
+        new MapScript<>(
+            "bulky account maps", Namespaces.TEXT, ValueType.BULKY_ACCOUNT, mutateInPlace));
+  }
+
   /** A script for every kind of state, with and without namespaces. */
   static List<Script> all(boolean mutateInPlace) {
     return List.of(

@@ -36,6 +36,10 @@ final class Setup {
     return Backends.spillway(Map.of("mode", mode, "values", values));
   }
 
+  Configuration incrementalConfig() {
+    return Backends.incremental(config());
+  }
+
   boolean sharesValues() {
     return values.equals("shared");
   }

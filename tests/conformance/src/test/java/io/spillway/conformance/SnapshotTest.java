@@ -12,6 +12,7 @@ import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** A snapshot holds the state of the moment of its barrier, wherever it is restored. */
@@ -95,6 +96,24 @@ class SnapshotTest {
       twins.run(1_000);
       twins.restart(twins.tested().savepoint(SavepointFormatType.CANONICAL), setup.config(), 1);
       twins.run(1_000);
+      twins.assertSameContents();
+    }
+  }
+
+  @ParameterizedTest(name = "keys={0} compressed={1}")
+  @CsvSource({"TEXT, false", "LONG, true", "TUPLE, false"})
+  void checkpointsOfHashmapRestore(KeyType keys, boolean compressed) throws Exception {
+    Setup setup = Setup.shared().findFirst().orElseThrow();
+    Shape shape =
+        compressed ? Shape.USUAL.withKeys(keys).withCompression() : Shape.USUAL.withKeys(keys);
+    try (Twins twins = new Twins(setup, Backends.hashmap(), shape, Script.all(true))) {
+      twins.run(4_000);
+      twins.restart(twins.tested().checkpoint(), Backends.hashmap(), 3);
+      twins.restart(twins.tested().checkpoint(), setup.config(), 2);
+      twins.assertSameContents();
+      twins.run(1_000);
+      twins.restartFromCheckpoint(1);
+      twins.restart(twins.tested().savepoint(SavepointFormatType.CANONICAL), setup.config(), 1);
       twins.assertSameContents();
     }
   }

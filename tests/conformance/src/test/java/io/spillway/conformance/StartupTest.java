@@ -10,8 +10,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.flink.api.common.state.ValueStateDescriptor;
-import org.apache.flink.api.common.typeutils.base.IntSerializer;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -45,17 +43,6 @@ class StartupTest {
 
     assertThat(failureOf(Map.of("dirs", directory.toString()), List.of()))
         .contains(Backends.PREFIX + "dirs", directory.toString());
-  }
-
-  @Test
-  void hashmapCheckpointIsRefusedInFavourOfACanonicalSavepoint() throws Exception {
-    List<KeyedStateHandle> checkpoint;
-    try (Operator hashmap = new Operator(Backends.hashmap(), Shape.USUAL)) {
-      hashmap.state("key", new ValueStateDescriptor<>("count", IntSerializer.INSTANCE)).update(1);
-      checkpoint = hashmap.checkpoint().write();
-    }
-
-    assertThat(failureOf(Map.of(), checkpoint)).containsIgnoringCase("canonical savepoint");
   }
 
   /** Starts a backend that must fail, and returns the messages of the failure and its causes. */

@@ -48,6 +48,7 @@ final class Subtask implements AutoCloseable {
       List<KeyedStateHandle> handles)
       throws Exception {
     environment = MockEnvironment.builder().setManagedMemorySize(shape.managedBytes).build();
+    environment.getExecutionConfig().setUseSnapshotCompression(shape.compressed);
     // The mock's own executor would run mail on the sender's thread.
     environment.setMainMailboxExecutor(mail);
     try (CloseableRegistry restoreStreams = new CloseableRegistry()) {

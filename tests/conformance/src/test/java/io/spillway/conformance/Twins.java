@@ -12,18 +12,19 @@ import org.apache.flink.util.IOUtils;
 
 /**
  * Runs the same operations on a backend under test and on hashmap, and fails at the first
- * difference. Only the backend under test is ever snapshotted, restored or rescaled.
+ * difference. Only the backend under test is ever rescaled.
  */
 final class Twins implements AutoCloseable {
-  private static final int KEYS = 3000;
+
   private static final int HOT_KEYS = 8;
 
   private final Setup setup;
   private final Shape shape;
   private final SplittableRandom random;
   private final List<Script> scripts;
-  private final Operator reference;
+  private Operator reference;
   private Operator tested;
+  private int keys = 3000;
   private int records;
 
   Twins(Setup setup, Shape shape) throws Exception {
@@ -31,12 +32,21 @@ final class Twins implements AutoCloseable {
   }
 
   Twins(Setup setup, Shape shape, List<Script> scripts) throws Exception {
+    this(setup, setup.config(), shape, scripts);
+  }
+
+  Twins(Setup setup, Configuration config, Shape shape, List<Script> scripts) throws Exception {
     this.setup = setup;
     this.shape = shape;
     this.scripts = scripts;
     random = setup.newRandom();
-    tested = new Operator(setup.config(), shape);
-    reference = new Operator(Backends.hashmap(), Shape.USUAL.withKeys(shape.keyType));
+    tested = new Operator(config, shape);
+    reference = new Operator(Backends.hashmap(), referenceShape());
+  }
+
+  Twins withKeys(int count) {
+    keys = count;
+    return this;
   }
 
   Operator tested() {
@@ -47,7 +57,7 @@ final class Twins implements AutoCloseable {
   void run(int count) throws Exception {
     for (int i = 0; i < count; i++) {
       records++;
-      int key = random.nextInt(random.nextInt(4) == 0 ? HOT_KEYS : KEYS);
+      int key = random.nextInt(random.nextInt(4) == 0 ? HOT_KEYS : keys);
       do {
         Script script = scripts.get(random.nextInt(scripts.size()));
         long seed = random.nextLong();
@@ -99,8 +109,29 @@ final class Twins implements AutoCloseable {
     tested = new Operator(config, shape, parallelism, handles);
   }
 
+  /** What {@link #rollBack} needs to bring hashmap back to this moment. */
+  List<KeyedStateHandle> snapshotReference() throws Exception {
+    return reference.checkpoint().write();
+  }
+
+  /** Replaces both backends with earlier versions. */
+  void rollBack(
+      List<KeyedStateHandle> checkpoint,
+      List<KeyedStateHandle> ofReference,
+      Configuration config,
+      int parallelism)
+      throws Exception {
+    close();
+    tested = new Operator(config, shape, parallelism, checkpoint);
+    reference = new Operator(Backends.hashmap(), referenceShape(), 1, ofReference);
+  }
+
   void restartFromCheckpoint(int parallelism) throws Exception {
     restart(tested.checkpoint(), setup.config(), parallelism);
+  }
+
+  private Shape referenceShape() {
+    return Shape.USUAL.withKeys(shape.keyType).withClock(shape.clock);
   }
 
   private void assertHolds(Operator operator, Map<Script, SortedMap<String, String>> expected)

@@ -3,7 +3,6 @@ package io.spillway.conformance;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -11,19 +10,13 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
-import org.apache.flink.api.common.typeutils.TypeSerializer;
-import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
-import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
-import org.apache.flink.api.common.typeutils.base.TypeSerializerSingleton;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.core.memory.DataInputView;
-import org.apache.flink.core.memory.DataOutputView;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.VoidNamespaceSerializer;
 import org.junit.jupiter.api.Test;
 
 /** A number that was stored as an int and is now stored as a long. */
-public class UpgradeTest {
+class UpgradeTest {
   private static final int KEYS = 500;
   private static final Configuration CONFIG = Backends.spillway(Map.of("mode", "always"));
 
@@ -88,114 +81,5 @@ public class UpgradeTest {
         new ListStateDescriptor<>("numbers", new NumberSerializer(wide));
     list.enableTimeToLive(StateTtlConfig.newBuilder(Duration.ofSeconds(1)).build());
     return list;
-  }
-
-  private static final class NumberSerializer extends TypeSerializerSingleton<Long> {
-    private static final long serialVersionUID = 1L;
-
-    private final boolean wide;
-
-    NumberSerializer(boolean wide) {
-      this.wide = wide;
-    }
-
-    @Override
-    public void serialize(Long number, DataOutputView out) throws IOException {
-      if (wide) {
-        out.writeLong(number);
-      } else {
-        out.writeInt(number.intValue());
-      }
-    }
-
-    @Override
-    public Long deserialize(DataInputView in) throws IOException {
-      return wide ? in.readLong() : in.readInt();
-    }
-
-    @Override
-    public Long deserialize(Long reuse, DataInputView in) throws IOException {
-      return deserialize(in);
-    }
-
-    @Override
-    public boolean isImmutableType() {
-      return true;
-    }
-
-    @Override
-    public Long createInstance() {
-      return 0L;
-    }
-
-    @Override
-    public Long copy(Long number) {
-      return number;
-    }
-
-    @Override
-    public Long copy(Long number, Long reuse) {
-      return number;
-    }
-
-    @Override
-    public void copy(DataInputView in, DataOutputView out) throws IOException {
-      out.write(in, getLength());
-    }
-
-    @Override
-    public int getLength() {
-      return wide ? Long.BYTES : Integer.BYTES;
-    }
-
-    @Override
-    public boolean equals(Object other) {
-      return other instanceof NumberSerializer && ((NumberSerializer) other).wide == wide;
-    }
-
-    @Override
-    public int hashCode() {
-      return getLength();
-    }
-
-    @Override
-    public TypeSerializerSnapshot<Long> snapshotConfiguration() {
-      NumberSnapshot snapshot = new NumberSnapshot();
-      snapshot.wide = wide;
-      return snapshot;
-    }
-  }
-
-  /** Flink makes this by reflection. */
-  public static final class NumberSnapshot implements TypeSerializerSnapshot<Long> {
-    private boolean wide;
-
-    @Override
-    public int getCurrentVersion() {
-      return 1;
-    }
-
-    @Override
-    public void writeSnapshot(DataOutputView out) throws IOException {
-      out.writeBoolean(wide);
-    }
-
-    @Override
-    public void readSnapshot(int version, DataInputView in, ClassLoader loader) throws IOException {
-      wide = in.readBoolean();
-    }
-
-    @Override
-    public TypeSerializer<Long> restoreSerializer() {
-      return new NumberSerializer(wide);
-    }
-
-    @Override
-    public TypeSerializerSchemaCompatibility<Long> resolveSchemaCompatibility(
-        TypeSerializerSnapshot<Long> old) {
-      return ((NumberSnapshot) old).wide == wide
-          ? TypeSerializerSchemaCompatibility.compatibleAsIs()
-          : TypeSerializerSchemaCompatibility.compatibleAfterMigration();
-    }
   }
 }

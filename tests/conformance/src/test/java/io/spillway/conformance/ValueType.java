@@ -36,6 +36,13 @@ final class ValueType<T> {
           r -> new Account(text(r, r.nextInt(20)), r.nextInt()),
           Account::deposit);
 
+  /** A few of these make a collection large once it has spilled. */
+  static final ValueType<String> BULKY_STRING =
+      new ValueType<>(StringSerializer.INSTANCE, ValueType::bulk, (value, by) -> value + by);
+
+  static final ValueType<Account> BULKY_ACCOUNT =
+      new ValueType<>(Account.SERIALIZER, r -> new Account(bulk(r), r.nextInt()), Account::deposit);
+
   final TypeSerializer<T> serializer;
   private final Function<SplittableRandom, T> maker;
   private final BiFunction<T, Integer, T> changer;
@@ -57,6 +64,10 @@ final class ValueType<T> {
       characters[i] = alphabet.charAt(random.nextInt(alphabet.length()));
     }
     return new String(characters);
+  }
+
+  private static String bulk(SplittableRandom random) {
+    return text(random, 5) + "x".repeat(random.nextInt(1 << random.nextInt(10, 15)));
   }
 
   T make(SplittableRandom random) {

@@ -1,4 +1,4 @@
-package io.spillway.checkpoint;
+package io.spillway.restore;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -9,6 +9,9 @@ import java.util.Random;
 import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.runtime.state.memory.ByteStreamStateHandle;
 import org.junit.jupiter.api.Test;
+
+
+
 
 class RestoreStreamTest {
   private final byte[] bytes = new byte[300_000];

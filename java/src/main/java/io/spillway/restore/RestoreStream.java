@@ -1,12 +1,15 @@
-package io.spillway.checkpoint;
+package io.spillway.restore;
 
 import java.io.IOException;
 import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.core.fs.FSDataInputStream;
+import org.apache.flink.runtime.state.StreamStateHandle;
+
+
 
 /**
- * A snapshot's stream as Flink's canonical reader needs it: buffered, since that reads numbers byte
- * by byte, and closed when the task is cancelled.
+ * A snapshot's stream: buffered, since serializers read numbers byte by byte, and closed when the
+ * task is cancelled.
  */
 final class RestoreStream extends FSDataInputStream {
   private static final int BUFFER_BYTES = 64 << 10;
@@ -25,6 +28,11 @@ final class RestoreStream extends FSDataInputStream {
     this.source = source;
     this.cancellation = cancellation;
     cancellation.registerCloseable(source);
+  }
+
+  static RestoreStream open(StreamStateHandle handle, CloseableRegistry cancellation)
+      throws IOException {
+    return new RestoreStream(handle.openInputStream(), cancellation);
   }
 
   @Override

@@ -1,0 +1,79 @@
+package io.spillway.checkpoint;
+
+import io.spillway.codec.ValueCodec;
+import io.spillway.format.Table;
+import io.spillway.state.KnownState;
+import io.spillway.state.StateRegistry;
+import io.spillway.tier.Tiers;
+import io.spillway.timer.TimerQueues;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
+import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
+
+
+
+/** The synchronous phase of any snapshot. It copies no entry. */
+@Internal
+public final class Freezer<K> {
+  private final AbstractKeyedStateBackend<K> backend;
+  private final Tiers tiers;
+  private final StateRegistry<K> states;
+  private final TimerQueues timers;
+
+  /** {@code backend} only supplies Flink's settings. */
+  public Freezer(
+      AbstractKeyedStateBackend<K> backend,
+      Tiers tiers,
+      StateRegistry<K> states,
+      TimerQueues timers) {
+    this.backend = backend;
+    this.tiers = tiers;
+    this.states = states;
+    this.timers = timers;
+  }
+
+  /** Does now what {@link #freeze} would, so that it is known whether old files still fit. */
+  void migrateIfNeeded() throws IOException {
+    states.allForSnapshot();
+  }
+
+  /**
+   * Freezes all states and timers.
+   *
+   * @param filtered whether Flink's filters for full snapshots apply
+   * @param since the first epoch whose changes are wanted, or zero for everything
+   */
+  FrozenBackend<K> freeze(boolean filtered, int since) throws IOException {
+    List<StateMetaInfoSnapshot> metaInfos = new ArrayList<>();
+    List<FrozenTable> tables = new ArrayList<>();
+    for (KnownState<K, ?, ?> state : states.allForSnapshot()) {
+      metaInfos.add(state.metaInfo.snapshot());
+      String name = state.metaInfo.getName();
+      ValueCodec.ElementChange filter = filtered ? state.newSnapshotFilter() : null;
+      tables.add(
+          new FrozenTable(
+              new Table(name, Table.Role.ENTRIES), state.id, state.newValueCodec(false), filter));
+      if (state.hasParts()) {
+        tables.add(
+            new FrozenTable(
+                new Table(name, Table.Role.PARTS),
+                state.partsId(),
+                state.newValueCodec(true),
+                filter));
+      }
+    }
+    timers
+        .describe()
+        .forEach(
+            (number, metaInfo) -> {
+              metaInfos.add(metaInfo);
+              tables.add(
+                  new FrozenTable(
+                      new Table(metaInfo.getName(), Table.Role.TIMERS), number, null, null));
+            });
+    return new FrozenBackend<>(backend, tiers, metaInfos, tables, since);
+  }
+}

@@ -1,0 +1,146 @@
+package io.spillway.checkpoint;
+
+import io.spillway.codec.RecordBatch;
+import io.spillway.codec.ValueKind;
+import io.spillway.format.DataFile;
+import io.spillway.format.DataFileWriter;
+import io.spillway.tier.FrozenView;
+import io.spillway.tier.Tiers;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
+import org.apache.flink.runtime.state.FullSnapshotResources;
+import org.apache.flink.runtime.state.KeyGroupRange;
+import org.apache.flink.runtime.state.KeyValueStateIterator;
+import org.apache.flink.runtime.state.KeyedBackendSerializationProxy;
+import org.apache.flink.runtime.state.StreamCompressionDecorator;
+import org.apache.flink.runtime.state.UncompressedStreamCompressionDecorator;
+import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
+import org.jspecify.annotations.Nullable;
+
+
+
+/** A backend at a barrier, for one reader on another thread. */
+final class FrozenBackend<K> implements FullSnapshotResources<K> {
+  /** A state's entries and then its parts, if it has any, for all states. Then the timer queues. */
+  final List<FrozenTable> tables;
+
+  final FrozenView view;
+  final long nextCollectionId;
+  private final List<StateMetaInfoSnapshot> metaInfos;
+  private final TypeSerializer<K> keySerializer;
+  private final KeyGroupRange range;
+  private final int totalGroups;
+  private final StreamCompressionDecorator compression;
+
+  FrozenBackend(
+      AbstractKeyedStateBackend<K> backend,
+      Tiers tiers,
+      List<StateMetaInfoSnapshot> metaInfos,
+      List<FrozenTable> tables,
+      int since) {
+    this.metaInfos = metaInfos;
+    this.tables = tables;
+    keySerializer = backend.getKeySerializer().duplicate();
+    range = backend.getKeyGroupRange();
+    totalGroups = backend.getNumberOfKeyGroups();
+    compression = backend.getKeyGroupCompressionDecorator();
+    nextCollectionId = tiers.nextCollectionId();
+    // Last, so that no failure above leaves it open.
+    view =
+        tiers.freezeEntries(
+            tables.stream().map(table -> table.number).collect(Collectors.toList()), since);
+  }
+
+  boolean compresses() {
+    return compression != UncompressedStreamCompressionDecorator.INSTANCE;
+  }
+
+  /** The serializers and the states, in Flink's own bytes. */
+  byte[] flinkHeader() throws IOException {
+    DataOutputSerializer out = new DataOutputSerializer(1024);
+    new KeyedBackendSerializationProxy<>(keySerializer, metaInfos, compresses()).write(out);
+    return out.getCopyOfBuffer();
+  }
+
+  /** Writes each key group's deletions and then its records, table by table. */
+  @Nullable DataFile write(OutputStream out, UUID id, boolean onlyChanges) throws IOException {
+    DataFileWriter file =
+        new DataFileWriter(
+            out,
+            id,
+            tables.stream().map(table -> table.description).collect(Collectors.toList()),
+            compresses());
+    for (int group = 0; group < range.getNumberOfKeyGroups(); group++) {
+      int keyGroup = range.getStartKeyGroup() + group;
+      for (int position = 0; position < tables.size(); position++) {
+        FrozenTable table = tables.get(position);
+        for (RecordBatch keys = view.nextDeletions(table.number, group);
+            keys != null;
+            keys = view.nextDeletions(table.number, group)) {
+          keys.drainTo(file.records(keyGroup, position, true));
+        }
+        for (RecordBatch batch = table.next(view, group);
+            batch != null;
+            batch = table.next(view, group)) {
+          // A list that the job has emptied in place comes without bytes.
+          while (onlyChanges && table.holds(ValueKind.LIST) && batch.next()) {
+            batch.writeTo(
+                file.records(keyGroup, position, batch.valueLength() == 0),
+                CanonicalSource.NO_BYTES);
+          }
+          batch.drainTo(file.records(keyGroup, position, false));
+        }
+      }
+    }
+    return file.finish();
+  }
+
+  @Override
+  public List<StateMetaInfoSnapshot> getMetaInfoSnapshots() {
+    return metaInfos;
+  }
+
+  @Override
+  public KeyValueStateIterator createKVStateIterator() throws IOException {
+    List<CanonicalSource> sources = new ArrayList<>();
+    for (Iterator<FrozenTable> each = tables.iterator(); each.hasNext(); ) {
+      FrozenTable table = each.next();
+      if (table.holds(ValueKind.LIST)) {
+        sources.add(new ListSource(view, table, each.next()));
+      } else if (table.holds(ValueKind.MAP)) {
+        sources.add(new MapSource(view, table, each.next()));
+      } else {
+        sources.add(new PlainSource(view, table));
+      }
+    }
+    return new CanonicalIterator(sources, range, totalGroups);
+  }
+
+  @Override
+  public KeyGroupRange getKeyGroupRange() {
+    return range;
+  }
+
+  @Override
+  public TypeSerializer<K> getKeySerializer() {
+    return keySerializer;
+  }
+
+  @Override
+  public StreamCompressionDecorator getStreamCompressionDecorator() {
+    return compression;
+  }
+
+  @Override
+  public void release() {
+    view.close();
+  }
+}

@@ -1,0 +1,70 @@
+package io.spillway.checkpoint;
+
+import io.spillway.codec.RecordBatch;
+import io.spillway.codec.ValueCodec;
+import io.spillway.codec.ValueKind;
+import io.spillway.format.Table;
+import io.spillway.tier.FrozenView;
+import io.spillway.tier.RecordCursor;
+import java.io.IOException;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.jspecify.annotations.Nullable;
+
+
+
+/** One table of a snapshot. Must be made on the task thread, since it duplicates serializers. */
+final class FrozenTable {
+  final Table description;
+
+  /** Its number in the store. */
+  final int number;
+
+  /** Null for timers. */
+  final @Nullable ValueCodec<Object> codec;
+
+  private final ValueCodec.@Nullable ElementChange filter;
+  private final DataInputDeserializer in = new DataInputDeserializer();
+  private final DataOutputSerializer out = new DataOutputSerializer(16);
+
+  /**
+   * {@code filter} leaves out what Flink does not want in a snapshot: state whose TTL has passed.
+   */
+  FrozenTable(
+      Table description,
+      int number,
+      @Nullable ValueCodec<Object> codec,
+      ValueCodec.@Nullable ElementChange filter) {
+    this.description = description;
+    this.number = number;
+    this.codec = codec;
+    this.filter = filter;
+  }
+
+  boolean holds(ValueKind kind) {
+    return codec != null && codec.kind == kind;
+  }
+
+  RecordCursor cursor(FrozenView view, int group) {
+    return new RecordCursor(() -> next(view, group));
+  }
+
+  /** See {@link FrozenView#next}. */
+  @Nullable RecordBatch next(FrozenView view, int group) throws IOException {
+    RecordBatch batch = view.next(number, group);
+    if (batch == null || codec == null || filter == null) {
+      return batch;
+    }
+    out.clear();
+    while (batch.next()) {
+      Object kept = codec.changeElements(codec.read(batch.value(in)), filter);
+      if (kept != null) {
+        RecordBatch.writeField(out, batch.copyKey(), 0, batch.keyLength());
+        int start = RecordBatch.beginField(out);
+        codec.write(kept, out);
+        RecordBatch.endField(out, start);
+      }
+    }
+    return new RecordBatch(out.getSharedBuffer(), 0, out.length());
+  }
+}

@@ -1,0 +1,78 @@
+package io.spillway.codec;
+
+import io.spillway.size.SharedByEntries;
+import java.io.IOException;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.base.MapSerializer;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.jspecify.annotations.Nullable;
+
+
+
+/**
+ * One value of a map, as in Flink's canonical format: a byte that says whether it is null, then its
+ * bytes.
+ */
+@Internal
+public final class ElementCodec<V> extends ValueCodec<Object> {
+  /** Stands for a null value or key, which no table can hold. */
+  public static final Object NULL = new SharedByEntries() {};
+
+  private final MapSerializer<?, V> maps;
+  private final TypeSerializer<V> values;
+
+  ElementCodec(MapSerializer<?, V> maps) {
+    super(ValueKind.ELEMENT, maps);
+    this.maps = maps;
+    this.values = maps.getValueSerializer();
+  }
+
+  public static Object mask(@Nullable Object value) {
+    return value == null ? NULL : value;
+  }
+
+  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
+  public static <T> @Nullable T unmask(@Nullable Object element) {
+    return element == NULL ? null : (T) element;
+  }
+
+  @Override
+  public ValueCodec<Object> duplicate() {
+    return new ElementCodec<>(new MapSerializer<>(maps.getKeySerializer(), values.duplicate()));
+  }
+
+  @Override
+  public void write(Object element, DataOutputSerializer out) throws IOException {
+    out.writeBoolean(element == NULL);
+    if (element != NULL) {
+      values.serialize(unmask(element), out);
+    }
+  }
+
+  @Override
+  public Object read(DataInputDeserializer in) throws IOException {
+    return in.readBoolean() ? NULL : mask(values.deserialize(in));
+  }
+
+  @Override
+  public boolean isMutable() {
+    return !values.isImmutableType();
+  }
+
+  @Override
+  public boolean changesWhenExposed() {
+    return isMutable() && !Rows.areWrittenBack(values);
+  }
+
+  @Override
+  public Object copy(Object element) {
+    return element == NULL ? NULL : values.copy(unmask(element));
+  }
+
+  @Override
+  public @Nullable Object changeElements(Object element, ElementChange change) {
+    return change.apply(element);
+  }
+}

@@ -1,0 +1,126 @@
+package io.spillway.format;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.zip.CRC32C;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.memory.DataOutputSerializer;
+
+
+
+/**
+ * The file that describes one subtask's checkpoint. {@code docs/checkpoint-format.md} has its
+ * layout.
+ */
+@Internal
+public final class Manifest {
+  /** "SPWY". RocksDB and ForSt start their own with a small number. */
+  private static final int MAGIC = 0x5350_5759;
+
+  private static final int VERSION = 1;
+  private static final int HEADER_BYTES = 3 * Integer.BYTES;
+  private static final int HIGHEST_FLINK_VERSION = 255;
+
+  /** No large collection has this number or a higher one. */
+  public final long nextCollectionId;
+
+  /** The serializers and the states, as Flink's canonical format has them at its start. */
+  public final byte[] flinkHeader;
+
+  /** In the order in which they apply. */
+  public final List<DataFile> files;
+
+  public Manifest(long nextCollectionId, byte[] flinkHeader, List<DataFile> files) {
+    this.nextCollectionId = nextCollectionId;
+    this.flinkHeader = flinkHeader;
+    this.files = files;
+  }
+
+  /** {@code name} says in errors which file this is. */
+  public static Manifest read(InputStream in, String name) throws IOException {
+    byte[] header = in.readNBytes(HEADER_BYTES);
+    if (header.length < HEADER_BYTES) {
+      throw FormatException.damaged(name, "it is cut short");
+    }
+    ByteBuffer numbers = ByteBuffer.wrap(header);
+    requireMagic(numbers.getInt(), name);
+    int version = numbers.getInt();
+    byte[] body = in.readNBytes(Math.max(0, numbers.getInt()));
+    byte[] checksum = in.readNBytes(Integer.BYTES);
+    if (checksum.length < Integer.BYTES) {
+      throw FormatException.damaged(name, "it is cut short");
+    } else if (ByteBuffer.wrap(checksum).getInt() != checksum(header, body)) {
+      throw FormatException.damaged(name, "its checksum does not match");
+    } else if (version != VERSION) {
+      throw new FormatException(
+          "The checkpoint file "
+              + name
+              + " has version "
+              + version
+              + " of Spillway's format, and this Spillway reads version "
+              + VERSION
+              + ". Use the Spillway that wrote it or a later one. To go back to this one, take a"
+              + " canonical savepoint with that.");
+    }
+    return parse(ByteBuffer.wrap(body));
+  }
+
+  public byte[] toBytes() throws IOException {
+    DataOutputSerializer out = new DataOutputSerializer(flinkHeader.length + 256);
+    out.writeLong(nextCollectionId);
+    out.writeInt(flinkHeader.length);
+    out.write(flinkHeader);
+    out.writeInt(files.size());
+    for (DataFile file : files) {
+      out.writeLong(file.id.getMostSignificantBits());
+      out.writeLong(file.id.getLeastSignificantBits());
+      out.writeLong(file.length);
+      out.writeLong(file.footerOffset);
+      out.writeLong(file.recordBytes);
+    }
+    byte[] body = out.getCopyOfBuffer();
+    byte[] header =
+        ByteBuffer.allocate(HEADER_BYTES).putInt(MAGIC).putInt(VERSION).putInt(body.length).array();
+    return ByteBuffer.allocate(HEADER_BYTES + body.length + Integer.BYTES)
+        .put(header)
+        .put(body)
+        .putInt(checksum(header, body))
+        .array();
+  }
+
+  private static void requireMagic(int magic, String name) throws FormatException {
+    if (magic > 0 && magic <= HIGHEST_FLINK_VERSION) {
+      throw new FormatException(
+          "Spillway cannot restore "
+              + name
+              + ", which is from a checkpoint or native savepoint of RocksDB or ForSt. Run the job"
+              + " on that backend, take a canonical savepoint with 'flink savepoint --type"
+              + " canonical', and restore from that.");
+    } else if (magic != MAGIC) {
+      throw FormatException.damaged(name, "it does not start as Spillway's do");
+    }
+  }
+
+  private static Manifest parse(ByteBuffer body) {
+    long nextCollectionId = body.getLong();
+    byte[] flinkHeader = new byte[body.getInt()];
+    body.get(flinkHeader);
+    List<DataFile> files = new ArrayList<>();
+    for (int left = body.getInt(); left > 0; left--) {
+      UUID id = new UUID(body.getLong(), body.getLong());
+      files.add(new DataFile(id, body.getLong(), body.getLong(), body.getLong()));
+    }
+    return new Manifest(nextCollectionId, flinkHeader, files);
+  }
+
+  private static int checksum(byte[] header, byte[] body) {
+    CRC32C checksum = new CRC32C();
+    checksum.update(header);
+    checksum.update(body);
+    return (int) checksum.getValue();
+  }
+}

@@ -1,0 +1,121 @@
+package io.spillway.large;
+
+import io.spillway.codec.Head;
+import io.spillway.codec.KeyCodec;
+import io.spillway.codec.ValueCodec;
+import io.spillway.tier.Access;
+import io.spillway.tier.StateTable;
+import io.spillway.tier.Tiers;
+import java.io.IOException;
+import java.util.function.BooleanSupplier;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.state.StateDescriptor;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
+import org.jspecify.annotations.Nullable;
+
+
+
+/**
+ * One state's lists or maps of type {@code C}, whole or large.
+ *
+ * <p>A collection that grows past a limit is <i>spread</i>: a {@link Head} takes its place, and its
+ * parts become entries of a second table, which spill, load, expire and reach checkpoints one by
+ * one. Only calls to the first table move state, so each operation starts with one and is then left
+ * alone.
+ */
+@Internal
+public abstract class LargeCollections<K, N, C> {
+  /** The whole collections and the heads. */
+  public final StateTable<K, N, Object> table;
+
+  final StateTable<Long, Object, Object> parts;
+  final Tiers tiers;
+
+  LargeCollections(
+      Tiers tiers, StateTable<K, N, Object> table, StateTable<Long, Object, Object> parts) {
+    this.tiers = tiers;
+    this.table = table;
+    this.parts = parts;
+  }
+
+  /** Stores a collection that has elements in place of what the entry had. */
+  public final void replace(int group, K key, N namespace, C whole) {
+    trashIfLarge(group, key, namespace);
+    store(group, key, namespace, whole);
+  }
+
+  public final void clear(int group, K key, N namespace) {
+    trashIfLarge(group, key, namespace);
+    table.remove(group, key, namespace);
+  }
+
+  /** Has both tables swept for what has expired. */
+  public abstract void expire(long ttlMs, TtlTimeProvider clock);
+
+  /** Reads a whole or large collection from any thread, with that thread's serializers. */
+  @SuppressWarnings("unchecked")
+  public final @Nullable C peek(
+      int group, K key, N namespace, KeyCodec<K, N> ownKeys, TypeSerializer<C> ownSerializer)
+      throws IOException {
+    Object stored =
+        table.peek(group, key, namespace, ownKeys, ValueCodec.of(type(), ownSerializer));
+    return stored instanceof Head ? peekLarge(group, (Head) stored, ownSerializer) : (C) stored;
+  }
+
+  /** Stores a collection that has elements, in an entry that has no head. */
+  public final void store(int group, K key, N namespace, C whole) {
+    table.put(group, key, namespace, whole);
+    spreadIfOversize(group, key, namespace, whole);
+  }
+
+  abstract StateDescriptor.Type type();
+
+  abstract C peekLarge(int group, Head head, TypeSerializer<C> ownSerializer) throws IOException;
+
+  /** Makes the collection's parts, and returns their head. */
+  abstract Head spread(int group, Long id, C whole, long heapBytes, boolean toHeap);
+
+  /** Returns what {@link Trash#add} takes. */
+  abstract BooleanSupplier removal(int group, Head head);
+
+  /**
+   * The entry's value, for an operation on one element. A head if that is too large for such use.
+   */
+  @SuppressWarnings("unchecked")
+  final @Nullable Object getForElement(int group, K key, N namespace, Access access) {
+    Object stored = table.get(group, key, namespace, access);
+    return stored == null || stored instanceof Head
+        ? stored
+        : spreadIfOversize(group, key, namespace, (C) stored);
+  }
+
+  final void trash(int group, Head head) {
+    tiers.trash.add(head.id, removal(group, head));
+  }
+
+  /** Must directly follow the call in which the table saw {@code whole}. */
+  private Object spreadIfOversize(int group, K key, N namespace, C whole) {
+    if (!table.lastWasOversize()) {
+      return whole;
+    }
+    Long id = tiers.newCollectionId();
+    // The job may hold elements of a collection that was on the heap, and go on changing them.
+    boolean toHeap = !table.lastWasRead();
+    if (toHeap) {
+      parts.watchKey(id, table.lastBytes());
+    }
+    Head head = spread(group, id, whole, table.lastBytes(), toHeap);
+    tiers.withoutMoving(() -> table.put(group, key, namespace, head));
+    tiers.noteMove();
+    return head;
+  }
+
+  /** Where no collection is large, a spilled one can be replaced without reading it. */
+  private void trashIfLarge(int group, K key, N namespace) {
+    Object old = parts.isEmpty(group) ? null : table.get(group, key, namespace, Access.READ);
+    if (old instanceof Head) {
+      trash(group, (Head) old);
+    }
+  }
+}

@@ -1,0 +1,239 @@
+package io.spillway.large;
+
+import io.spillway.codec.Head;
+import io.spillway.codec.ValueCodec;
+import io.spillway.tier.Access;
+import io.spillway.tier.StateTable;
+import io.spillway.tier.Tiers;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.PrimitiveIterator;
+import java.util.function.BooleanSupplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.LongStream;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.state.StateDescriptor;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
+import org.jspecify.annotations.Nullable;
+
+
+
+/**
+ * One state's lists. A large one is a run of numbered chunks. Some may be missing, since a chunk
+ * goes when its last element expires or is removed.
+ */
+@Internal
+public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
+  /**
+   * The heap that a full chunk takes. A spilled one is read and written whole for each addition.
+   */
+  private static final long CHUNK_BYTES = 8 << 10;
+
+  private static final int REMOVALS_PER_STEP = 4;
+
+  /** Counts the heads that went because all their elements had expired. */
+  int expiredHeads;
+
+  private final String name;
+
+  public Lists(
+      Tiers tiers,
+      String name,
+      StateTable<K, N, Object> table,
+      StateTable<Long, Object, Object> chunks) {
+    super(tiers, table, chunks);
+    this.name = name;
+  }
+
+  /**
+   * The entry's elements, or null if it has none. A large list is read as it is used.
+   *
+   * @param shared whether the job gets the list itself, so that it sees and makes later changes
+   * @param pass applied to each element that a large list hands out
+   */
+  @SuppressWarnings("unchecked")
+  public @Nullable List<T> get(
+      int group, K key, N namespace, boolean shared, UnaryOperator<T> pass) {
+    Object stored = table.get(group, key, namespace, shared ? Access.EXPOSE : Access.READ);
+    if (!(stored instanceof Head)) {
+      return stored == null || ((List<T>) stored).isEmpty() ? null : (List<T>) stored;
+    }
+    Head head = trim(group, key, namespace, (Head) stored);
+    return head == null
+        ? null
+        : new LargeList<>(
+            this, group, head, () -> table.get(group, key, namespace, Access.READ), shared, pass);
+  }
+
+  public static boolean isLarge(List<?> list) {
+    return list instanceof LargeList;
+  }
+
+  @SuppressWarnings("unchecked")
+  public void add(int group, K key, N namespace, T element) {
+    Object stored = getForElement(group, key, namespace, Access.WRITE);
+    if (stored instanceof Head) {
+      addToLarge(group, key, namespace, (Head) stored, element);
+    } else if (stored != null) {
+      ((List<T>) stored).add(element);
+    } else {
+      table.put(group, key, namespace, listOf(element));
+    }
+  }
+
+  /** May keep {@code elements}, which must be an {@code ArrayList} that has some. */
+  @SuppressWarnings("unchecked")
+  public void addAll(int group, K key, N namespace, List<T> elements) {
+    Object stored = getForElement(group, key, namespace, Access.WRITE);
+    if (stored instanceof Head) {
+      elements.forEach(element -> add(group, key, namespace, element));
+    } else if (stored != null) {
+      ((List<T>) stored).addAll(elements);
+      store(group, key, namespace, (List<T>) stored);
+    } else {
+      store(group, key, namespace, elements);
+    }
+  }
+
+  /**
+   * Moves the sources' elements to the end of the target. A large list that comes first stays in
+   * place.
+   */
+  @SuppressWarnings("unchecked")
+  public void merge(int group, K key, N target, Collection<N> sources) {
+    List<Object> taken = new ArrayList<>();
+    for (N source : sources) {
+      Object stored = table.get(group, key, source, Access.WRITE);
+      if (stored != null) {
+        table.remove(group, key, source);
+        taken.add(stored);
+      }
+    }
+    for (Object stored : taken) {
+      if (!(stored instanceof Head)) {
+        if (!((List<T>) stored).isEmpty()) {
+          addAll(group, key, target, (List<T>) stored);
+        }
+      } else if (table.get(group, key, target, Access.READ) == null) {
+        table.put(group, key, target, stored);
+      } else {
+        Head head = (Head) stored;
+        for (long number = head.firstChunk; number < head.endChunk; number++) {
+          List<T> chunk = chunk(group, head, number, Access.WRITE);
+          parts.remove(group, head.id, number);
+          chunk.forEach(element -> add(group, key, target, element));
+        }
+      }
+    }
+  }
+
+  @Override
+  public void expire(long ttlMs, TtlTimeProvider clock) {
+    tiers.expire(parts, ttlMs, clock, null);
+    tiers.expire(
+        table,
+        ttlMs,
+        clock,
+        (group, key, namespace, dropExpired) -> {
+          Object stored = table.get(group, key, namespace, Access.READ);
+          if (stored instanceof Head) {
+            trim(group, key, namespace, (Head) stored);
+          }
+        });
+  }
+
+  @Override
+  StateDescriptor.Type type() {
+    return StateDescriptor.Type.LIST;
+  }
+
+  @Override
+  @SuppressWarnings("unchecked")
+  List<T> peekLarge(int group, Head head, TypeSerializer<List<T>> ownSerializer) {
+    ValueCodec<Object> ownValues = ValueCodec.ofParts(type(), ownSerializer);
+    List<T> list = new ArrayList<>();
+    for (long number = head.firstChunk; number < head.endChunk; number++) {
+      Object chunk = parts.peek(group, head.id, number, parts.keys, ownValues);
+      list.addAll(chunk == null ? List.of() : (List<T>) chunk);
+    }
+    return list;
+  }
+
+  @Override
+  Head spread(int group, Long id, List<T> whole, long heapBytes, boolean toHeap) {
+    int perChunk = (int) Math.max(1, CHUNK_BYTES * whole.size() / heapBytes);
+    long chunks = 0;
+    for (int from = 0; from < whole.size(); from += perChunk) {
+      tiers.trash.removeSome();
+      List<T> chunk = new ArrayList<>(whole.subList(from, Math.min(from + perChunk, whole.size())));
+      parts.addNew(group, id, chunks++, chunk, toHeap);
+    }
+    return new Head(id, 0, chunks);
+  }
+
+  @Override
+  BooleanSupplier removal(int group, Head head) {
+    PrimitiveIterator.OfLong numbers = LongStream.range(head.firstChunk, head.endChunk).iterator();
+    return () -> {
+      for (int i = 0; i < REMOVALS_PER_STEP && numbers.hasNext(); i++) {
+        parts.remove(group, head.id, numbers.nextLong());
+      }
+      return numbers.hasNext();
+    };
+  }
+
+  /** Empty if the chunk is missing. */
+  @SuppressWarnings("unchecked")
+  List<T> chunk(int group, Head head, long number, Access access) {
+    Object chunk = parts.get(group, head.id, number, access);
+    return chunk == null ? List.of() : (List<T>) chunk;
+  }
+
+  IllegalStateException clearedEarlier() {
+    return new IllegalStateException(
+        "A large list of state '"
+            + name
+            + "' was read after the record in which it was cleared or replaced. Copy its elements"
+            + " before that.");
+  }
+
+  private void addToLarge(int group, K key, N namespace, Head head, T element) {
+    List<T> last = chunk(group, head, head.endChunk - 1, Access.WRITE);
+    if (!last.isEmpty() && parts.lastBytes() < CHUNK_BYTES) {
+      last.add(element);
+      return;
+    }
+    tiers.trash.removeSome();
+    parts.put(group, head.id, head.endChunk, listOf(element));
+    tiers.withoutMoving(
+        () ->
+            table.put(
+                group, key, namespace, new Head(head.id, head.firstChunk, head.endChunk + 1)));
+  }
+
+  /** Moves the head past missing chunks, or removes it and returns null if all are. */
+  private @Nullable Head trim(int group, K key, N namespace, Head head) {
+    long first = head.firstChunk;
+    while (first < head.endChunk && chunk(group, head, first, Access.READ).isEmpty()) {
+      first++;
+    }
+    if (first == head.endChunk) {
+      table.remove(group, key, namespace);
+      expiredHeads++;
+      return null;
+    } else if (first == head.firstChunk) {
+      return head;
+    }
+    Head trimmed = new Head(head.id, first, head.endChunk);
+    table.put(group, key, namespace, trimmed);
+    return trimmed;
+  }
+
+  private static <T> List<T> listOf(T element) {
+    List<T> list = new ArrayList<>();
+    list.add(element);
+    return list;
+  }
+}

@@ -1,0 +1,101 @@
+package io.spillway.restore;
+
+import io.spillway.codec.Head;
+import io.spillway.codec.RecordBatch;
+import io.spillway.state.KnownState;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.base.ListSerializer;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.runtime.state.CompositeKeySerializationUtils;
+import org.apache.flink.runtime.state.FullSnapshotUtil;
+import org.apache.flink.runtime.state.StreamCompressionDecorator;
+
+
+
+/** Reads a canonical savepoint. Unlike Flink's reader, it never holds a large list whole. */
+final class CanonicalReader extends GroupReader {
+  private final int prefixBytes;
+  private final DataInputDeserializer keyIn = new DataInputDeserializer();
+  private final DataOutputSerializer record = new DataOutputSerializer(256);
+
+  CanonicalReader(Destination<?> destination) {
+    super(destination);
+    prefixBytes =
+        CompositeKeySerializationUtils.computeRequiredBytesInKeyGroupPrefix(
+            destination.totalGroups);
+  }
+
+  @Override
+  void readGroup(
+      int keyGroup,
+      InputStream stream,
+      StreamCompressionDecorator compression,
+      List<Loader> loaders)
+      throws IOException {
+    try (InputStream decompressed = compression.decorateWithCompression(stream)) {
+      Recorder in = new Recorder(decompressed);
+      for (int state = in.plain.readUnsignedShort();
+          state != FullSnapshotUtil.END_OF_KEY_GROUP_MARK; ) {
+        byte[] key = new byte[in.plain.readInt()];
+        in.plain.readFully(key);
+        readValue(
+            loaders.get(state), destination.positionOf(keyGroup), key, in.plain.readInt(), in);
+        state = FullSnapshotUtil.hasMetaDataFollowsFlag(key) ? in.plain.readUnsignedShort() : state;
+      }
+    }
+  }
+
+  private void readValue(Loader loader, int group, byte[] key, int length, Recorder in)
+      throws IOException {
+    int keyLength = key.length - prefixBytes;
+    keyIn.setBuffer(key, prefixBytes, keyLength);
+    record.clear();
+    if (loader.timers != null) {
+      in.plain.skipBytesToRead(length);
+      loader.timers.apply(keyIn, false);
+      return;
+    }
+    KnownState<?, ?, ?> state = loader.state();
+    if (state.isMap()) {
+      // Nothing marks where the map's key starts. Only reading what comes before it can tell.
+      loader.keys().readKey(keyIn);
+      loader.keys().readNamespace(keyIn);
+      int split = keyIn.getPosition();
+      RecordBatch.writeField(record, key, split, key.length - split);
+      int start = RecordBatch.beginField(record);
+      in.copy(length, record);
+      RecordBatch.endField(record, start);
+      loader.maps().add(group, Arrays.copyOfRange(key, prefixBytes, split), record);
+    } else if (state.hasParts() && length > ListBuilder.maxWholeBytes(destination.tiers)) {
+      readLargeList(
+          loader,
+          new ListBuilder(
+              destination.tiers, state, group, Arrays.copyOfRange(key, prefixBytes, key.length)),
+          length,
+          in);
+    } else {
+      record.write(key, prefixBytes, keyLength);
+      if (state.hasParts()) {
+        record.writeByte(Head.WHOLE);
+      }
+      in.copy(length, record);
+      destination.tiers.records.put(state.id, group, record, keyLength);
+    }
+  }
+
+  private static void readLargeList(Loader loader, ListBuilder list, int length, Recorder in)
+      throws IOException {
+    TypeSerializer<?> elements = ((ListSerializer<?>) loader.values()).getElementSerializer();
+    for (int left = length - in.copy(elements, list.nextElement());
+        left > 0;
+        left -= 1 + in.copy(elements, list.nextElement())) {
+      in.plain.readByte();
+    }
+    list.finish();
+  }
+}

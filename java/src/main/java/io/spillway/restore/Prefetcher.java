@@ -1,0 +1,115 @@
+package io.spillway.restore;
+
+import io.spillway.format.Block;
+import io.spillway.format.DataFile;
+import io.spillway.format.DataFileReader;
+import io.spillway.format.FormatException;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.core.fs.CloseableRegistry;
+import org.apache.flink.runtime.state.KeyGroupRange;
+import org.apache.flink.runtime.state.StreamStateHandle;
+import org.apache.flink.runtime.state.filesystem.FileStateHandle;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
+import org.jspecify.annotations.Nullable;
+
+
+
+/**
+ * Downloads, checks and decompresses a few data files at a time, in the order in which they were
+ * asked for.
+ */
+final class Prefetcher implements AutoCloseable {
+  private static final int THREADS = 4;
+
+  /** For each file. A block has about 256 KiB. */
+  private static final int BLOCKS_AHEAD = 4;
+
+  private static final long CANCELLATION_CHECK_MS = 100;
+  private static final Object END = new Object();
+
+  private final ExecutorService threads =
+      Executors.newFixedThreadPool(THREADS, new ExecutorThreadFactory("spillway-restore"));
+  private final KeyGroupRange range;
+  private final CloseableRegistry streams;
+
+  Prefetcher(KeyGroupRange range, CloseableRegistry streams) {
+    this.range = range;
+    this.streams = streams;
+  }
+
+  /** The file's path if it has one, for errors. */
+  static String nameOf(StreamStateHandle handle) {
+    return handle instanceof FileStateHandle
+        ? ((FileStateHandle) handle).getFilePath().toString()
+        : handle.toString();
+  }
+
+  Blocks fetch(DataFile file, StreamStateHandle handle) {
+    Blocks blocks = new Blocks(nameOf(handle));
+    threads.execute(
+        () -> {
+          try {
+            blocks.queue.put(download(file, handle, blocks));
+          } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+          }
+        });
+    return blocks;
+  }
+
+  @Override
+  public void close() {
+    threads.shutdownNow();
+  }
+
+  /** Returns the queue's last item: {@link #END} or a failure. */
+  private Object download(DataFile file, StreamStateHandle handle, Blocks blocks)
+      throws InterruptedException {
+    try (RestoreStream in = RestoreStream.open(handle, streams)) {
+      DataFileReader reader = new DataFileReader(in, file, blocks.name, range);
+      for (Block block = reader.next(); block != null; block = reader.next()) {
+        blocks.queue.put(block);
+      }
+      return END;
+    } catch (IOException | RuntimeException | Error e) {
+      return e;
+    }
+  }
+
+  /** One file's blocks of the restored key groups. */
+  final class Blocks {
+    private final BlockingQueue<Object> queue = new ArrayBlockingQueue<>(BLOCKS_AHEAD);
+    private final String name;
+
+    private Blocks(String name) {
+      this.name = name;
+    }
+
+    /** Null at their end. */
+    @Nullable Block next() throws IOException {
+      Object item = null;
+      try {
+        while (item == null && !streams.isClosed()) {
+          item = queue.poll(CANCELLATION_CHECK_MS, TimeUnit.MILLISECONDS);
+        }
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+      }
+      if (item == null) {
+        throw new InterruptedIOException("The restore was cancelled.");
+      } else if (item instanceof FormatException) {
+        throw (FormatException) item;
+      } else if (item instanceof Throwable) {
+        throw new IOException(
+            "The checkpoint file " + name + " could not be read: " + item, (Throwable) item);
+      }
+      return item == END ? null : (Block) item;
+    }
+  }
+}

@@ -1,0 +1,90 @@
+package io.spillway.restore;
+
+import io.spillway.checkpoint.Chain;
+import io.spillway.state.StateRegistry;
+import io.spillway.tier.Tiers;
+import io.spillway.timer.TimerQueues;
+import java.io.IOException;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.core.fs.CloseableRegistry;
+import org.apache.flink.runtime.state.IncrementalKeyedStateHandle;
+import org.apache.flink.runtime.state.KeyGroupsStateHandle;
+import org.apache.flink.runtime.state.KeyedStateHandle;
+import org.apache.flink.runtime.state.SavepointKeyedStateHandle;
+import org.apache.flink.runtime.state.StateBackend;
+import org.apache.flink.util.StateMigrationException;
+
+
+
+/**
+ * Streams snapshots into the store. Entries load afterwards, as the heap allows. Timers go to their
+ * queues, which spill as they always do.
+ */
+@Internal
+public final class Restore<K> {
+  private final Tiers tiers;
+  private final Destination<K> destination;
+  private final StateBackend.KeyedStateBackendParameters<K> parameters;
+
+  public Restore(
+      Tiers tiers,
+      StateRegistry<K> states,
+      TimerQueues timers,
+      StateBackend.KeyedStateBackendParameters<K> parameters) {
+    this.tiers = tiers;
+    this.parameters = parameters;
+    this.destination = new Destination<>(tiers, states, timers, parameters);
+  }
+
+  /** Returns the restored files that the next checkpoint can build on. */
+  public Chain run(boolean incremental) throws IOException, StateMigrationException {
+    List<KeyedStateHandle> handles =
+        parameters.getStateHandles().stream()
+            .filter(Objects::nonNull)
+            .map(handle -> handle.getIntersection(destination.range))
+            .filter(Objects::nonNull)
+            .collect(Collectors.toList());
+    ChainReader chains = new ChainReader(destination);
+    try (CloseableRegistry streams = new CloseableRegistry()) {
+      parameters.getCancelStreamRegistry().registerCloseable(streams);
+      try {
+        for (KeyedStateHandle handle : handles) {
+          read(handle, chains, streams);
+        }
+        chains.readFiles(streams);
+      } finally {
+        parameters.getCancelStreamRegistry().unregisterCloseable(streams);
+      }
+    }
+    int firstEpoch = tiers.changes.begin(incremental);
+    return handles.size() == 1 ? chains.toBuildOn(handles.get(0), firstEpoch) : Chain.NONE;
+  }
+
+  /** The key serializer to use, which Flink may have reconfigured to read the old keys. */
+  public TypeSerializer<K> keySerializer() {
+    return destination.keySerializer();
+  }
+
+  private void read(KeyedStateHandle handle, ChainReader chains, CloseableRegistry streams)
+      throws IOException, StateMigrationException {
+    if (handle instanceof IncrementalKeyedStateHandle) {
+      chains.readManifest((IncrementalKeyedStateHandle) handle, streams);
+    } else if (handle instanceof KeyGroupsStateHandle) {
+      GroupReader reader =
+          handle instanceof SavepointKeyedStateHandle
+              ? new CanonicalReader(destination)
+              : new HashmapReader(destination);
+      reader.read((KeyGroupsStateHandle) handle, streams);
+    } else {
+      throw new IOException(
+          "Spillway cannot restore this snapshot of another state backend ("
+              + handle.getClass().getSimpleName()
+              + "). Run the job on that backend, take a canonical savepoint with 'flink savepoint"
+              + " --type canonical', and restore from that.");
+    }
+  }
+}

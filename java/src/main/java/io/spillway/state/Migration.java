@@ -1,0 +1,123 @@
+package io.spillway.state;
+
+import io.spillway.codec.ElementCodec;
+import io.spillway.codec.KeyCodec;
+import io.spillway.codec.RecordBatch;
+import io.spillway.codec.ValueCodec;
+import io.spillway.codec.ValueKind;
+import io.spillway.tier.FrozenView;
+import io.spillway.tier.RecordCursor;
+import io.spillway.tier.Records;
+import io.spillway.tier.Tiers;
+import java.io.IOException;
+import org.apache.flink.api.common.state.StateDescriptor;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.base.MapSerializer;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.runtime.state.ttl.TtlStateFactory;
+import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
+import org.apache.flink.runtime.state.ttl.TtlValue;
+
+
+
+/** Rewrites one key group of a restored state from one serializer's bytes to another's. */
+final class Migration {
+  private static final byte[] NO_BYTES = {};
+
+  private final Tiers tiers;
+  private final KnownState<?, ?, ?> state;
+  private final TypeSerializer<?> from;
+  private final TypeSerializer<?> to;
+  private final ValueCodec.ElementChange adaptTtl;
+  private final DataInputDeserializer in = new DataInputDeserializer();
+  private final DataOutputSerializer out = new DataOutputSerializer(256);
+
+  Migration(Tiers tiers, KnownState<?, ?, ?> state, TypeSerializer<?> from, TtlTimeProvider clock) {
+    this.tiers = tiers;
+    this.state = state;
+    this.from = from;
+    this.to = state.metaInfo.getStateSerializer();
+    this.adaptTtl = ttlAdapter(from, to, clock.currentTimestamp());
+  }
+
+  /** Both views must have the state's records. The second is for the keys of large maps. */
+  void run(int group, FrozenView records, FrozenView mapKeys) throws IOException {
+    StateDescriptor.Type type = state.metaInfo.getStateType();
+    rewrite(
+        new RecordCursor(records, state.id, group),
+        state.id,
+        group,
+        ValueCodec.of(type, from),
+        ValueCodec.of(type, to));
+    if (type == StateDescriptor.Type.MAP) {
+      // A new key may have the bytes of another old one, so all old ones go first.
+      RecordCursor old = new RecordCursor(mapKeys, state.partsId(), group);
+      for (RecordBatch record = old.next(); record != null; record = old.next()) {
+        out.clear();
+        record.writeTo(out, NO_BYTES);
+        tiers.records.writeAll(
+            state.partsId(), group, state.directoryId(), true, out.getSharedBuffer(), out.length());
+      }
+    }
+    if (state.hasParts()) {
+      rewrite(
+          new RecordCursor(records, state.partsId(), group),
+          state.partsId(),
+          group,
+          ValueCodec.ofParts(type, from),
+          ValueCodec.ofParts(type, to));
+    }
+  }
+
+  private void rewrite(
+      RecordCursor records,
+      int table,
+      int group,
+      ValueCodec<Object> reader,
+      ValueCodec<Object> writer)
+      throws IOException {
+    boolean isElements = reader.kind == ValueKind.ELEMENT;
+    KeyCodec<Long, Object> oldKeys = isElements ? KeyCodec.ofParts(from) : null;
+    KeyCodec<Long, Object> newKeys = isElements ? KeyCodec.ofParts(to) : null;
+    for (RecordBatch record = records.next(); record != null; record = records.next()) {
+      out.clear();
+      int start = RecordBatch.beginField(out);
+      if (oldKeys != null && newKeys != null) {
+        newKeys.write(oldKeys.readKey(record.key(in)), oldKeys.readNamespace(in), out);
+      } else {
+        out.write(record.copyKey());
+      }
+      RecordBatch.endField(out, start);
+      Object value = reader.changeElements(reader.read(record.value(in)), adaptTtl);
+      start = RecordBatch.beginField(out);
+      if (value != null) {
+        writer.write(value, out);
+      }
+      RecordBatch.endField(out, start);
+      int directory = isElements ? state.directoryId() : Records.NO_DIRECTORY;
+      tiers.records.writeAll(
+          table, group, directory, value == null, out.getSharedBuffer(), out.length());
+    }
+  }
+
+  /** Flink counts switching TTL on or off as a migration. State that gains one starts it now. */
+  private static ValueCodec.ElementChange ttlAdapter(
+      TypeSerializer<?> from, TypeSerializer<?> to, long nowMs) {
+    boolean had = TtlStateFactory.TtlSerializer.isTtlStateSerializer(from);
+    if (had == TtlStateFactory.TtlSerializer.isTtlStateSerializer(to)) {
+      return element -> element;
+    } else if (!had) {
+      return element -> new TtlValue<>(ElementCodec.unmask(element), nowMs);
+    }
+    boolean keepsNulls = from instanceof MapSerializer;
+    return element -> {
+      // RocksDB's savepoints have nulls in place of expired map values.
+      if (element == ElementCodec.NULL) {
+        return null;
+      }
+      Object value = ((TtlValue<?>) element).getUserValue();
+      return keepsNulls ? ElementCodec.mask(value) : value;
+    };
+  }
+}

@@ -1,0 +1,47 @@
+package io.spillway.tier;
+
+import io.spillway.codec.KeyCodec;
+import io.spillway.codec.ValueCodec;
+import io.spillway.hot.Segment;
+import java.io.IOException;
+import org.apache.flink.core.memory.DataOutputSerializer;
+
+
+
+/** Serializes the entries of a {@link StateTable}. */
+@SuppressWarnings("unchecked")
+final class EntryEncoder<K, N, V> extends SegmentEncoder {
+  private final KeyCodec<K, N> keys;
+  private final ValueCodec<V> values;
+
+  /** A scan's values are not frozen, so it must not look at them. */
+  private final boolean withValues;
+
+  EntryEncoder(KeyCodec<K, N> keys, ValueCodec<V> values, boolean withValues) {
+    this.keys = keys;
+    this.values = values;
+    this.withValues = withValues;
+  }
+
+  @Override
+  SegmentEncoder duplicate() {
+    return new EntryEncoder<>(keys.duplicate(), values.duplicate(), withValues);
+  }
+
+  @Override
+  void writeKey(Segment segment, int slot, DataOutputSerializer out) throws IOException {
+    keys.write((K) segment.key(slot), (N) segment.namespace(slot), out);
+  }
+
+  @Override
+  void writeValue(Segment segment, int slot, DataOutputSerializer out) throws IOException {
+    if (withValues) {
+      values.write((V) segment.value(slot), out);
+    }
+  }
+
+  @Override
+  boolean isEmpty(Segment segment, int slot) {
+    return withValues && values.kind.isCollection() && values.isEmpty((V) segment.value(slot));
+  }
+}

@@ -1,0 +1,92 @@
+//! What incremental checkpoints need of the store: epochs, deletions, and taking both back in.
+
+use super::{Epoch, Error, PartitionId, Stamp, Store, batch, directory};
+
+/// A log this small is kept however little state is alive.
+const LOG_ALLOWANCE_BYTES: u64 = 4 << 20;
+
+impl Store {
+    /// Ends the epoch, and returns the new one.
+    pub fn raise_epoch(&self) -> Result<Epoch, Error> {
+        self.with_table(|table| Ok(table.raise_epoch()))
+    }
+
+    /// Logs deletions from this epoch on.
+    pub fn log_deletions(&self) -> Result<(), Error> {
+        self.with_table(|table| {
+            let now = table.epoch();
+            table.deletions().restart(now);
+            Ok(())
+        })
+    }
+
+    /// Logs the deletion of an entry that was on the heap.
+    pub fn note_deletion(&self, id: PartitionId, key: &[u8], stamp: Stamp) -> Result<(), Error> {
+        self.with_table(|table| {
+            table.log_deletion(id, key, stamp);
+            Ok(())
+        })
+    }
+
+    /// The first epoch from which on all changes are known.
+    pub fn changes_known_from(&self) -> Result<Epoch, Error> {
+        self.with_table(|table| Ok(table.deletions().complete_from()))
+    }
+
+    /// Says that no checkpoint will ask for changes from before `epoch`.
+    pub fn forget_changes_before(&self, epoch: Epoch) -> Result<(), Error> {
+        self.with_table(|table| {
+            table.deletions().forget_before(epoch);
+            Ok(())
+        })
+    }
+
+    /// Drops a log that has outgrown the live state, since a full checkpoint is then the cheaper.
+    pub fn bound_log(&self, live_bytes: u64) -> Result<(), Error> {
+        self.with_table(|table| {
+            if table.deletions().bytes() > live_bytes + LOG_ALLOWANCE_BYTES {
+                let next = table.epoch() + 1;
+                table.deletions().restart(next);
+            }
+            Ok(())
+        })
+    }
+
+    /// Stores a [`batch`] of records, and lists their keys in the `directory` state if given.
+    pub fn put_all(
+        &self,
+        id: PartitionId,
+        directory: Option<u16>,
+        records: &[u8],
+    ) -> Result<(), Error> {
+        self.change_set(|table| {
+            for (key, value) in batch::records(records) {
+                table.put(id, key, value, None)?;
+                if let Some(state) = directory {
+                    directory::list(table, PartitionId { state, ..id }, key)?;
+                }
+                self.tidy(table)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Deletes the keys of a [`batch`], from the `directory` state too if given.
+    pub fn remove_all(
+        &self,
+        id: PartitionId,
+        directory: Option<u16>,
+        records: &[u8],
+    ) -> Result<(), Error> {
+        self.change_set(|table| {
+            for (key, _) in batch::records(records) {
+                table.remove(id, key);
+                if let Some(state) = directory {
+                    directory::unlist(table, PartitionId { state, ..id }, key)?;
+                }
+                self.tidy(table)?;
+            }
+            Ok(())
+        })
+    }
+}

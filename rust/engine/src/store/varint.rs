@@ -1,0 +1,30 @@
+//! Lengths in seven bits a byte, the lowest first. The high bit says that more follow.
+
+#[inline]
+pub(super) fn len(number: usize) -> usize {
+    (number | 1).ilog2() as usize / 7 + 1
+}
+
+/// The number at `at`, and the offset after it.
+#[inline]
+pub(super) fn read(bytes: &[u8], mut at: usize) -> (usize, usize) {
+    let (mut number, mut shift) = (0, 0);
+    loop {
+        let byte = bytes[at];
+        at += 1;
+        number |= usize::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return (number, at);
+        }
+        shift += 7;
+    }
+}
+
+#[inline]
+pub(super) fn write(mut number: usize, mut emit: impl FnMut(u8)) {
+    while number >= 0x80 {
+        emit(number as u8 | 0x80);
+        number >>= 7;
+    }
+    emit(number as u8);
+}
