@@ -12,11 +12,20 @@ import org.apache.flink.api.common.typeutils.base.LongSerializer;
 import org.apache.flink.api.common.typeutils.base.StringSerializer;
 
 /**
- * The states of the stored checkpoint. Its {@code .bin} file is the stream as the backend wrote it;
- * line n of its {@code .offsets} file says where key group n begins, counting from 0.
+ * The states of the stored checkpoints.
+ *
+ * <p>{@code canonical-v1.bin} is the stream as the backend wrote it, and line n of {@code
+ * canonical-v1.offsets} says where key group n begins, counting from 0. {@code spillway-v1} is a
+ * directory with a manifest and its data files: a full one, and one of changes. Only this one has
+ * large collections.
  */
 final class Fixture {
-  static final String NAME = "canonical-v1";
+  static final String CANONICAL = "canonical-v1";
+
+  /** The newest format, which {@link FixtureWriter} writes. */
+  static final String OWN = "spillway-v1";
+
+  static final int LARGE_ELEMENTS = 300;
   static final Shape SHAPE = Shape.USUAL.withMaxParallelism(8);
   static final String TIMERS = "timers";
 
@@ -34,6 +43,10 @@ final class Fixture {
       new ValueStateDescriptor<>("windowed", StringSerializer.INSTANCE);
 
   private Fixture() {}
+
+  static String largeElement(int number) {
+    return number + "x".repeat(200);
+  }
 
   /** The state whose key and namespace both vary in length. */
   static ValueState<String> windowed(Operator operator, String key, String namespace)

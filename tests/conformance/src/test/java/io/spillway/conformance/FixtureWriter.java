@@ -1,41 +1,74 @@
 package io.spillway.conformance;
 
-import static java.nio.file.StandardOpenOption.CREATE_NEW;
 
+import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.apache.flink.runtime.state.KeyGroupsSavepointStateHandle;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.runtime.state.IncrementalKeyedStateHandle;
+import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.streaming.api.operators.TimerHeapInternalTimer;
 
 /**
  * Writes the checkpoint that {@link FixtureTest} restores: {@code ./gradlew writeFixture}.
  *
  * <p>A fixture stands for the checkpoints that users already have, so this never replaces one. A
- * new format gets a new {@link Fixture#NAME}, and the old files keep their test.
+ * new format gets a new {@link Fixture#OWN}, and the old files keep their test.
  */
 final class FixtureWriter {
   private FixtureWriter() {}
 
   /** Takes the directory to write to. */
   public static void main(String[] args) throws Exception {
-    Path directory = Files.createDirectories(Path.of(args[0]));
+    Path directory = Files.createDirectory(Path.of(args[0], Fixture.OWN));
     try (Operator operator =
-        new Operator(Backends.spillway(Map.of("mode", "always")), Fixture.SHAPE)) {
+        new Operator(
+            Backends.incremental(Backends.spillway(Map.of("mode", "always"))),
+            Fixture.SHAPE.withCompression())) {
+      addLargeCollections(operator);
+      addWhatWillGo(operator);
+      var full = (IncrementalKeyedStateHandle) operator.checkpoint().write().get(0);
+      operator.confirm(full.getCheckpointId());
+      removeWhatMustGo(operator);
       fill(operator);
-      var handle = (KeyGroupsSavepointStateHandle) operator.checkpoint().write().get(0);
-      try (InputStream bytes = handle.openInputStream()) {
-        Files.copy(bytes, directory.resolve(Fixture.NAME + ".bin"));
+      var changes = (IncrementalKeyedStateHandle) operator.checkpoint().write().get(0);
+      save(changes.getMetaDataStateHandle(), directory.resolve("manifest"));
+      for (var file :
+          List.of(full.getSharedStateHandles().get(0), changes.getSharedStateHandles().get(1))) {
+        save(file.getHandle(), directory.resolve(file.getLocalPath()));
       }
-      List<String> offsets = new ArrayList<>();
-      for (int group : handle.getKeyGroupRange()) {
-        offsets.add(Long.toString(handle.getOffsetForKeyGroup(group)));
-      }
-      Files.write(directory.resolve(Fixture.NAME + ".offsets"), offsets, CREATE_NEW);
     }
+  }
+
+  private static void save(StreamStateHandle handle, Path file) throws IOException {
+    try (InputStream bytes = handle.openInputStream()) {
+      Files.copy(bytes, file);
+    }
+  }
+
+  /** Each is used again once it has spilled, which spreads it. */
+  private static void addLargeCollections(Operator operator) throws Exception {
+    for (int number = 0; number < Fixture.LARGE_ELEMENTS; number++) {
+      operator.state("large", Fixture.LIST).add(Fixture.largeElement(number));
+      operator.state("large", Fixture.MAP).put(Fixture.largeElement(number), number);
+      operator.savepoint(SavepointFormatType.NATIVE).cancel();
+    }
+  }
+
+  private static void addWhatWillGo(Operator operator) throws Exception {
+    operator.state("gone", Fixture.VALUE).update(9L);
+    operator.state("ash", Fixture.VALUE).update(9L);
+    operator.state("large", Fixture.MAP).put("gone", 9);
+    addTimer(operator, 9, "gone", "");
+  }
+
+  private static void removeWhatMustGo(Operator operator) throws Exception {
+    operator.state("gone", Fixture.VALUE).clear();
+    operator.state("large", Fixture.MAP).remove("gone");
+    operator.select("gone").timers(Fixture.TIMERS, Namespaces.TEXT).poll();
   }
 
   private static void fill(Operator operator) throws Exception {

@@ -80,7 +80,8 @@ public final class EmbeddedJob implements AutoCloseable {
     }
   }
 
-  private static Configuration defaults(Path scratch) throws IOException {
+  /** Settings for a cluster on the loopback address, with its files in an empty directory. */
+  public static Configuration defaults(Path scratch) throws IOException {
     Configuration config = new Configuration();
     config.setString("io.tmp.dirs", Files.createDirectory(scratch.resolve("tmp")).toString());
     config.setString("execution.checkpointing.storage", "filesystem");

@@ -1,0 +1,239 @@
+package io.spillway.conformance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.state.MapStateDescriptor;
+import org.apache.flink.api.common.state.ValueStateDescriptor;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.fs.FSDataInputStream;
+import org.apache.flink.core.fs.FSDataInputStreamWrapper;
+import org.apache.flink.runtime.checkpoint.CheckpointType;
+import org.apache.flink.runtime.state.CheckpointStateOutputStream;
+import org.apache.flink.runtime.state.CheckpointedStateScope;
+import org.apache.flink.runtime.state.IncrementalKeyedStateHandle.HandleAndLocalPath;
+import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
+import org.apache.flink.runtime.state.VoidNamespace;
+import org.apache.flink.runtime.state.filesystem.FileStateHandle;
+import org.apache.flink.runtime.state.memory.MemCheckpointStreamFactory;
+import org.apache.flink.streaming.api.operators.TimerHeapInternalTimer;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * How much incremental checkpoints write and read. {@link CheckpointModelTest} shows that they are
+ * right.
+ */
+class IncrementalTest {
+  private static final int KEYS = 60_000;
+  private static final Shape SHAPE = Shape.USUAL.withMaxParallelism(8);
+
+  private final ValueStateDescriptor<Long> value = new ValueStateDescriptor<>("value", Types.LONG);
+  private final MapStateDescriptor<String, Long> map =
+      new MapStateDescriptor<>("map", Types.STRING, Types.LONG);
+  private final ListStateDescriptor<Long> list = new ListStateDescriptor<>("list", Types.LONG);
+  private final Configuration config = Backends.incremental(Backends.spillway(Map.of()));
+  private Coordinator coordinator;
+
+  @BeforeEach
+  void start(@TempDir Path directory) throws IOException {
+    coordinator = new Coordinator(directory, 1);
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("io.spillway.conformance.Setup#shared")
+  void onePercentOfEverythingUploadsLittleInFewFiles(Setup setup) throws Exception {
+    SplittableRandom random = setup.newRandom();
+    try (Operator operator = filled(setup.incrementalConfig())) {
+      long fullBytes = coordinator.take(operator).totalBytes();
+      long uploadedBytes = 0;
+      int rounds = 130;
+      for (int round = 0; round < rounds; round++) {
+        for (int i = 0; i < KEYS / 100; i++) {
+          String key = "key " + random.nextInt(KEYS);
+          operator.state(key, value).update(random.nextLong());
+          operator.state("owner", map).put(key, random.nextLong());
+          operator.state("key " + random.nextInt(KEYS), value).value();
+          operator.state("owner", map).get("key " + random.nextInt(KEYS));
+        }
+        Coordinator.Checkpoint checkpoint = coordinator.take(operator);
+        uploadedBytes += checkpoint.uploadedBytes();
+        assertThat(checkpoint.files()).isBetween(1, 64);
+        assertThat(checkpoint.totalBytes()).isLessThan((long) (2.2 * fullBytes));
+      }
+      assertThat(uploadedBytes / rounds).isLessThan(fullBytes * 3 / 100);
+    }
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("io.spillway.conformance.Setup#shared")
+  void readsMovesRestoresAndShortLivesAddNoFile(Setup setup) throws Exception {
+    try (Operator operator = filled(setup.incrementalConfig())) {
+      coordinator.take(operator);
+    }
+    try (Operator restored =
+        new Operator(setup.incrementalConfig(), SHAPE, 1, coordinator.retained.getLast().handles)) {
+      for (int key = 0; key < KEYS; key++) {
+        assertThat(restored.state("key " + key, value).value()).isEqualTo(key);
+        restored.state("brief " + key, value).update(1L);
+        restored.select("brief").timers("timers", Namespaces.NONE).add(timer(key, "brief"));
+      }
+      assertThat(restored.state("owner", map).values()).hasSize(KEYS);
+      for (int key = 0; key < KEYS; key++) {
+        restored.state("brief " + key, value).clear();
+        restored.select("brief").timers("timers", Namespaces.NONE).remove(timer(key, "brief"));
+      }
+      assertThat(coordinator.take(restored).files()).isEqualTo(1);
+    }
+  }
+
+  @Test
+  void aChainEndsWhenMostOfItHasBeenDeleted() throws Exception {
+    try (Operator operator = filled(config)) {
+      long fullBytes = coordinator.take(operator).totalBytes();
+      operator.state("owner", map).clear();
+      IntStream.range(0, KEYS)
+          .forEach(key -> operator.subtasks.get(0).timers("timers", Namespaces.NONE).poll());
+      Coordinator.Checkpoint smaller = coordinator.take(operator);
+      assertThat(smaller.files()).isEqualTo(1);
+      assertThat(smaller.totalBytes()).isLessThan(fullBytes / 2);
+    }
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("io.spillway.conformance.Setup#shared")
+  void aListThatItsIteratorHasEmptiedStaysEmpty(Setup setup) throws Exception {
+    try (Operator operator = filled(setup.incrementalConfig())) {
+      for (int key = 0; key < 1_000; key++) {
+        operator.state("key " + key, list).add(1L);
+      }
+      coordinator.take(operator);
+      for (int key = 0; key < 1_000; key += 2) {
+        Iterator<Long> elements = operator.state("key " + key, list).get().iterator();
+        elements.next();
+        elements.remove();
+      }
+      assertThat(coordinator.take(operator).files()).isEqualTo(2);
+    }
+    try (Operator restored =
+        new Operator(config, SHAPE, 1, coordinator.retained.getLast().handles)) {
+      assertThat(restored.subtasks.get(0).backend.getKeys("list", VoidNamespace.INSTANCE))
+          .hasSize(500);
+    }
+  }
+
+  @Test
+  void aRescaledSubtaskReadsLittleMoreThanItsShare() throws Exception {
+    try (Operator operator = filled(config)) {
+      coordinator.take(operator);
+    }
+    var whole = (IncrementalRemoteKeyedStateHandle) coordinator.retained.getLast().handles.get(0);
+    HandleAndLocalPath file = whole.getSharedState().get(0);
+    AtomicLong readBytes = new AtomicLong();
+    var counted =
+        new IncrementalRemoteKeyedStateHandle(
+            whole.getBackendIdentifier(),
+            whole.getKeyGroupRange(),
+            1,
+            List.of(
+                HandleAndLocalPath.of(
+                    new CountingHandle((FileStateHandle) file.getHandle(), readBytes),
+                    file.getLocalPath())),
+            List.of(),
+            whole.getMetaDataStateHandle(),
+            0);
+    new Operator(config, SHAPE, 4, List.of(counted)).close();
+    assertThat(readBytes.get())
+        .isBetween(file.getHandle().getStateSize(), file.getHandle().getStateSize() + 4 * 70_000);
+  }
+
+  @Test
+  void anAbortEndsAStalledUpload() throws Exception {
+    CountDownLatch stalled = new CountDownLatch(1);
+    CountDownLatch closed = new CountDownLatch(1);
+    var streams =
+        new MemCheckpointStreamFactory(0) {
+          @Override
+          public CheckpointStateOutputStream createCheckpointStateOutputStream(
+              CheckpointedStateScope scope) {
+            return new MemoryCheckpointOutputStream(0) {
+              @Override
+              public void write(byte[] bytes, int offset, int length) throws IOException {
+                stalled.countDown();
+                while (closed.getCount() > 0) {
+                  Thread.onSpinWait();
+                }
+                throw new IOException("closed");
+              }
+
+              @Override
+              public void close() {
+                closed.countDown();
+              }
+            };
+          }
+        };
+    try (Operator operator = filled(config)) {
+      Future<?> upload =
+          operator.snapshot(CheckpointType.CHECKPOINT, 100, streams).writeInBackground();
+      assertThat(stalled.await(1, TimeUnit.MINUTES)).isTrue();
+      operator.abort(100);
+      assertThatThrownBy(() -> upload.get(1, TimeUnit.MINUTES))
+          .hasCauseInstanceOf(CancellationException.class);
+    }
+  }
+
+  private Operator filled(Configuration settings) throws Exception {
+    Operator operator = new Operator(settings, SHAPE);
+    for (int key = 0; key < KEYS; key++) {
+      operator.state("key " + key, value).update((long) key);
+      operator.state("owner", map).put("key " + key, (long) key);
+      operator.select("key " + key).timers("timers", Namespaces.NONE).add(timer(key, "key " + key));
+    }
+    return operator;
+  }
+
+  private static TimerHeapInternalTimer<Object, Object> timer(long time, String key) {
+    return new TimerHeapInternalTimer<>(time, key, VoidNamespace.INSTANCE);
+  }
+
+  /** Counts the bytes that are read from a file. */
+  private static final class CountingHandle extends FileStateHandle {
+    private static final long serialVersionUID = 1L;
+    private final AtomicLong readBytes;
+
+    CountingHandle(FileStateHandle file, AtomicLong readBytes) {
+      super(file.getFilePath(), file.getStateSize());
+      this.readBytes = readBytes;
+    }
+
+    @Override
+    public FSDataInputStream openInputStream() throws IOException {
+      return new FSDataInputStreamWrapper(super.openInputStream()) {
+        @Override
+        public int read(byte[] into, int offset, int length) throws IOException {
+          int count = super.read(into, offset, length);
+          readBytes.addAndGet(Math.max(0, count));
+          return count;
+        }
+      };
+    }
+  }
+}
