@@ -142,8 +142,7 @@ fn a_directory_lists_each_map_from_any_key_on() {
                 store.unlist_key(id, &key).unwrap();
                 model.remove(&key);
             } else {
-                store.list_key(id, &key).unwrap();
-                model.insert(key);
+                assert_eq!(store.list_key(id, &key).unwrap(), model.insert(key));
             }
         }
         for _ in 0..2000 {

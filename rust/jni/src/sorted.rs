@@ -13,7 +13,7 @@ pub const METHODS: &[NativeMethod] = &[
     method!(raw fn add_timer(backend: BackendHandle, partition: jint, len: jint, stamp: jint) -> jboolean),
     method!(raw fn remove_timer(backend: BackendHandle, state: jint, len: jint) -> jboolean),
     method!(fn take_first_timers(backend: BackendHandle, state: jint) -> jbyte[]),
-    method!(raw fn list_key(backend: BackendHandle, partition: jint, len: jint)),
+    method!(raw fn list_key(backend: BackendHandle, partition: jint, len: jint) -> jboolean),
     method!(raw fn unlist_key(backend: BackendHandle, partition: jint, len: jint)),
     method!(fn listed_keys(backend: BackendHandle, partition: jint, len: jint, limit: jint) -> jbyte[]),
 ];
@@ -58,10 +58,10 @@ fn list_key(
     backend: BackendHandle,
     partition: jint,
     len: jint,
-) {
+) -> jboolean {
     serve(env, backend, len, |store, key| {
         store.list_key(partition_id(partition), key)
-    });
+    })
 }
 
 fn unlist_key(

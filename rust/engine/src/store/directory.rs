@@ -12,8 +12,8 @@ use super::{Error, PartitionId, Store, batch};
 const MAP_BYTES: usize = 8;
 
 impl Store {
-    /// Adds a key to the directory `id`.
-    pub fn list_key(&self, id: PartitionId, key: &[u8]) -> Result<(), Error> {
+    /// Adds a key to the directory `id`. False if it was there.
+    pub fn list_key(&self, id: PartitionId, key: &[u8]) -> Result<bool, Error> {
         self.change_set(|table| list(table, id, key))
     }
 
@@ -45,9 +45,9 @@ impl Store {
     }
 }
 
-pub(super) fn list(table: &mut Table, id: PartitionId, key: &[u8]) -> Result<(), Error> {
+pub(super) fn list(table: &mut Table, id: PartitionId, key: &[u8]) -> Result<bool, Error> {
     table.mark_derived(id.state);
-    SortedSet::new(table, id).insert(key, &[]).map(drop)
+    SortedSet::new(table, id).insert(key, &[])
 }
 
 pub(super) fn unlist(table: &mut Table, id: PartitionId, key: &[u8]) -> Result<(), Error> {

@@ -5,6 +5,10 @@ import org.jspecify.annotations.Nullable;
 
 
 
+
+
+
+
 /**
  * The native methods, which {@code rust/jni} implements and documents.
  *
@@ -66,7 +70,7 @@ final class Native {
 
   static native byte[] takeFirstTimers(long backend, int state);
 
-  static native void listKey(long backend, int partition, int length);
+  static native boolean listKey(long backend, int partition, int length);
 
   static native void unlistKey(long backend, int partition, int length);
 

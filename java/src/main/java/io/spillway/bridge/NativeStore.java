@@ -10,6 +10,10 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 
 
 
+
+
+
+
 /**
  * The store and the controller of one keyed backend. Callers take turns under a lock of their own.
  *
@@ -133,8 +137,9 @@ public final class NativeStore implements AutoCloseable {
     return Native.takeFirstTimers(handle.get(), state);
   }
 
-  public void listKey(int directory, byte[] key) {
-    Native.listKey(handle.get(), directory, send(key, key.length));
+  /** False if it was there. */
+  public boolean listKey(int directory, byte[] key) {
+    return Native.listKey(handle.get(), directory, send(key, key.length));
   }
 
   public void unlistKey(int directory, byte[] key) {

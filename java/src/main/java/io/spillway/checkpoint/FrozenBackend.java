@@ -1,7 +1,9 @@
 package io.spillway.checkpoint;
 
+import io.spillway.codec.Head;
 import io.spillway.codec.RecordBatch;
 import io.spillway.codec.ValueKind;
+import io.spillway.format.Block;
 import io.spillway.format.DataFile;
 import io.spillway.format.DataFileWriter;
 import io.spillway.tier.FrozenView;
@@ -24,6 +26,10 @@ import org.apache.flink.runtime.state.StreamCompressionDecorator;
 import org.apache.flink.runtime.state.UncompressedStreamCompressionDecorator;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 import org.jspecify.annotations.Nullable;
+
+
+
+
 
 
 
@@ -85,7 +91,12 @@ final class FrozenBackend<K> implements FullSnapshotResources<K> {
         for (RecordBatch keys = view.nextDeletions(table.number, group);
             keys != null;
             keys = view.nextDeletions(table.number, group)) {
-          keys.drainTo(file.records(keyGroup, position, true));
+          keys.drainTo(file.records(keyGroup, position, Block.Kind.DELETES));
+        }
+        if (onlyChanges) {
+          for (Head head : view.trashed(table.number, group).values()) {
+            writeHead(head, file.records(keyGroup, position, Block.Kind.DROPS));
+          }
         }
         for (RecordBatch batch = table.next(view, group);
             batch != null;
@@ -93,14 +104,24 @@ final class FrozenBackend<K> implements FullSnapshotResources<K> {
           // A list that the job has emptied in place comes without bytes.
           while (onlyChanges && table.holds(ValueKind.LIST) && batch.next()) {
             batch.writeTo(
-                file.records(keyGroup, position, batch.valueLength() == 0),
+                file.records(
+                    keyGroup,
+                    position,
+                    batch.valueLength() == 0 ? Block.Kind.DELETES : Block.Kind.WRITES),
                 CanonicalSource.NO_BYTES);
           }
-          batch.drainTo(file.records(keyGroup, position, false));
+          batch.drainTo(file.records(keyGroup, position, Block.Kind.WRITES));
         }
       }
     }
     return file.finish();
+  }
+
+  private static void writeHead(Head head, DataOutputSerializer out) throws IOException {
+    RecordBatch.writeField(out, head.keyPrefix(), 0, Long.BYTES);
+    int start = RecordBatch.beginField(out);
+    head.write(out);
+    RecordBatch.endField(out, start);
   }
 
   @Override

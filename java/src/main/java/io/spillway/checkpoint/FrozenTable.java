@@ -1,5 +1,6 @@
 package io.spillway.checkpoint;
 
+import io.spillway.codec.Head;
 import io.spillway.codec.RecordBatch;
 import io.spillway.codec.ValueCodec;
 import io.spillway.codec.ValueKind;
@@ -7,9 +8,14 @@ import io.spillway.format.Table;
 import io.spillway.tier.FrozenView;
 import io.spillway.tier.RecordCursor;
 import java.io.IOException;
+import java.util.Map;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
+
+
+
+
 
 
 
@@ -49,14 +55,21 @@ final class FrozenTable {
     return new RecordCursor(() -> next(view, group));
   }
 
-  /** See {@link FrozenView#next}. */
+  /** As {@link FrozenView#next}, without what is filtered out or in the trash. */
   @Nullable RecordBatch next(FrozenView view, int group) throws IOException {
     RecordBatch batch = view.next(number, group);
-    if (batch == null || codec == null || filter == null) {
+    Map<Long, Head> trashed = view.trashed(number, group);
+    if (batch == null || codec == null || (filter == null && trashed.isEmpty())) {
       return batch;
     }
     out.clear();
     while (batch.next()) {
+      if (!trashed.isEmpty() && trashed.containsKey(batch.key(in).readLong())) {
+        continue;
+      } else if (filter == null) {
+        batch.writeTo(out, CanonicalSource.NO_BYTES);
+        continue;
+      }
       Object kept = codec.changeElements(codec.read(batch.value(in)), filter);
       if (kept != null) {
         RecordBatch.writeField(out, batch.copyKey(), 0, batch.keyLength());

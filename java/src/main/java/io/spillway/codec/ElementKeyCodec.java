@@ -1,39 +1,80 @@
 package io.spillway.codec;
 
 import java.io.IOException;
+import java.util.Arrays;
+import java.util.zip.CRC32C;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.base.LongSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
+
+
+
+
 
 
 
 /**
  * The keys of large maps' elements. The map's number takes the place of the key, and the map's key
- * that of the namespace, in a form that is never null and whose {@code equals} follows its bytes.
+ * that of the namespace, in a normal form that is never null and whose {@code equals} follows its
+ * bytes. Where a key's own {@code equals} cannot be trusted to, that form is the bytes.
  */
 @Internal
 public final class ElementKeyCodec<U> extends KeyCodec<Long, Object> {
   private final TypeSerializer<U> mapKeys;
-  private final @Nullable KeyForm<U> form;
+  private final boolean byBytes;
+  private final DataOutputSerializer out = new DataOutputSerializer(32);
+  private final DataInputDeserializer in = new DataInputDeserializer();
 
   @SuppressWarnings("unchecked")
   public ElementKeyCodec(TypeSerializer<U> mapKeys) {
     super(LongSerializer.INSTANCE, (TypeSerializer<Object>) mapKeys);
     this.mapKeys = mapKeys;
-    this.form = KeyForm.of(mapKeys);
+    this.byBytes =
+        !mapKeys.isImmutableType()
+            || !mapKeys.getClass().getPackageName().equals(LongSerializer.class.getPackageName());
+  }
+
+  /** False for null, unless the serializer takes it. */
+  public boolean canBeKey(@Nullable Object key) {
+    try {
+      if (key == null) {
+        mapKeys.serialize(null, new DataOutputSerializer(8));
+      }
+      return true;
+    } catch (IOException | RuntimeException e) {
+      return false;
+    }
   }
 
   public Object toNormal(@Nullable U key) {
-    return key == null || form == null ? ElementCodec.mask(key) : form.toNormal(key);
+    if (!byBytes) {
+      return ElementCodec.mask(key);
+    }
+    try {
+      out.clear();
+      mapKeys.serialize(key, out);
+      return new Bytes(out.getCopyOfBuffer());
+    } catch (IOException e) {
+      throw new FlinkRuntimeException(
+          "Spillway could not serialize the key of a map. Check its serializer.", e);
+    }
   }
 
   public @Nullable U fromNormal(Object normal) {
-    return normal == ElementCodec.NULL || form == null
-        ? ElementCodec.unmask(normal)
-        : form.fromNormal(normal);
+    if (!byBytes) {
+      return ElementCodec.unmask(normal);
+    }
+    try {
+      in.setBuffer(((Bytes) normal).bytes);
+      return mapKeys.deserialize(in);
+    } catch (IOException e) {
+      throw new FlinkRuntimeException(
+          "Spillway could not deserialize the key of a map. Check its serializer.", e);
+    }
   }
 
   @Override
@@ -42,20 +83,50 @@ public final class ElementKeyCodec<U> extends KeyCodec<Long, Object> {
   }
 
   @Override
-  public void write(Long map, Object normal, DataOutputSerializer out) throws IOException {
-    out.writeLong(map);
-    mapKeys.serialize(fromNormal(normal), out);
+  public void write(Long map, Object normal, DataOutputSerializer target) throws IOException {
+    target.writeLong(map);
+    if (byBytes) {
+      target.write(((Bytes) normal).bytes);
+    } else {
+      mapKeys.serialize(ElementCodec.unmask(normal), target);
+    }
   }
 
+  /** Reads all that {@code source} has left. */
   @Override
-  public Object readNamespace(DataInputDeserializer in) throws IOException {
-    return toNormal(mapKeys.deserialize(in));
+  public Object readNamespace(DataInputDeserializer source) throws IOException {
+    if (!byBytes) {
+      return ElementCodec.mask(mapKeys.deserialize(source));
+    }
+    byte[] bytes = new byte[source.available()];
+    source.readFully(bytes);
+    return new Bytes(bytes);
   }
 
+  /** A normal form never changes. */
   @Override
   public Object copyNamespace(Object normal) {
-    return mapKeys.isImmutableType() || normal == ElementCodec.NULL
-        ? normal
-        : toNormal(mapKeys.copy(fromNormal(normal)));
+    return normal;
+  }
+
+  private static final class Bytes {
+    final byte[] bytes;
+
+    Bytes(byte[] bytes) {
+      this.bytes = bytes;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Bytes && Arrays.equals(bytes, ((Bytes) other).bytes);
+    }
+
+    /** The usual one collides for most small numbers. */
+    @Override
+    public int hashCode() {
+      CRC32C hash = new CRC32C();
+      hash.update(bytes);
+      return (int) hash.getValue();
+    }
   }
 }

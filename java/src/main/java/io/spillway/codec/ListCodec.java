@@ -10,6 +10,10 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 
 
 
+
+
+
+
 /** A list as Flink's canonical format has it: the elements with a comma between them. */
 final class ListCodec<T> extends CollectionCodec<List<T>> {
   private final ListSerializer<T> lists;
@@ -29,7 +33,7 @@ final class ListCodec<T> extends CollectionCodec<List<T>> {
   /** Even if its elements cannot change, the job can remove them through the iterator. */
   @Override
   public boolean changesWhenExposed() {
-    return !Rows.areWrittenBack(elements);
+    return true;
   }
 
   @Override

@@ -2,34 +2,42 @@ package io.spillway.format;
 
 import java.nio.ByteBuffer;
 import java.util.UUID;
+import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 import org.apache.flink.annotation.Internal;
+
+
+
+
 
 
 
 /** Records of one table in one key group. */
 @Internal
 public final class Block {
-  static final int DELETES = 1;
-  static final int COMPRESSED = 2;
-  static final int FOOTER = 4;
+  /** Added to the code of a block's kind. */
+  static final int COMPRESSED = 0x80;
 
-  /** Flags, key group, table, stored length and length. */
+  static final int FOOTER_CODE = 3;
+
+  /** Kind, key group, table, stored length and length. */
   static final int HEADER_BYTES = 13;
+
+  /** Those, and the checksums of the header and of the whole block. */
+  static final int FRAME_BYTES = HEADER_BYTES + 2 * Integer.BYTES;
 
   public final int keyGroup;
   public final Table table;
 
-  /** Whether the records' keys are to be deleted. */
-  public final boolean deletes;
+  public final Kind kind;
 
   /** A batch of records. */
   public final byte[] records;
 
-  Block(int keyGroup, Table table, boolean deletes, byte[] records) {
+  Block(int keyGroup, Table table, Kind kind, byte[] records) {
     this.keyGroup = keyGroup;
     this.table = table;
-    this.deletes = deletes;
+    this.kind = kind;
     this.records = records;
   }
 
@@ -45,5 +53,26 @@ public final class Block {
     checksum.update(header);
     checksum.update(stored, 0, storedLength);
     return (int) checksum.getValue();
+  }
+
+  /** What a block's records say. */
+  public enum Kind {
+    /** Each sets its key's value. */
+    WRITES(0),
+    /** Each deletes its key. */
+    DELETES(1),
+    /** Each is the head of a large collection, all of whose parts are deleted. */
+    DROPS(2);
+
+    /** Its number in files. */
+    final int code;
+
+    Kind(int code) {
+      this.code = code;
+    }
+
+    static Kind of(int code) {
+      return Stream.of(values()).filter(kind -> kind.code == code).findAny().orElseThrow();
+    }
   }
 }

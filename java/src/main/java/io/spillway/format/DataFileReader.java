@@ -17,6 +17,10 @@ import org.jspecify.annotations.Nullable;
 
 
 
+
+
+
+
 /**
  * Reads the blocks of a range of key groups: one read for the footer, and one run for the blocks.
  */
@@ -59,8 +63,8 @@ public final class DataFileReader {
     }
     byte[] records = readBlock();
     ByteBuffer fields = ByteBuffer.wrap(header);
-    boolean deletes = (fields.get() & Block.DELETES) != 0;
-    return new Block(fields.getChar(), tables.get(fields.getChar()), deletes, records);
+    Block.Kind kind = Block.Kind.of(fields.get() & (Block.COMPRESSED - 1));
+    return new Block(fields.getChar(), tables.get(fields.getChar()), kind, records);
   }
 
   private void seek(long start, long newEnd) throws IOException {
@@ -79,20 +83,11 @@ public final class DataFileReader {
     }
     ByteBuffer fields = ByteBuffer.wrap(header);
     int storedLength = fields.getInt(Block.HEADER_BYTES - 2 * Integer.BYTES);
-    long next = offset + Block.HEADER_BYTES + storedLength + Integer.BYTES;
-    if (storedLength < 0
-        || next > end
-        || storedLength > fields.getInt(Block.HEADER_BYTES - Integer.BYTES)) {
-      throw FormatException.damaged(
-          name, "the block at byte " + offset + " has an impossible length");
-    }
+    // A damaged length must not reach an allocation.
+    verify(new byte[0]);
     byte[] stored = readFully(storedLength);
-    if (ByteBuffer.wrap(readFully(Integer.BYTES)).getInt()
-        != Block.checksum(file.id, offset, header, stored, storedLength)) {
-      throw FormatException.damaged(
-          name, "the checksum of the block at byte " + offset + " does not match");
-    }
-    offset = next;
+    verify(stored);
+    offset += (long) Block.FRAME_BYTES + storedLength;
     if ((header[0] & Block.COMPRESSED) == 0) {
       return stored;
     }
@@ -103,6 +98,14 @@ public final class DataFileReader {
       new DataInputStream(snappy).readFully(records);
     }
     return records;
+  }
+
+  private void verify(byte[] stored) throws IOException {
+    if (ByteBuffer.wrap(readFully(Integer.BYTES)).getInt()
+        != Block.checksum(file.id, offset, header, stored, stored.length)) {
+      throw FormatException.damaged(
+          name, "a checksum of the block at byte " + offset + " does not match");
+    }
   }
 
   private byte[] readFully(int length) throws IOException {

@@ -13,6 +13,10 @@ import org.jspecify.annotations.Nullable;
 
 
 
+
+
+
+
 /**
  * Writes a data file: blocks in the order of their key groups, then a footer that says where each
  * group starts.
@@ -32,7 +36,7 @@ public final class DataFileWriter {
   private final DataOutputSerializer records = new DataOutputSerializer(256);
   private int keyGroup = -1;
   private int table;
-  private boolean deletes;
+  private Block.Kind kind = Block.Kind.WRITES;
   private int indexedGroup = -1;
   private long offset;
   private long recordBytes;
@@ -47,19 +51,17 @@ public final class DataFileWriter {
   /**
    * The place to which to add whole records of a table, until the next call. Key groups must not
    * fall.
-   *
-   * @param newDeletes whether the records' keys are to be deleted
    */
-  public DataOutputSerializer records(int newKeyGroup, int newTable, boolean newDeletes)
+  public DataOutputSerializer records(int newKeyGroup, int newTable, Block.Kind newKind)
       throws IOException {
     if (newKeyGroup != keyGroup
         || newTable != table
-        || newDeletes != deletes
+        || newKind != kind
         || records.length() >= BLOCK_BYTES) {
       flush();
       keyGroup = newKeyGroup;
       table = newTable;
-      deletes = newDeletes;
+      kind = newKind;
     }
     return records;
   }
@@ -79,7 +81,7 @@ public final class DataFileWriter {
     long footerOffset = offset;
     keyGroup = 0;
     table = 0;
-    writeBlock(Block.FOOTER);
+    writeBlock(Block.FOOTER_CODE);
     return new DataFile(id, offset, footerOffset, recordBytes);
   }
 
@@ -93,11 +95,11 @@ public final class DataFileWriter {
       index.writeLong(offset);
     }
     recordBytes += records.length();
-    writeBlock(deletes ? Block.DELETES : 0);
+    writeBlock(kind.code);
   }
 
-  private void writeBlock(int kind) throws IOException {
-    int flags = kind;
+  private void writeBlock(int code) throws IOException {
+    int flags = code;
     byte[] stored = records.getSharedBuffer();
     int storedLength = records.length();
     if (compresses && storedLength >= MIN_COMPRESSED_BYTES) {
@@ -121,12 +123,17 @@ public final class DataFileWriter {
             .putInt(records.length())
             .array();
     out.write(header);
+    writeChecksum(header, stored, 0);
     out.write(stored, 0, storedLength);
+    writeChecksum(header, stored, storedLength);
+    offset += (long) Block.FRAME_BYTES + storedLength;
+    records.clear();
+  }
+
+  private void writeChecksum(byte[] header, byte[] stored, int length) throws IOException {
     out.write(
         ByteBuffer.allocate(Integer.BYTES)
-            .putInt(Block.checksum(id, offset, header, stored, storedLength))
+            .putInt(Block.checksum(id, offset, header, stored, length))
             .array());
-    offset += (long) Block.HEADER_BYTES + storedLength + Integer.BYTES;
-    records.clear();
   }
 }

@@ -16,6 +16,10 @@ import org.jspecify.annotations.Nullable;
 
 
 
+
+
+
+
 /**
  * One state's lists or maps of type {@code C}, whole or large.
  *
@@ -73,6 +77,11 @@ public abstract class LargeCollections<K, N, C> {
 
   abstract C peekLarge(int group, Head head, TypeSerializer<C> ownSerializer) throws IOException;
 
+  /**
+   * Whether the collection that the table saw last should be held to the limit for spilled ones.
+   */
+  abstract boolean coldLimitApplies();
+
   /** Makes the collection's parts, and returns their head. */
   abstract Head spread(int group, Long id, C whole, long heapBytes, boolean toHeap);
 
@@ -91,14 +100,18 @@ public abstract class LargeCollections<K, N, C> {
   }
 
   final void trash(int group, Head head) {
-    tiers.trash.add(head.id, removal(group, head));
+    tiers.trash.add(parts, group, head, removal(group, head));
   }
 
   /** Must directly follow the call in which the table saw {@code whole}. */
   private Object spreadIfOversize(int group, K key, N namespace, C whole) {
-    if (!table.lastWasOversize()) {
-      return whole;
-    }
+    return table.lastBytes() > tiers.spreadAboveBytes(coldLimitApplies())
+        ? spreadEntry(group, key, namespace, whole)
+        : whole;
+  }
+
+  /** Must directly follow the call in which the table saw {@code whole}. */
+  final Head spreadEntry(int group, K key, N namespace, C whole) {
     Long id = tiers.newCollectionId();
     // The job may hold elements of a collection that was on the heap, and go on changing them.
     boolean toHeap = !table.lastWasRead();

@@ -10,14 +10,17 @@ import java.util.NoSuchElementException;
 import java.util.Spliterator;
 import java.util.Spliterators;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+
+
+
+
 
 
 
 /**
  * A large list, read a chunk at a time. {@code size} reads all of it, and {@code get} is quick only
- * while the index rises.
+ * while the index does not fall.
  */
 final class LargeList<T> extends AbstractList<T> {
   private final Lists<?, ?, T> lists;
@@ -26,8 +29,9 @@ final class LargeList<T> extends AbstractList<T> {
   /** What the list's entry has now. */
   private final Supplier<@Nullable Object> entry;
 
+  /** Whether the job gets this very list. If not, it is only read. */
   private final boolean shared;
-  private final UnaryOperator<T> pass;
+
   private final int expiredHeadsBefore;
   private Head head;
 
@@ -42,14 +46,13 @@ final class LargeList<T> extends AbstractList<T> {
       int group,
       Head head,
       Supplier<@Nullable Object> entry,
-      boolean shared,
-      UnaryOperator<T> pass) {
+      boolean shared) {
     this.lists = lists;
     this.group = group;
     this.head = head;
     this.entry = entry;
     this.shared = shared;
-    this.pass = pass;
+
     expiredHeadsBefore = lists.expiredHeads;
     lastChunkSize = lists.chunk(group, head, head.endChunk - 1, Access.READ).size();
   }
@@ -84,16 +87,27 @@ final class LargeList<T> extends AbstractList<T> {
 
   @Override
   public T get(int index) {
-    if (indexed == null || indexed.passed > index) {
-      indexed = newCursor();
+    return cursorAfter(index).last();
+  }
+
+  @Override
+  public T set(int index, T element) {
+    Cursor cursor = cursorAfter(index);
+    cursor.chunk = lists.chunk(group, head, cursor.number, Access.WRITE);
+    return cursor.chunk.set(cursor.position - 1, element);
+  }
+
+  private Cursor cursorAfter(int index) {
+    Cursor cursor = indexed == null || indexed.passed > index + 1L ? newCursor() : indexed;
+    indexed = null;
+    while (cursor.passed <= index && cursor.hasNext()) {
+      cursor.next();
     }
-    while (index >= 0 && indexed.hasNext()) {
-      T element = indexed.next();
-      if (indexed.passed > index) {
-        return element;
-      }
+    if (index < 0 || cursor.passed <= index) {
+      throw new IndexOutOfBoundsException(index);
     }
-    throw new IndexOutOfBoundsException(index);
+    indexed = cursor;
+    return cursor;
   }
 
   /** As on hashmap, a shared list shows what was added since the job got it. */
@@ -158,22 +172,24 @@ final class LargeList<T> extends AbstractList<T> {
       if (!hasNext()) {
         throw new NoSuchElementException();
       }
+      removableNumber = number;
+      removablePosition = position++;
+      passed++;
+      return last();
+    }
+
+    /** The element before the cursor, which must be in its chunk. */
+    T last() {
       if (shared) {
         followChunk();
       }
-      removableNumber = number;
-      removablePosition = position;
-      passed++;
-      return pass.apply(chunk.get(position++));
+      return chunk.get(position - 1);
     }
 
     @Override
     public void remove() {
       if (removablePosition < 0) {
         throw new IllegalStateException("remove() must follow a call to next().");
-      } else if (!shared) {
-        removablePosition = -1;
-        return;
       }
       List<T> live = lists.chunk(group, head, removableNumber, Access.WRITE);
       if (removablePosition < live.size()) {
@@ -189,6 +205,7 @@ final class LargeList<T> extends AbstractList<T> {
       }
       removablePosition = -1;
       size = -1;
+      indexed = null;
     }
 
     /** The job may change the element, so it must come from the chunk that the table has now. */
@@ -203,7 +220,7 @@ final class LargeList<T> extends AbstractList<T> {
     }
 
     private boolean wasClearedEarlier() {
-      return !lists.tiers.trash.holds(head.id)
+      return !lists.tiers.trash.holds(group, head)
           && headNow() == null
           && lists.expiredHeads == expiredHeadsBefore;
     }

@@ -15,6 +15,12 @@ import org.jspecify.annotations.Nullable;
 
 
 
+
+
+
+
+
+
 /** A large map, seen through its head. Only {@code size} and what builds on it read all of it. */
 final class LargeMap<U, V> extends AbstractMap<U, V> {
   final Head head;
@@ -31,12 +37,12 @@ final class LargeMap<U, V> extends AbstractMap<U, V> {
 
   @Override
   public @Nullable V get(@Nullable Object key) {
-    return ElementCodec.unmask(maps.parts.get(group, id, normal(key), maps.valueAccess));
+    return ElementCodec.unmask(element(key, maps.valueAccess));
   }
 
   @Override
   public boolean containsKey(@Nullable Object key) {
-    return maps.parts.get(group, id, normal(key), Access.READ) != null;
+    return element(key, Access.READ) != null;
   }
 
   @Override
@@ -54,10 +60,9 @@ final class LargeMap<U, V> extends AbstractMap<U, V> {
 
   @Override
   public @Nullable V remove(@Nullable Object key) {
-    Object normal = normal(key);
-    Object old = maps.parts.get(group, id, normal, Access.READ);
+    Object old = element(key, Access.READ);
     if (old != null) {
-      maps.removeElement(group, id, normal);
+      maps.removeElement(group, id, normal(key));
     }
     return ElementCodec.unmask(old);
   }
@@ -84,6 +89,10 @@ final class LargeMap<U, V> extends AbstractMap<U, V> {
         return size;
       }
     };
+  }
+
+  private @Nullable Object element(@Nullable Object key, Access access) {
+    return maps.keys.canBeKey(key) ? maps.parts.get(group, id, normal(key), access) : null;
   }
 
   private KeyCursor newCursor() {

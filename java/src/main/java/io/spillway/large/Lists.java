@@ -20,6 +20,10 @@ import org.jspecify.annotations.Nullable;
 
 
 
+
+
+
+
 /**
  * One state's lists. A large one is a run of numbered chunks. Some may be missing, since a chunk
  * goes when its last element expires or is removed.
@@ -48,27 +52,47 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
   }
 
   /**
-   * The entry's elements, or null if it has none. A large list is read as it is used.
+   * The entry's elements, or null if it has none.
    *
-   * @param shared whether the job gets the list itself, so that it sees and makes later changes
-   * @param pass applied to each element that a large list hands out
+   * <p>The job gets a whole list exactly if it is under one limit, whichever form it had. So what
+   * the job can do with it does not depend on what has spilled. That limit is below the one at
+   * which {@code add} spreads, so that a list does not change its form while the job holds it.
+   *
+   * @param copy null to hand out the list itself, or else what copies an element
    */
   @SuppressWarnings("unchecked")
-  public @Nullable List<T> get(
-      int group, K key, N namespace, boolean shared, UnaryOperator<T> pass) {
-    Object stored = table.get(group, key, namespace, shared ? Access.EXPOSE : Access.READ);
-    if (!(stored instanceof Head)) {
-      return stored == null || ((List<T>) stored).isEmpty() ? null : (List<T>) stored;
+  public @Nullable List<T> get(int group, K key, N namespace, @Nullable UnaryOperator<T> copy) {
+    long maxWholeBytes = tiers.spreadAboveBytes(false) / 4 * 3;
+    Object stored = table.get(group, key, namespace, copy == null ? Access.EXPOSE : Access.READ);
+    if (stored instanceof Head) {
+      Head head = trim(group, key, namespace, (Head) stored);
+      stored = head == null ? null : gather(group, key, namespace, head, maxWholeBytes);
+    } else if (stored != null && table.lastBytes() > maxWholeBytes) {
+      stored = spreadEntry(group, key, namespace, (List<T>) stored);
     }
-    Head head = trim(group, key, namespace, (Head) stored);
-    return head == null
-        ? null
-        : new LargeList<>(
-            this, group, head, () -> table.get(group, key, namespace, Access.READ), shared, pass);
+    if (stored instanceof Head) {
+      List<T> large =
+          new LargeList<>(
+              this,
+              group,
+              (Head) stored,
+              () -> table.get(group, key, namespace, Access.READ),
+              copy == null);
+      return copy == null ? large : new CopiedList<>(large, copy);
+    }
+    List<T> whole = (List<T>) stored;
+    if (whole == null || whole.isEmpty()) {
+      return null;
+    } else if (copy == null) {
+      return whole;
+    }
+    List<T> copies = new ArrayList<>(whole);
+    copies.replaceAll(copy);
+    return copies;
   }
 
   public static boolean isLarge(List<?> list) {
-    return list instanceof LargeList;
+    return list instanceof LargeList || list instanceof CopiedList;
   }
 
   @SuppressWarnings("unchecked")
@@ -161,6 +185,12 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
     return list;
   }
 
+  /** The job may hold one that has been on the heap since it was read. */
+  @Override
+  boolean coldLimitApplies() {
+    return table.lastStaysCold() && table.lastWasRead();
+  }
+
   @Override
   Head spread(int group, Long id, List<T> whole, long heapBytes, boolean toHeap) {
     int perChunk = (int) Math.max(1, CHUNK_BYTES * whole.size() / heapBytes);
@@ -211,6 +241,26 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
         () ->
             table.put(
                 group, key, namespace, new Head(head.id, head.firstChunk, head.endChunk + 1)));
+  }
+
+  /** Makes a large list whole again and returns it, or returns its head if it is over the limit. */
+  private Object gather(int group, K key, N namespace, Head head, long maxBytes) {
+    // A chunk has at least half of the full size, unless elements have gone from it.
+    if ((head.endChunk - head.firstChunk) * CHUNK_BYTES / 2 > maxBytes) {
+      return head;
+    }
+    List<T> whole = new ArrayList<>();
+    long bytes = 0;
+    for (long number = head.firstChunk; number < head.endChunk && bytes <= maxBytes; number++) {
+      whole.addAll(chunk(group, head, number, Access.WRITE));
+      bytes += parts.lastBytes();
+    }
+    if (bytes > maxBytes) {
+      return head;
+    }
+    trash(group, head);
+    table.put(group, key, namespace, whole);
+    return whole;
   }
 
   /** Moves the head past missing chunks, or removes it and returns null if all are. */

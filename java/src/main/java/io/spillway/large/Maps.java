@@ -24,6 +24,10 @@ import org.jspecify.annotations.Nullable;
 
 
 
+
+
+
+
 /** One state's maps. A large one has an entry for each element, and their keys in a directory. */
 @Internal
 public final class Maps<K, N, U, V> extends LargeCollections<K, N, Map<U, V>> {
@@ -123,13 +127,19 @@ public final class Maps<K, N, U, V> extends LargeCollections<K, N, Map<U, V>> {
   }
 
   @Override
+  boolean coldLimitApplies() {
+    return table.lastStaysCold();
+  }
+
+  @Override
   Head spread(int group, Long id, Map<U, V> whole, long heapBytes, boolean toHeap) {
     whole.forEach(
         (key, value) -> {
           tiers.trash.removeSome();
           Object normal = keys.toNormal(key);
-          directory.add(group, parts.keyBytes(id, normal));
-          parts.addNew(group, id, normal, ElementCodec.mask(value), toHeap);
+          if (directory.add(group, parts.keyBytes(id, normal))) {
+            parts.addNew(group, id, normal, ElementCodec.mask(value), toHeap);
+          }
         });
     return new Head(id, 0, 0);
   }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.spillway.checkpoint.Chain;
 import io.spillway.checkpoint.Link;
+import io.spillway.codec.Head;
 import io.spillway.codec.RecordBatch;
 import io.spillway.format.Block;
 import io.spillway.format.DataFile;
@@ -11,6 +12,7 @@ import io.spillway.format.FormatException;
 import io.spillway.format.Manifest;
 import io.spillway.format.Table;
 import io.spillway.state.KnownState;
+import io.spillway.tier.Directory;
 import io.spillway.tier.Records;
 import io.spillway.timer.TimerQueues;
 import java.io.ByteArrayInputStream;
@@ -22,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle.HandleAndLocalPath;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle;
 import org.apache.flink.runtime.state.IncrementalLocalKeyedStateHandle;
@@ -32,6 +35,12 @@ import org.apache.flink.runtime.state.filesystem.FileStateHandle;
 import org.apache.flink.runtime.state.filesystem.RelativeFileStateHandle;
 import org.apache.flink.util.StateMigrationException;
 import org.jspecify.annotations.Nullable;
+
+
+
+
+
+
 
 
 
@@ -112,20 +121,48 @@ final class ChainReader {
       TimerQueues.Restorer queue =
           requireNonNull(requireNonNull(source.queues.get(block.table.name)).timers);
       for (RecordBatch timers = new RecordBatch(block.records); timers.next(); ) {
-        queue.apply(timers.key(in), block.deletes);
+        queue.apply(timers.key(in), block.kind == Block.Kind.DELETES);
       }
       return;
     }
     KnownState<?, ?, ?> state =
         requireNonNull(requireNonNull(source.states.get(block.table.name)).state);
+    if (block.kind == Block.Kind.DROPS) {
+      for (RecordBatch heads = new RecordBatch(block.records); heads.next(); ) {
+        drop(
+            state,
+            destination.positionOf(block.keyGroup),
+            requireNonNull(Head.read(heads.value(in))));
+      }
+      return;
+    }
     boolean parts = block.table.role == Table.Role.PARTS;
     destination.tiers.records.writeAll(
         parts ? state.partsId() : state.id,
         destination.positionOf(block.keyGroup),
         parts ? state.directoryId() : Records.NO_DIRECTORY,
-        block.deletes,
+        block.kind == Block.Kind.DELETES,
         block.records,
         block.records.length);
+  }
+
+  /** Deletes all parts of a large collection. */
+  private void drop(KnownState<?, ?, ?> state, int group, Head head) throws IOException {
+    DataOutputSerializer keys = new DataOutputSerializer(64);
+    long chunk = head.firstChunk;
+    do {
+      keys.clear();
+      if (state.isMap()) {
+        new Directory(destination.tiers, state.directoryId())
+            .keys(group, head.keyPrefix(), Integer.MAX_VALUE)
+            .drainTo(keys);
+      } else if (chunk < head.endChunk) {
+        RecordBatch.writeField(keys, head.chunkKey(chunk++), 0, 2 * Long.BYTES);
+        RecordBatch.endField(keys, RecordBatch.beginField(keys));
+      }
+      destination.tiers.records.writeAll(
+          state.partsId(), group, state.directoryId(), true, keys.getSharedBuffer(), keys.length());
+    } while (keys.length() > 0);
   }
 
   private static @Nullable StreamStateHandle locate(

@@ -1,7 +1,6 @@
 package io.spillway.state;
 
 import io.spillway.codec.ElementCodec;
-import io.spillway.codec.KeyCodec;
 import io.spillway.codec.RecordBatch;
 import io.spillway.codec.ValueCodec;
 import io.spillway.codec.ValueKind;
@@ -18,6 +17,10 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.ttl.TtlStateFactory;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.runtime.state.ttl.TtlValue;
+
+
+
+
 
 
 
@@ -78,13 +81,13 @@ final class Migration {
       ValueCodec<Object> writer)
       throws IOException {
     boolean isElements = reader.kind == ValueKind.ELEMENT;
-    KeyCodec<Long, Object> oldKeys = isElements ? KeyCodec.ofParts(from) : null;
-    KeyCodec<Long, Object> newKeys = isElements ? KeyCodec.ofParts(to) : null;
+
     for (RecordBatch record = records.next(); record != null; record = records.next()) {
       out.clear();
       int start = RecordBatch.beginField(out);
-      if (oldKeys != null && newKeys != null) {
-        newKeys.write(oldKeys.readKey(record.key(in)), oldKeys.readNamespace(in), out);
+      if (isElements) {
+        out.writeLong(record.key(in).readLong());
+        mapKeysOf(to).serialize(mapKeysOf(from).deserialize(in), out);
       } else {
         out.write(record.copyKey());
       }
@@ -99,6 +102,11 @@ final class Migration {
       tiers.records.writeAll(
           table, group, directory, value == null, out.getSharedBuffer(), out.length());
     }
+  }
+
+  @SuppressWarnings("unchecked")
+  private static TypeSerializer<Object> mapKeysOf(TypeSerializer<?> maps) {
+    return ((MapSerializer<Object, ?>) maps).getKeySerializer();
   }
 
   /** Flink counts switching TTL on or off as a migration. State that gains one starts it now. */

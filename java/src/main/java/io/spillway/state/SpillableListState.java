@@ -19,19 +19,24 @@ import org.jspecify.annotations.Nullable;
 
 
 
+
+
+
+
+
+
 /** {@code ListState} over {@link Lists}. */
 final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
     implements InternalListState<K, N, T> {
   private final Lists<K, N, T> lists;
   private final Copier<T> copier;
-  private final UnaryOperator<T> passElement = this::pass;
-  private final boolean copiesValues;
+  private final @Nullable UnaryOperator<T> copyElement;
 
   SpillableListState(Lists<K, N, T> lists, KeyScope<K> scope, boolean copiesValues) {
     super(lists.table, scope);
     this.lists = lists;
     this.copier = new Copier<>(elementsOf(getValueSerializer()), copiesValues);
-    this.copiesValues = copiesValues;
+    this.copyElement = copiesValues ? copier::pass : null;
   }
 
   @Override
@@ -41,8 +46,7 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
 
   @Override
   public @Nullable List<T> getInternal() {
-    List<T> list = lists.get(scope.group(), scope.key(), namespace(), !copiesValues, passElement);
-    return list != null && copiesValues && !Lists.isLarge(list) ? passAll(list) : list;
+    return lists.get(scope.group(), scope.key(), namespace(), copyElement);
   }
 
   @Override

@@ -6,6 +6,10 @@ import org.apache.flink.annotation.Internal;
 
 
 
+
+
+
+
 /** The keys of one state's large maps, in the order of their bytes. It is always in the store. */
 @Internal
 public final class Directory {
@@ -17,9 +21,10 @@ public final class Directory {
     this.state = state;
   }
 
-  public void add(int group, byte[] key) {
+  /** False if it was there. */
+  public boolean add(int group, byte[] key) {
     synchronized (tiers) {
-      tiers.store.listKey(NativeStore.partition(state, group), key);
+      return tiers.store.listKey(NativeStore.partition(state, group), key);
     }
   }
 

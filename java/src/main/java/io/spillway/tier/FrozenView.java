@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.spillway.bridge.NativeStore;
 import io.spillway.bridge.NativeView;
+import io.spillway.codec.Head;
 import io.spillway.codec.RecordBatch;
 import io.spillway.hot.HotTable;
 import io.spillway.hot.Segment;
@@ -19,6 +20,12 @@ import java.util.TreeMap;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
+
+
+
+
+
+
 
 
 
@@ -40,6 +47,7 @@ public final class FrozenView implements AutoCloseable {
   /** The first epoch whose changes the view has. */
   private final int since;
 
+  private final Map<Integer, Map<Long, Head>> trashed;
   private final Density.Sample sample = new Density.Sample();
   private final NativeView stored;
 
@@ -61,6 +69,7 @@ public final class FrozenView implements AutoCloseable {
     this.tiers = tiers;
     this.withValues = withValues;
     this.since = since;
+    trashed = withValues ? tiers.trash.contents() : Map.of();
     for (int state : states) {
       HotState hot = tiers.hotStates.get(state);
       if (hot != null) {
@@ -95,6 +104,11 @@ public final class FrozenView implements AutoCloseable {
   public synchronized @Nullable RecordBatch nextDeletions(int state, int group) {
     byte[] keys = since == 0 ? null : stored.nextDeletions(NativeStore.partition(state, group));
     return keys == null ? null : new RecordBatch(keys);
+  }
+
+  /** The heads, by number, of cleared collections whose parts are still among these records. */
+  public Map<Long, Head> trashed(int state, int group) {
+    return trashed.getOrDefault(NativeStore.partition(state, group), Map.of());
   }
 
   /** See {@link NativeView#keep}. */

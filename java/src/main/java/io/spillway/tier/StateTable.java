@@ -19,6 +19,10 @@ import org.jspecify.annotations.Nullable;
 
 
 
+
+
+
+
 /**
  * One state's entries, wherever they are.
  *
@@ -59,7 +63,7 @@ public final class StateTable<K, N, V> implements HotState {
   private long lastBytes;
 
   private boolean lastWasRead;
-  private boolean lastHadRoom;
+  private boolean lastStaysCold;
 
   /** Positive while reads mostly end in the store. They then look there first, to save a miss. */
   private int coldLead = -MAX_LEAD;
@@ -206,9 +210,9 @@ public final class StateTable<K, N, V> implements HotState {
     return lastWasRead;
   }
 
-  /** Whether the entry of the last call is too large to be used whole in its tier. */
-  public boolean lastWasOversize() {
-    return lastBytes > tiers.spreadAboveBytes(lastWasRead && !lastHadRoom);
+  /** Whether the entry of the last call goes back to the store soon. */
+  public boolean lastStaysCold() {
+    return lastStaysCold;
   }
 
   /** See {@link Tiers#moves}. */
@@ -308,6 +312,7 @@ public final class StateTable<K, N, V> implements HotState {
     }
     lastBytes = 0;
     lastWasRead = false;
+    lastStaysCold = false;
     Partition partition = partition(group);
     partition.accesses++;
     return partition;
@@ -350,7 +355,6 @@ public final class StateTable<K, N, V> implements HotState {
         if (stored != null) {
           provedHot = tiers.store.provedHot();
           lastWasRead = true;
-          lastHadRoom = tiers.hasRoom();
           coldLead = Math.min(coldLead + 1, MAX_LEAD);
         } else if (!notHot) {
           return null;
@@ -401,6 +405,8 @@ public final class StateTable<K, N, V> implements HotState {
       synchronized (tiers) {
         transfers.admit(entry);
       }
+    } else {
+      lastStaysCold = true;
     }
   }
 

@@ -25,6 +25,12 @@ import org.jspecify.annotations.Nullable;
 
 
 
+
+
+
+
+
+
 /**
  * One backend's hot tables, ring and store, and the reports to Rust that keep them in balance.
  *
@@ -257,12 +263,10 @@ public final class Tiers implements AutoCloseable {
     return still;
   }
 
-  /** Between two records, leaves nothing in the trash or the ring. */
+  /** Between two records, leaves nothing in the ring. */
   void quiesce() {
     endRecord();
-    while (trash.runSlice()) {
-      report();
-    }
+
     ring.flush();
   }
 

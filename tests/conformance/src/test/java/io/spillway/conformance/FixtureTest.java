@@ -87,14 +87,16 @@ class FixtureTest {
           IntStream.range(0, Fixture.LARGE_ELEMENTS)
               .mapToObj(Fixture::largeElement)
               .collect(Collectors.toList());
-      assertThat(restored.state("large", Fixture.LIST).get())
-          .isNotInstanceOf(ArrayList.class)
-          .containsExactlyElementsOf(elements);
+      assertThat(restored.state("large", Fixture.LIST).get()).containsExactlyElementsOf(elements);
+
       assertThat(restored.state("large", Fixture.MAP).keys())
           .containsExactlyInAnyOrderElementsOf(elements);
       assertThat(restored.state("large", Fixture.MAP).get(elements.get(77))).isEqualTo(77);
       assertThat(restored.state("gone", Fixture.VALUE).value()).isNull();
-      restored.awaitGaugeAbove("heapEntries", Fixture.LARGE_ELEMENTS);
+      restored.idleUntil(() -> restored.gauge("heapEntries") > Fixture.LARGE_ELEMENTS);
+      assertThat(restored.gauge("heapEntries") + restored.gauge("spilledEntries"))
+          .as("the elements of one large map, and not those of the cleared one")
+          .isBetween(Fixture.LARGE_ELEMENTS + 1L, 2L * Fixture.LARGE_ELEMENTS);
     }
   }
 

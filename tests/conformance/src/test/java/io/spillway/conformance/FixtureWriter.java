@@ -1,6 +1,5 @@
 package io.spillway.conformance;
 
-
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -32,8 +31,8 @@ final class FixtureWriter {
       addWhatWillGo(operator);
       var full = (IncrementalKeyedStateHandle) operator.checkpoint().write().get(0);
       operator.confirm(full.getCheckpointId());
-      removeWhatMustGo(operator);
       fill(operator);
+      removeWhatMustGo(operator);
       var changes = (IncrementalKeyedStateHandle) operator.checkpoint().write().get(0);
       save(changes.getMetaDataStateHandle(), directory.resolve("manifest"));
       for (var file :
@@ -54,6 +53,7 @@ final class FixtureWriter {
     for (int number = 0; number < Fixture.LARGE_ELEMENTS; number++) {
       operator.state("large", Fixture.LIST).add(Fixture.largeElement(number));
       operator.state("large", Fixture.MAP).put(Fixture.largeElement(number), number);
+      operator.state("gone", Fixture.MAP).put(Fixture.largeElement(number), number);
       operator.savepoint(SavepointFormatType.NATIVE).cancel();
     }
   }
@@ -68,7 +68,12 @@ final class FixtureWriter {
   private static void removeWhatMustGo(Operator operator) throws Exception {
     operator.state("gone", Fixture.VALUE).clear();
     operator.state("large", Fixture.MAP).remove("gone");
-    operator.select("gone").timers(Fixture.TIMERS, Namespaces.TEXT).poll();
+    operator
+        .select("gone")
+        .timers(Fixture.TIMERS, Namespaces.TEXT)
+        .remove(new TimerHeapInternalTimer<>(9, "gone", ""));
+    // Last, so that its parts are still there at the barrier.
+    operator.state("gone", Fixture.MAP).clear();
   }
 
   private static void fill(Operator operator) throws Exception {

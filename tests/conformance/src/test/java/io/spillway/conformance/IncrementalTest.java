@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +22,7 @@ import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.core.fs.FSDataInputStream;
 import org.apache.flink.core.fs.FSDataInputStreamWrapper;
 import org.apache.flink.runtime.checkpoint.CheckpointType;
@@ -27,7 +30,9 @@ import org.apache.flink.runtime.state.CheckpointStateOutputStream;
 import org.apache.flink.runtime.state.CheckpointedStateScope;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle.HandleAndLocalPath;
 import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
+import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.VoidNamespace;
+import org.apache.flink.runtime.state.VoidNamespaceSerializer;
 import org.apache.flink.runtime.state.filesystem.FileStateHandle;
 import org.apache.flink.runtime.state.memory.MemCheckpointStreamFactory;
 import org.apache.flink.streaming.api.operators.TimerHeapInternalTimer;
@@ -104,11 +109,44 @@ class IncrementalTest {
     }
   }
 
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("io.spillway.conformance.Setup#shared")
+  void largeCollectionsThatWereJustClearedAreInNoSnapshot(Setup setup) throws Exception {
+    List<List<KeyedStateHandle>> snapshots = new ArrayList<>();
+    try (Operator operator = filled(setup.incrementalConfig())) {
+      operator.state("owner", list).addAll(Collections.nCopies(300_000, 1_000L));
+      coordinator.take(operator);
+      operator.state("owner", list).clear();
+      operator
+          .subtasks
+          .get(0)
+          .backend
+          .getPartitionedState(VoidNamespace.INSTANCE, VoidNamespaceSerializer.INSTANCE, map)
+          .clear();
+      snapshots.add(operator.savepoint(SavepointFormatType.NATIVE).write());
+      snapshots.add(operator.savepoint(SavepointFormatType.CANONICAL).write());
+      snapshots.add(coordinator.take(operator).handles);
+      assertThat(coordinator.retained.getLast().files()).isEqualTo(2);
+      assertThat(coordinator.retained.getLast().uploadedBytes()).isLessThan(10_000);
+    }
+    for (List<KeyedStateHandle> snapshot : snapshots) {
+      try (Operator restored = new Operator(config, SHAPE, 1, snapshot)) {
+        restored.idleUntil(
+            () -> restored.gauge("heapEntries") + restored.gauge("spilledEntries") == 2 * KEYS);
+        assertThat(restored.gauge("heapEntries") + restored.gauge("spilledEntries"))
+            .as("values and timers")
+            .isEqualTo(2 * KEYS);
+      }
+    }
+  }
+
   @Test
   void aChainEndsWhenMostOfItHasBeenDeleted() throws Exception {
     try (Operator operator = filled(config)) {
       long fullBytes = coordinator.take(operator).totalBytes();
       operator.state("owner", map).clear();
+      operator.idleUntil(
+          () -> operator.gauge("heapEntries") + operator.gauge("spilledEntries") == 2 * KEYS);
       IntStream.range(0, KEYS)
           .forEach(key -> operator.subtasks.get(0).timers("timers", Namespaces.NONE).poll());
       Coordinator.Checkpoint smaller = coordinator.take(operator);

@@ -3,6 +3,7 @@ package io.spillway.conformance;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +33,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Lists and maps that are spread over entries of their own behave as whole ones do. */
 class LargeCollectionTest {
   /** Enough to be spread on the heap too. */
-  private static final int ELEMENTS = 120_000;
+  private static final int ELEMENTS = 99_999;
 
   private final ListStateDescriptor<long[]> lists =
       new ListStateDescriptor<>("lists", long[].class);
@@ -207,6 +208,68 @@ class LargeCollectionTest {
               list.getValueSerializer());
       assertThat(KvStateSerializer.deserializeList(answer, LongSerializer.INSTANCE))
           .isEqualTo(LongStream.range(0, ends[3]).boxed().collect(Collectors.toList()));
+    }
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("io.spillway.conformance.Setup#all")
+  void aListCanBeEvictedFromAndSortedAsWindowFunctionsDo(Setup setup) throws Exception {
+    try (Operator operator = new Operator(setup.config(), Shape.USUAL)) {
+      for (int size : new int[] {2_000, 2 * ELEMENTS}) {
+        for (int i = 0; i < size; i++) {
+          operator.state("key " + size, lists).add(new long[] {-i});
+          // Others push the list out of the ring.
+          for (int other = 0; i % 500 == 0 && i < 2_000 && other < 200; other++) {
+            operator.state("other " + other, lists).add(new long[1]);
+          }
+        }
+        ListState<long[]> state = operator.state("key " + size, lists);
+        List<long[]> list = (List<long[]>) state.get();
+        Iterator<long[]> oldest = list.iterator();
+        for (int i = 0; i < 300; i++) {
+          oldest.next();
+          oldest.remove();
+        }
+        list.sort(Comparator.comparingLong(element -> element[0]));
+        state.update(list);
+        assertThat(
+                StreamSupport.stream(state.get().spliterator(), false)
+                    .mapToLong(element -> element[0])
+                    .toArray())
+            .isEqualTo(LongStream.rangeClosed(1 - size, -300).toArray());
+      }
+    }
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("io.spillway.conformance.Setup#shared")
+  void aListThatTheJobHoldsShowsWhatIsAdded(Setup setup) throws Exception {
+    try (Operator operator = new Operator(setup.config(), Shape.USUAL)) {
+      operator.state("key", lists).add(new long[1]);
+      for (int size = 2; size < 200; size++) {
+        ListState<long[]> state = operator.state("key", lists);
+        Iterable<long[]> all = state.get();
+        state.add(new long[5_000]);
+        assertThat(all).hasSize(size);
+      }
+    }
+  }
+
+  @Test
+  void keysWithoutEqualsAreFoundByTheirBytesInALargeMap() throws Exception {
+    MapStateDescriptor<Tuple2<byte[], Integer>, Integer> tuples =
+        new MapStateDescriptor<>(
+            "tuples", Types.TUPLE(Types.PRIMITIVE_ARRAY(Types.BYTE), Types.INT), Types.INT);
+    try (Operator operator = new Operator(Backends.spillway(Map.of()), Shape.USUAL)) {
+      for (int i = 0; i < ELEMENTS; i++) {
+        operator.state("key", tuples).put(Tuple2.of(new byte[1], i), i);
+      }
+      MapState<Tuple2<byte[], Integer>, Integer> map = operator.state("key", tuples);
+      assertThat(map.values()).hasSize(ELEMENTS);
+      assertThat(map.get(Tuple2.of(new byte[1], 5))).isEqualTo(5);
+      assertThat(map.contains(null)).isFalse();
+      map.clear();
+      assertNothingIsLeft(operator);
     }
   }
 
