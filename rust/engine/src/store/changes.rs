@@ -1,5 +1,7 @@
 //! What incremental checkpoints need of the store: epochs, deletions, and taking both back in.
 
+use super::partition::LOOKAHEAD;
+use super::table::Table;
 use super::{Epoch, Error, PartitionId, Stamp, Store, batch, directory};
 
 /// A log this small is kept however little state is alive.
@@ -59,15 +61,11 @@ impl Store {
         directory: Option<u16>,
         records: &[u8],
     ) -> Result<(), Error> {
-        self.change_set(|table| {
-            for (key, value) in batch::records(records) {
-                table.put(id, key, value, None)?;
-                if let Some(state) = directory {
-                    directory::list(table, PartitionId { state, ..id }, key)?;
-                }
-                self.tidy(table)?;
-            }
-            Ok(())
+        self.write_all(id, records, |table, key, value| {
+            table.put(id, key, value, None)?;
+            directory.map_or(Ok(()), |state| {
+                directory::list(table, PartitionId { state, ..id }, key).map(drop)
+            })
         })
     }
 
@@ -78,13 +76,28 @@ impl Store {
         directory: Option<u16>,
         records: &[u8],
     ) -> Result<(), Error> {
+        self.write_all(id, records, |table, key, _| {
+            table.remove(id, key);
+            directory.map_or(Ok(()), |state| {
+                directory::unlist(table, PartitionId { state, ..id }, key)
+            })
+        })
+    }
+
+    fn write_all(
+        &self,
+        id: PartitionId,
+        records: &[u8],
+        write: impl Fn(&mut Table, &[u8], &[u8]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let records: Vec<_> = batch::records(records).collect();
         self.change_set(|table| {
-            for (key, _) in batch::records(records) {
-                table.remove(id, key);
-                if let Some(state) = directory {
-                    directory::unlist(table, PartitionId { state, ..id }, key)?;
+            for run in records.chunks(LOOKAHEAD) {
+                table.warm(id, run.iter().map(|(key, _)| *key));
+                for (key, value) in run {
+                    write(table, key, value)?;
+                    self.tidy(table)?;
                 }
-                self.tidy(table)?;
             }
             Ok(())
         })

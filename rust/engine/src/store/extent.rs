@@ -196,6 +196,15 @@ impl Extent {
         })
     }
 
+    /// Zero for a file, whose page may not be in memory.
+    #[inline]
+    pub fn first_byte(&self, offset: usize) -> u8 {
+        match &self.body {
+            Body::Memory(block) => block.bytes()[offset],
+            Body::File(_) => 0,
+        }
+    }
+
     /// Returns the new record's offset, or nothing if the extent is full or in a file.
     #[inline]
     pub fn push(&mut self, entry: Entry<'_>) -> Option<usize> {

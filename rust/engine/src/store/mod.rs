@@ -12,11 +12,13 @@ mod directory;
 mod error;
 mod expiry;
 mod extent;
+mod id;
 mod index;
 mod page;
 mod partition;
 mod queue;
 mod record;
+mod row;
 mod slot_memory;
 mod sorted;
 mod space;
@@ -36,11 +38,12 @@ use spillway_memory::{DiskQuota, SpillSpace};
 
 pub use self::error::Error;
 pub use self::expiry::{Expired, Layout};
+pub use self::id::PartitionId;
+pub use self::row::Size;
 pub use self::slot_memory::SlotMemory;
 use self::space::Space;
 pub use self::stamp::{Epoch, Stamp};
 use self::table::Table;
-pub use self::table::{PartitionId, Size};
 pub use self::view::View;
 
 /// The spilled state of one keyed backend. Clones share it.

@@ -12,8 +12,8 @@ use super::{Epoch, Error, Found, PartitionId, Size, Stamp};
 
 /// A larger record goes straight to a file, so that one write cannot overrun the memory budget.
 const MAX_RESIDENT_RECORD_BYTES: usize = 512 << 10;
-/// How many index slots cleaning fetches ahead, so that their cache misses overlap.
-const CLEANING_LOOKAHEAD: usize = 32;
+/// How many index slots bulk work fetches ahead, so that their cache misses overlap.
+pub(super) const LOOKAHEAD: usize = 32;
 
 pub(super) struct Partition {
     id: PartitionId,
@@ -129,6 +129,22 @@ impl Partition {
         Some(stamp)
     }
 
+    /// Fetches what a search for each key would read first, in the index and then in the extents.
+    pub fn warm<'a>(&self, space: &Space, keys: impl Iterator<Item = &'a [u8]>) {
+        let tags: Vec<_> = keys.map(|key| Tag::of(space.hasher.hash(key))).collect();
+        black_box(
+            tags.iter()
+                .fold(0, |all, &tag| all ^ self.index.first_word(tag)),
+        );
+        let addresses: Vec<_> = tags
+            .iter()
+            .filter_map(|&tag| self.index.find(tag, Some))
+            .collect();
+        black_box(addresses.iter().fold(0, |all, (_, address)| {
+            all ^ self.extents[address.extent].first_byte(address.offset)
+        }));
+    }
+
     /// The first extent from `from_extent` on that has live records, and these as a batch.
     pub fn peek(&self, from_extent: usize) -> Result<Option<(usize, Vec<u8>)>, Error> {
         let mut candidates = (from_extent..self.extents.capacity())
@@ -150,7 +166,7 @@ impl Partition {
             .records(&bytes)
             .map(|(offset, record)| (Tag::of(space.hasher.hash(record.entry.key)), offset, record))
             .collect();
-        for group in survivors.chunks(CLEANING_LOOKAHEAD) {
+        for group in survivors.chunks(LOOKAHEAD) {
             black_box(
                 group
                     .iter()

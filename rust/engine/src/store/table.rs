@@ -6,86 +6,13 @@ use std::sync::Arc;
 use super::deletions::DeletionLog;
 use super::extent::{Contents, Liveness};
 use super::partition::Partition;
+use super::row::StateRow;
 use super::sorted::SetCounts;
 use super::space::{ExtentId, Space};
-use super::{Epoch, Error, Found, Stamp, Stats, record};
-
-/// One state in one key group.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct PartitionId {
-    /// The state's number within its backend.
-    pub state: u16,
-    /// The key group's position within the backend's range.
-    pub group: u16,
-}
-
-impl PartitionId {
-    /// The state in the high 16 bits and the key group in the low ones, as Java names a partition.
-    #[inline]
-    pub fn to_bits(self) -> u32 {
-        u32::from(self.state) << 16 | u32::from(self.group)
-    }
-
-    /// The reverse of [`Self::to_bits`].
-    #[inline]
-    pub fn from_bits(bits: u32) -> Self {
-        Self {
-            state: (bits >> 16) as u16,
-            group: bits as u16,
-        }
-    }
-}
-
-/// An amount of spilled state.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Size {
-    /// The number of entries.
-    pub entries: u64,
-    /// The size of their records.
-    pub bytes: u64,
-}
+use super::{Epoch, Error, Found, PartitionId, Size, Stamp, Stats};
 
 /// The extents that a view holds, by partition.
 pub(super) type Frozen = HashMap<PartitionId, Vec<(usize, Liveness)>>;
-
-#[derive(Default)]
-struct StateRow {
-    /// A partition exists only while it holds something.
-    partitions: Vec<Option<Box<Partition>>>,
-    size: Size,
-    loadable: bool,
-    /// Present if the records are the pages of sorted sets.
-    set: Option<SetCounts>,
-    /// Whether it only repeats what another state has.
-    derived: bool,
-}
-
-impl StateRow {
-    fn entries(&self) -> u64 {
-        match self.set {
-            _ if self.derived => 0,
-            Some(set) => set.members,
-            None => self.size.entries,
-        }
-    }
-
-    /// About how much it adds to a full checkpoint.
-    fn snapshot_bytes(&self) -> u64 {
-        match self.set {
-            _ if self.derived => 0,
-            Some(set) => set.key_bytes + 2 * set.members,
-            None => self.size.bytes - self.size.entries * record::OVERHEAD_BYTES,
-        }
-    }
-
-    /// The key groups that have entries.
-    fn filled(&self) -> impl Iterator<Item = (u16, Size)> {
-        let groups = (0..=u16::MAX).zip(&self.partitions);
-        let sizes =
-            groups.filter_map(|(group, partition)| Some((group, partition.as_ref()?.size())));
-        sizes.filter(|(_, size)| size.entries > 0)
-    }
-}
 
 pub(super) struct Table {
     states: Vec<StateRow>,
@@ -147,6 +74,13 @@ impl Table {
         self.change(id, |partition, space| {
             partition.put(space, key, value, stamp)
         })
+    }
+
+    pub fn warm<'a>(&mut self, id: PartitionId, keys: impl Iterator<Item = &'a [u8]>) {
+        if let Some(partition) = partition(&mut self.states, id).filter(|it| it.size().entries > 0)
+        {
+            partition.warm(&self.space, keys);
+        }
     }
 
     /// Removes a record that lives on elsewhere, and returns its stamp.

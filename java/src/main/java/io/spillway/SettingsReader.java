@@ -25,9 +25,6 @@ import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.configuration.ReadableConfig;
 
-
-
-
 /** Turns options into {@link Settings}, or into an error that names the option and the cure. */
 final class SettingsReader {
   private static final String INTERVAL = "a duration of at least 1 ms, such as '10 s'";

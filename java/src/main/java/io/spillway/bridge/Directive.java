@@ -2,8 +2,6 @@ package io.spillway.bridge;
 
 import org.apache.flink.annotation.Internal;
 
-
-
 /**
  * Rust's answer to a report: what to do until the next one, and the store's figures. The fields are
  * described in {@code tiering::Directive} and {@code store::Stats}.

@@ -3,12 +3,6 @@ package io.spillway.bridge;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-
-
-
-
-
-
 /**
  * The native methods, which {@code rust/jni} implements and documents.
  *

@@ -8,12 +8,6 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
-
-
-
-
-
-
 /**
  * The store and the controller of one keyed backend. Callers take turns under a lock of their own.
  *

@@ -4,8 +4,6 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
-
-
 /** The store's records at one moment. It may outlive its store. Callers take turns. */
 @Internal
 public final class NativeView implements AutoCloseable {

@@ -6,8 +6,6 @@ import org.apache.flink.runtime.state.CompositeKeySerializationUtils;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyValueStateIterator;
 
-
-
 /** All records of a snapshot, by key group and then by state, as Flink's writer takes them. */
 final class CanonicalIterator implements KeyValueStateIterator {
   private final List<CanonicalSource> sources;

@@ -3,8 +3,6 @@ package io.spillway.checkpoint;
 import java.io.IOException;
 import org.apache.flink.core.memory.DataInputDeserializer;
 
-
-
 /** One state or timer queue of a snapshot, as the keys and values of Flink's canonical format. */
 abstract class CanonicalSource {
   static final byte[] NO_BYTES = {};

@@ -7,8 +7,6 @@ import java.util.stream.LongStream;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-
-
 /** The files of one incremental checkpoint: a full one, then changes. */
 @Internal
 public final class Chain {

@@ -15,8 +15,6 @@ import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.SnapshotResult;
 import org.jspecify.annotations.Nullable;
 
-
-
 /**
  * One backend's checkpoints and savepoints, on the task thread.
  *

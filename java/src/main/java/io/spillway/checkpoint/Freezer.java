@@ -13,8 +13,6 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 
-
-
 /** The synchronous phase of any snapshot. It copies no entry. */
 @Internal
 public final class Freezer<K> {

@@ -27,12 +27,6 @@ import org.apache.flink.runtime.state.UncompressedStreamCompressionDecorator;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 import org.jspecify.annotations.Nullable;
 
-
-
-
-
-
-
 /** A backend at a barrier, for one reader on another thread. */
 final class FrozenBackend<K> implements FullSnapshotResources<K> {
   /** A state's entries and then its parts, if it has any, for all states. Then the timer queues. */

@@ -13,12 +13,6 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
-
-
-
-
-
-
 /** One table of a snapshot. Must be made on the task thread, since it duplicates serializers. */
 final class FrozenTable {
   final Table description;

@@ -4,8 +4,6 @@ import io.spillway.format.DataFile;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.runtime.state.StreamStateHandle;
 
-
-
 /** One file of an incremental checkpoint. */
 @Internal
 public final class Link {

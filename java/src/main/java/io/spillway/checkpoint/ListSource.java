@@ -12,9 +12,6 @@ import java.util.Objects;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.jspecify.annotations.Nullable;
 
-
-
-
 /** Lists. The canonical format has each as one array, so a large one's chunks are joined. */
 final class ListSource extends CanonicalSource {
   /** Flink's writer holds two values at a time, beside state that may fill most of the heap. */

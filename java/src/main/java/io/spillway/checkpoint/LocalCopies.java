@@ -8,8 +8,6 @@ import org.apache.flink.runtime.state.LocalRecoveryConfig;
 import org.apache.flink.runtime.state.LocalSnapshotDirectoryProvider;
 import org.jspecify.annotations.Nullable;
 
-
-
 /** Where Flink wants checkpoints copied for local recovery. It deletes the copies itself. */
 @Internal
 public final class LocalCopies {

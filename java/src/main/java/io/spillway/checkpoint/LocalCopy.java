@@ -21,9 +21,6 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-
-
-
 /**
  * One checkpoint's copy for local recovery. It is an aid: if it fails, the checkpoint goes on
  * without.

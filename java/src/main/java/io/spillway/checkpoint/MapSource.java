@@ -10,9 +10,6 @@ import java.io.IOException;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.jspecify.annotations.Nullable;
 
-
-
-
 /**
  * Maps. The canonical format has a record for each element, whose key starts with the map's own.
  */

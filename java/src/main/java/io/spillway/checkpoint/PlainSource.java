@@ -8,9 +8,6 @@ import io.spillway.tier.RecordCursor;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-
-
-
 /** Single values or timers. Their records are canonical as they are. */
 final class PlainSource extends CanonicalSource {
   private final FrozenView view;

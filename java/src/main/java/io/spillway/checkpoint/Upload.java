@@ -30,9 +30,6 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-
-
-
 /** The asynchronous phase of a checkpoint or a native savepoint: one data file, and a manifest. */
 final class Upload {
   private static final Logger LOG = LoggerFactory.getLogger(Upload.class);

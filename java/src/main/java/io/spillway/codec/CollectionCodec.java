@@ -6,8 +6,6 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
-
-
 /** A list or a map of type {@code C}, or the {@link Head} of a large one. One byte tells which. */
 @SuppressWarnings("unchecked")
 abstract class CollectionCodec<C> extends ValueCodec<Object> {

@@ -9,8 +9,6 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
-
-
 /**
  * One value of a map, as in Flink's canonical format: a byte that says whether it is null, then its
  * bytes.

@@ -11,12 +11,6 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
 
-
-
-
-
-
-
 /**
  * The keys of large maps' elements. The map's number takes the place of the key, and the map's key
  * that of the namespace, in a normal form that is never null and whose {@code equals} follows its

@@ -7,8 +7,6 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
-
-
 /**
  * What stands in for a large list or map, whose parts are entries of their own. A part's key starts
  * with the head's number. A list's chunk number follows, or a map's key.

@@ -9,8 +9,6 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.CompositeKeySerializationUtils;
 
-
-
 /**
  * The bytes of a key and a namespace: those of Flink's canonical format, without the key group. So
  * snapshots and restores pass them through untouched.

@@ -10,8 +10,6 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
-
-
 /** A form of map key in which two keys are equal exactly when their bytes are. */
 abstract class KeyForm<K> implements SharedByEntries {
   private static final String BINARY_ROW = "org.apache.flink.table.data.binary.BinaryRowData";

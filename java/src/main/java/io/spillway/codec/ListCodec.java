@@ -8,12 +8,6 @@ import org.apache.flink.api.common.typeutils.base.ListSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
-
-
-
-
-
-
 /** A list as Flink's canonical format has it: the elements with a comma between them. */
 final class ListCodec<T> extends CollectionCodec<List<T>> {
   private final ListSerializer<T> lists;

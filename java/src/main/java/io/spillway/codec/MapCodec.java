@@ -11,8 +11,6 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
-
-
 /** A map as a {@link RecordBatch}, with its values as {@link ElementCodec} writes them. */
 @Internal
 public final class MapCodec<K, V> extends CollectionCodec<Map<K, V>> {

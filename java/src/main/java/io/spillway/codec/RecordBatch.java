@@ -6,8 +6,6 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
-
-
 /**
  * Reads and writes runs of records. Each is a key and then a value, each after its length in seven
  * bits a byte, the lowest first. Rust's batches have this form, and so have checkpoints and a

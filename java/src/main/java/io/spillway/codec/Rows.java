@@ -5,8 +5,6 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
 import org.apache.flink.runtime.state.ttl.TtlStateFactory;
 
-
-
 /** Recognizes {@code RowData}. Flink's table classes are optional, so names must do. */
 final class Rows {
   private static final String SERIALIZER =

@@ -6,8 +6,6 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
-
-
 /** A value, reducing or aggregating state's one object, as its serializer writes it. */
 final class SingleCodec<V> extends ValueCodec<V> {
   private final TypeSerializer<V> values;

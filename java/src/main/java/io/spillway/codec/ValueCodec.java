@@ -10,8 +10,6 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
-
-
 /** The bytes of an entry's value in the store. For one thread. */
 @Internal
 public abstract class ValueCodec<V> {

@@ -2,8 +2,6 @@ package io.spillway.codec;
 
 import org.apache.flink.annotation.Internal;
 
-
-
 /** What the values of a table are. */
 @Internal
 public enum ValueKind {

@@ -4,8 +4,6 @@ import java.nio.file.Path;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 
-
-
 /** The options, validated and in the units that the layers below use. */
 @Internal
 public final class Settings {

@@ -6,12 +6,6 @@ import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 import org.apache.flink.annotation.Internal;
 
-
-
-
-
-
-
 /** Records of one table in one key group. */
 @Internal
 public final class Block {

@@ -3,8 +3,6 @@ package io.spillway.format;
 import java.util.UUID;
 import org.apache.flink.annotation.Internal;
 
-
-
 /** What a manifest says of one data file. */
 @Internal
 public final class DataFile {

@@ -15,12 +15,6 @@ import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.SnappyStreamCompressionDecorator;
 import org.jspecify.annotations.Nullable;
 
-
-
-
-
-
-
 /**
  * Reads the blocks of a range of key groups: one read for the footer, and one run for the blocks.
  */

@@ -11,12 +11,6 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.SnappyStreamCompressionDecorator;
 import org.jspecify.annotations.Nullable;
 
-
-
-
-
-
-
 /**
  * Writes a data file: blocks in the order of their key groups, then a footer that says where each
  * group starts.

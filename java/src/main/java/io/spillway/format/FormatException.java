@@ -3,8 +3,6 @@ package io.spillway.format;
 import java.io.IOException;
 import org.apache.flink.annotation.Internal;
 
-
-
 /** A checkpoint file that cannot be trusted. */
 @Internal
 public final class FormatException extends IOException {

@@ -10,8 +10,6 @@ import java.util.zip.CRC32C;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
-
-
 /**
  * The file that describes one subtask's checkpoint. {@code docs/checkpoint-format.md} has its
  * layout.

@@ -3,8 +3,6 @@ package io.spillway.format;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 
-
-
 /** What a run of records in a data file belongs to. */
 @Internal
 public final class Table {

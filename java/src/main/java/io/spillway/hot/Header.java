@@ -1,6 +1,5 @@
 package io.spillway.hot;
 
-
 /**
  * The word that describes a slot, or zero if it is empty. From the top it has 32 bits of hash, the
  * last 15 bits of the epoch of the last change, 13 bits of size, and four flags.

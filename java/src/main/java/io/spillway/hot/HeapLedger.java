@@ -3,8 +3,6 @@ package io.spillway.hot;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.annotation.Internal;
 
-
-
 /** The heap that one backend's state takes. Only the pinned bytes change on other threads. */
 @Internal
 public final class HeapLedger {

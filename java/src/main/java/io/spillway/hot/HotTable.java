@@ -6,8 +6,6 @@ import java.util.Arrays;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-
-
 /**
  * The objects of one state in one key group: a directory of {@link Segment}s, picked by the leading
  * bits of a hash. A segment doubles up to a fixed size and splits after that, so no step is long.

@@ -9,8 +9,6 @@ import org.apache.flink.api.common.typeutils.base.IntSerializer;
 import org.apache.flink.api.common.typeutils.base.LongSerializer;
 import org.apache.flink.runtime.state.VoidNamespaceSerializer;
 
-
-
 /**
  * What a state's slots hold. The void namespace takes no room, and numbers are kept unboxed: that
  * spares an object for each entry, and the collector's barrier on each write.

@@ -10,9 +10,6 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.runtime.state.VoidNamespace;
 import org.jspecify.annotations.Nullable;
 
-
-
-
 /**
  * A small hash table with linear probing and no entry objects: the unit of growth and of
  * copy-on-write.

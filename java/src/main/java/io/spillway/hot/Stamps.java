@@ -4,9 +4,6 @@ import static org.apache.flink.util.Preconditions.checkState;
 
 import org.apache.flink.annotation.Internal;
 
-
-
-
 /**
  * The backend's epoch, which counts checkpoint barriers, and the stamps that say when entries last
  * changed. A stamp is an epoch and then one bit, set if the entry was born in that epoch. Rust's

@@ -26,8 +26,6 @@ import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.runtime.state.hashmap.HashMapStateBackend;
 import org.apache.flink.util.StateMigrationException;
 
-
-
 /** Makes a task's keyed backend, and restores it. */
 @Internal
 public final class KeyedBackendBuilder {

@@ -31,8 +31,6 @@ import org.apache.flink.runtime.state.StateSnapshotTransformer.StateSnapshotTran
 import org.apache.flink.runtime.state.heap.HeapPriorityQueueElement;
 import org.apache.flink.util.StateMigrationException;
 
-
-
 /**
  * The keyed state of one operator's subtask, as Flink sees it.
  *

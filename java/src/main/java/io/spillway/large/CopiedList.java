@@ -11,15 +11,6 @@ import java.util.Spliterators;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-
-
-
-
-
-
-
-
-
 /**
  * A large list for {@code values: copied}. It hands out copies as it is read. Changing it must not
  * reach the state, so the first change copies all of it to the heap.

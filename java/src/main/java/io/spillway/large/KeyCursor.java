@@ -10,8 +10,6 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
 
-
-
 /**
  * Walks a large map's keys in the order of their bytes. It resumes by key, so the map may change.
  */

@@ -14,12 +14,6 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.jspecify.annotations.Nullable;
 
-
-
-
-
-
-
 /**
  * One state's lists or maps of type {@code C}, whole or large.
  *
@@ -105,7 +99,7 @@ public abstract class LargeCollections<K, N, C> {
 
   /** Must directly follow the call in which the table saw {@code whole}. */
   private Object spreadIfOversize(int group, K key, N namespace, C whole) {
-    return table.lastBytes() > tiers.spreadAboveBytes(coldLimitApplies())
+    return table.last.bytes() > tiers.spreadAboveBytes(coldLimitApplies())
         ? spreadEntry(group, key, namespace, whole)
         : whole;
   }
@@ -114,11 +108,11 @@ public abstract class LargeCollections<K, N, C> {
   final Head spreadEntry(int group, K key, N namespace, C whole) {
     Long id = tiers.newCollectionId();
     // The job may hold elements of a collection that was on the heap, and go on changing them.
-    boolean toHeap = !table.lastWasRead();
+    boolean toHeap = !table.last.wasRead();
     if (toHeap) {
-      parts.watchKey(id, table.lastBytes());
+      parts.watch.touchCollection(id, table.last.bytes());
     }
-    Head head = spread(group, id, whole, table.lastBytes(), toHeap);
+    Head head = spread(group, id, whole, table.last.bytes(), toHeap);
     tiers.withoutMoving(() -> table.put(group, key, namespace, head));
     tiers.noteMove();
     return head;

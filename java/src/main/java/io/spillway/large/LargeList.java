@@ -12,12 +12,6 @@ import java.util.Spliterators;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-
-
-
-
-
-
 /**
  * A large list, read a chunk at a time. {@code size} reads all of it, and {@code get} is quick only
  * while the index does not fall.
@@ -216,7 +210,7 @@ final class LargeList<T> extends AbstractList<T> {
         chunk = live.size() < chunk.size() ? chunk : live;
         movesAtRead = lists.tiers.moves();
       }
-      lists.parts.watch(hash, 0);
+      lists.parts.watch.touch(hash, 0);
     }
 
     private boolean wasClearedEarlier() {

@@ -12,15 +12,6 @@ import java.util.NoSuchElementException;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-
-
-
-
-
-
-
-
-
 /** A large map, seen through its head. Only {@code size} and what builds on it read all of it. */
 final class LargeMap<U, V> extends AbstractMap<U, V> {
   final Head head;

@@ -18,12 +18,6 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.jspecify.annotations.Nullable;
 
-
-
-
-
-
-
 /**
  * One state's lists. A large one is a run of numbered chunks. Some may be missing, since a chunk
  * goes when its last element expires or is removed.
@@ -67,7 +61,7 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
     if (stored instanceof Head) {
       Head head = trim(group, key, namespace, (Head) stored);
       stored = head == null ? null : gather(group, key, namespace, head, maxWholeBytes);
-    } else if (stored != null && table.lastBytes() > maxWholeBytes) {
+    } else if (stored != null && table.last.bytes() > maxWholeBytes) {
       stored = spreadEntry(group, key, namespace, (List<T>) stored);
     }
     if (stored instanceof Head) {
@@ -81,7 +75,10 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
       return copy == null ? large : new CopiedList<>(large, copy);
     }
     List<T> whole = (List<T>) stored;
-    if (whole == null || whole.isEmpty()) {
+    if (whole == null) {
+      return null;
+    } else if (whole.isEmpty()) {
+      table.remove(group, key, namespace);
       return null;
     } else if (copy == null) {
       return whole;
@@ -188,7 +185,7 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
   /** The job may hold one that has been on the heap since it was read. */
   @Override
   boolean coldLimitApplies() {
-    return table.lastStaysCold() && table.lastWasRead();
+    return table.last.staysCold() && table.last.wasRead();
   }
 
   @Override
@@ -231,7 +228,7 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
 
   private void addToLarge(int group, K key, N namespace, Head head, T element) {
     List<T> last = chunk(group, head, head.endChunk - 1, Access.WRITE);
-    if (!last.isEmpty() && parts.lastBytes() < CHUNK_BYTES) {
+    if (!last.isEmpty() && parts.last.bytes() < CHUNK_BYTES) {
       last.add(element);
       return;
     }
@@ -253,7 +250,7 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
     long bytes = 0;
     for (long number = head.firstChunk; number < head.endChunk && bytes <= maxBytes; number++) {
       whole.addAll(chunk(group, head, number, Access.WRITE));
-      bytes += parts.lastBytes();
+      bytes += parts.last.bytes();
     }
     if (bytes > maxBytes) {
       return head;

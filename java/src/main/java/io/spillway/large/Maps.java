@@ -22,12 +22,6 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.jspecify.annotations.Nullable;
 
-
-
-
-
-
-
 /** One state's maps. A large one has an entry for each element, and their keys in a directory. */
 @Internal
 public final class Maps<K, N, U, V> extends LargeCollections<K, N, Map<U, V>> {
@@ -128,7 +122,7 @@ public final class Maps<K, N, U, V> extends LargeCollections<K, N, Map<U, V>> {
 
   @Override
   boolean coldLimitApplies() {
-    return table.lastStaysCold();
+    return table.last.staysCold();
   }
 
   @Override

@@ -15,8 +15,6 @@ import org.apache.flink.runtime.state.CompositeKeySerializationUtils;
 import org.apache.flink.runtime.state.FullSnapshotUtil;
 import org.apache.flink.runtime.state.StreamCompressionDecorator;
 
-
-
 /** Reads a canonical savepoint. Unlike Flink's reader, it never holds a large list whole. */
 final class CanonicalReader extends GroupReader {
   private final int prefixBytes;

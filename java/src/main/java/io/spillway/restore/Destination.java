@@ -23,8 +23,6 @@ import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 import org.apache.flink.util.StateMigrationException;
 import org.jspecify.annotations.Nullable;
 
-
-
 /**
  * The backend that is being restored, and the taking in of Flink's header, which all formats have.
  */

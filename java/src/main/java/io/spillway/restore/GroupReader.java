@@ -12,8 +12,6 @@ import org.apache.flink.runtime.state.KeyGroupsStateHandle;
 import org.apache.flink.runtime.state.StreamCompressionDecorator;
 import org.apache.flink.util.StateMigrationException;
 
-
-
 /**
  * Reads one of Flink's own snapshots: a header, and then key groups at the offsets that the handle
  * has.

@@ -13,8 +13,6 @@ import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.StreamCompressionDecorator;
 
-
-
 /**
  * Reads a checkpoint or native savepoint of hashmap. It has no lengths, so all is deserialized, an
  * element at a time.

@@ -9,8 +9,6 @@ import java.util.List;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
-
-
 /** Stores one list from its elements' bytes: whole if it turns out small, or else in chunks. */
 final class ListBuilder {
   private static final int CHUNK_BYTES = 4 << 10;

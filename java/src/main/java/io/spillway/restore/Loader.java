@@ -10,9 +10,6 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
 import org.jspecify.annotations.Nullable;
 
-
-
-
 /**
  * Takes one state or timer queue of one of Flink's own snapshots. Its serializers only tell where
  * things end: the bytes are stored as they came, since a restored serializer need not write what it

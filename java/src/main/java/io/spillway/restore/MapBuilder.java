@@ -10,8 +10,6 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
-
-
 /**
  * Stores one state's maps from their elements' bytes. A map's are most often adjacent, but need not
  * be.

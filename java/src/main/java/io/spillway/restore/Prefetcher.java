@@ -18,8 +18,6 @@ import org.apache.flink.runtime.state.filesystem.FileStateHandle;
 import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.jspecify.annotations.Nullable;
 
-
-
 /**
  * Downloads, checks and decompresses a few data files at a time, in the order in which they were
  * asked for.

@@ -6,8 +6,6 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputViewStreamWrapper;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
-
-
 /** Reads objects from a stream that has no lengths, for the sake of their bytes. */
 final class Recorder {
   /** For what need not be recorded. */

@@ -18,8 +18,6 @@ import org.apache.flink.runtime.state.SavepointKeyedStateHandle;
 import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.util.StateMigrationException;
 
-
-
 /**
  * Streams snapshots into the store. Entries load afterwards, as the heap allows. Timers go to their
  * queues, which spill as they always do.

@@ -5,8 +5,6 @@ import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.core.fs.FSDataInputStream;
 import org.apache.flink.runtime.state.StreamStateHandle;
 
-
-
 /**
  * A snapshot's stream: buffered, since serializers read numbers byte by byte, and closed when the
  * task is cancelled.

@@ -6,8 +6,6 @@ import java.util.Map;
 import java.util.function.ToLongFunction;
 import org.apache.flink.annotation.Internal;
 
-
-
 /**
  * Estimates the heap that one state's entries take, cheaply enough for every write. It measures
  * every entry while its guesses are off, and ever fewer while they are close.

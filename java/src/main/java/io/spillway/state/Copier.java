@@ -4,8 +4,6 @@ import io.spillway.tier.Access;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.jspecify.annotations.Nullable;
 
-
-
 /** Applies the {@code values} option to objects of one type as they enter and leave state. */
 final class Copier<T> {
   private final TypeSerializer<T> serializer;

@@ -6,8 +6,6 @@ import java.util.Collection;
 import org.apache.flink.runtime.state.internal.InternalMergingState;
 import org.jspecify.annotations.Nullable;
 
-
-
 /** State that folds its inputs into one object. */
 abstract class FoldedState<K, N, I, V, O> extends SingleState<K, N, V>
     implements InternalMergingState<K, N, I, V, O> {

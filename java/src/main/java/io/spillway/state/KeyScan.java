@@ -23,9 +23,6 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
 
-
-
-
 /**
  * Streams the keys and namespaces that some states had when the scan began. The job may change the
  * states meanwhile, and no key is held on the heap for the scan's sake.

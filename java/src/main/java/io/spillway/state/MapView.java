@@ -10,8 +10,6 @@ import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-
-
 /**
  * The entries, keys or values of one key's map.
  *
@@ -94,7 +92,7 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
       Map<U, V> map = live();
       Map.Entry<U, V> entry = entries.next();
       last = entry;
-      maps.table.watch(hash, 0);
+      maps.table.watch.touch(hash, 0);
       V value =
           map == null || Maps.areSame(map, walked)
               ? entry.getValue()

@@ -18,12 +18,6 @@ import org.apache.flink.runtime.state.ttl.TtlStateFactory;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.runtime.state.ttl.TtlValue;
 
-
-
-
-
-
-
 /** Rewrites one key group of a restored state from one serializer's bytes to another's. */
 final class Migration {
   private static final byte[] NO_BYTES = {};

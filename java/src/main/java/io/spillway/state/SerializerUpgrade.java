@@ -18,9 +18,6 @@ import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.util.StateMigrationException;
 
-
-
-
 /**
  * Checks serializers against those that wrote a restored state, and rewrites the records that they
  * cannot read. Such a state has not been registered, so it is still wholly in the store.

@@ -10,8 +10,6 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.queryablestate.client.state.serialization.KvStateSerializer;
 import org.jspecify.annotations.Nullable;
 
-
-
 /** State whose entries are one object each. */
 abstract class SingleState<K, N, V> extends TableState<K, N, V> {
   final StateTable<K, N, V> table;

@@ -5,8 +5,6 @@ import org.apache.flink.api.common.functions.AggregateFunction;
 import org.apache.flink.runtime.state.internal.InternalAggregatingState;
 import org.jspecify.annotations.Nullable;
 
-
-
 /** {@code AggregatingState} over a {@link StateTable}. */
 final class SpillableAggregatingState<K, N, I, A, O> extends FoldedState<K, N, I, A, O>
     implements InternalAggregatingState<K, N, I, A, O> {

@@ -16,15 +16,6 @@ import org.apache.flink.runtime.state.ListDelimitedSerializer;
 import org.apache.flink.runtime.state.internal.InternalListState;
 import org.jspecify.annotations.Nullable;
 
-
-
-
-
-
-
-
-
-
 /** {@code ListState} over {@link Lists}. */
 final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
     implements InternalListState<K, N, T> {

@@ -13,8 +13,6 @@ import org.apache.flink.queryablestate.client.state.serialization.KvStateSeriali
 import org.apache.flink.runtime.state.internal.InternalMapState;
 import org.jspecify.annotations.Nullable;
 
-
-
 /** {@code MapState} over {@link Maps}. An empty map is no entry. */
 final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
     implements InternalMapState<K, N, U, V> {

@@ -5,8 +5,6 @@ import org.apache.flink.api.common.functions.ReduceFunction;
 import org.apache.flink.runtime.state.internal.InternalReducingState;
 import org.jspecify.annotations.Nullable;
 
-
-
 /** {@code ReducingState} over a {@link StateTable}. */
 final class SpillableReducingState<K, N, V> extends FoldedState<K, N, V, V, V>
     implements InternalReducingState<K, N, V> {

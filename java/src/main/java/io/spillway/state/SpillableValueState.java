@@ -4,8 +4,6 @@ import io.spillway.tier.StateTable;
 import org.apache.flink.runtime.state.internal.InternalValueState;
 import org.jspecify.annotations.Nullable;
 
-
-
 /** {@code ValueState} over a {@link StateTable}. */
 final class SpillableValueState<K, N, V> extends SingleState<K, N, V>
     implements InternalValueState<K, N, V> {

@@ -7,6 +7,7 @@ import io.spillway.large.Lists;
 import io.spillway.large.Maps;
 import io.spillway.tier.Directory;
 import io.spillway.tier.StateTable;
+import io.spillway.tier.TableRole;
 import io.spillway.tier.Tiers;
 import org.apache.flink.api.common.state.AggregatingStateDescriptor;
 import org.apache.flink.api.common.state.ReducingStateDescriptor;
@@ -15,8 +16,6 @@ import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.util.FlinkRuntimeException;
-
-
 
 /**
  * Opens the tables of a state whose records fit its serializers, and makes the job's view of them.
@@ -49,7 +48,7 @@ final class StateOpener<K, N, V> {
             known.id,
             new KeyCodec<>(keys.duplicate(), known.metaInfo.getNamespaceSerializer()),
             ValueCodec.of(descriptor.getType(), known.metaInfo.getStateSerializer()),
-            copiesValues ? StateTable.Role.COPIED : StateTable.Role.SHARED);
+            copiesValues ? TableRole.COPIED : TableRole.SHARED);
     long ttlMs = sweptTtlMs(descriptor.getTtlConfig());
     if (known.hasParts()) {
       return (TableState<K, N, V>) openCollections(table, descriptor, ttlMs);
@@ -96,7 +95,7 @@ final class StateOpener<K, N, V> {
             known.partsId(),
             KeyCodec.ofParts(serializer),
             ValueCodec.ofParts(descriptor.getType(), serializer),
-            StateTable.Role.PARTS);
+            TableRole.PARTS);
     if (descriptor.getType() == StateDescriptor.Type.LIST) {
       return new SpillableListState<>(
           swept(new Lists<>(tiers, descriptor.getName(), table, parts), ttlMs),

@@ -18,8 +18,6 @@ import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.util.StateMigrationException;
 
-
-
 /** One backend's key/value states by name, and their registration against what was restored. */
 @Internal
 public final class StateRegistry<K> {

@@ -11,9 +11,6 @@ import org.apache.flink.queryablestate.client.state.serialization.KvStateSeriali
 import org.apache.flink.runtime.state.internal.InternalKvState;
 import org.jspecify.annotations.Nullable;
 
-
-
-
 /** What all kinds of state share: the entry of the current key and namespace. */
 abstract class TableState<K, N, V> implements InternalKvState<K, N, V> {
   final KeyScope<K> scope;

@@ -2,8 +2,6 @@ package io.spillway.tier;
 
 import org.apache.flink.annotation.Internal;
 
-
-
 /** What a read of an entry is for. */
 @Internal
 public enum Access {

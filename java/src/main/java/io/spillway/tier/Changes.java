@@ -3,8 +3,6 @@ package io.spillway.tier;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
-
-
 /** What has changed since earlier barriers, as far as incremental checkpoints need to know. */
 @Internal
 public final class Changes {

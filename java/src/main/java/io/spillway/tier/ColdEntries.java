@@ -11,8 +11,6 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
 
-
-
 /** One state's records in the store, as objects. Used under the lock of {@link Tiers}. */
 final class ColdEntries<K, N, V> {
   private static final int BUFFER_BYTES = 256;

@@ -1,6 +1,5 @@
 package io.spillway.tier;
 
-
 /** How many bytes hot entries take in a snapshot for each byte of heap, as snapshots have found. */
 final class Density {
   private double ratio = 0.25;

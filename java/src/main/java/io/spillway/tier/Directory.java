@@ -4,12 +4,6 @@ import io.spillway.bridge.NativeStore;
 import io.spillway.codec.RecordBatch;
 import org.apache.flink.annotation.Internal;
 
-
-
-
-
-
-
 /** The keys of one state's large maps, in the order of their bytes. It is always in the store. */
 @Internal
 public final class Directory {

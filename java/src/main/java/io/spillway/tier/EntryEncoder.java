@@ -6,8 +6,6 @@ import io.spillway.hot.Segment;
 import java.io.IOException;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
-
-
 /** Serializes the entries of a {@link StateTable}. */
 @SuppressWarnings("unchecked")
 final class EntryEncoder<K, N, V> extends SegmentEncoder {

@@ -14,9 +14,6 @@ import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.runtime.state.ttl.TtlValue;
 import org.jspecify.annotations.Nullable;
 
-
-
-
 /**
  * Removes one state's expired entries from both tiers, whether or not they are read again.
  *
@@ -86,7 +83,7 @@ final class ExpirySweep<K, N, V> {
     nextHash = swept.endOfHashes((int) nextHash);
     List<Runnable> changes = new ArrayList<>();
     for (int slot = 0; slot < swept.slots(); slot++) {
-      if (!swept.isOccupied(slot) || table.isWatched(swept.hash(slot), swept.key(slot))) {
+      if (!swept.isOccupied(slot) || table.watch.covers(swept.hash(slot), swept.key(slot))) {
         continue;
       }
       V value = (V) swept.value(slot);

@@ -21,15 +21,6 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
-
-
-
-
-
-
-
-
-
 /**
  * Some states as they were at one moment, across the tiers, as batches of records.
  *

@@ -3,8 +3,6 @@ package io.spillway.tier;
 import io.spillway.hot.HotTable;
 import java.util.function.ObjIntConsumer;
 
-
-
 /** A state or a timer queue, as a {@link FrozenView} needs it. */
 interface HotState {
   /** Visits the hot table of each key group that has been used, with that group. */

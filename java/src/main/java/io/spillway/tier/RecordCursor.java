@@ -6,8 +6,6 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
 
-
-
 /** Walks one state's records in one key group of a {@link FrozenView}. */
 @Internal
 public final class RecordCursor {

@@ -6,8 +6,6 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
-
-
 /** The store's records as bytes, for states that are not open: restores and migrations use this. */
 @Internal
 public final class Records {

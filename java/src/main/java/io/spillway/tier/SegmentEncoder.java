@@ -6,8 +6,6 @@ import io.spillway.hot.Stamps;
 import java.io.IOException;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
-
-
 /** Serializes frozen segments of one state into batches of records. For one thread. */
 abstract class SegmentEncoder {
   private static final int BATCH_BYTES = 60 << 10;

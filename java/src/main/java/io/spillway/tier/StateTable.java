@@ -14,14 +14,7 @@ import java.util.List;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.runtime.state.VoidNamespace;
 import org.jspecify.annotations.Nullable;
-
-
-
-
-
-
 
 /**
  * One state's entries, wherever they are.
@@ -39,6 +32,8 @@ public final class StateTable<K, N, V> implements HotState {
 
   public final KeyCodec<K, N> keys;
   public final ValueCodec<V> values;
+  public final TableWatch watch;
+  public final LastAccess last = new LastAccess();
 
   final ColdEntries<K, N, V> cold;
   final Transfers<K, N, V> transfers;
@@ -57,38 +52,32 @@ public final class StateTable<K, N, V> implements HotState {
   private final boolean changesWhenExposed;
   private final boolean copiesKeys;
   private final boolean isParts;
-  private final Watch watch;
-
-  /** The size of the entry that was used last if it was weighed, or else zero. */
-  private long lastBytes;
-
-  private boolean lastWasRead;
-  private boolean lastStaysCold;
 
   /** Positive while reads mostly end in the store. They then look there first, to save a miss. */
   private int coldLead = -MAX_LEAD;
 
   StateTable(
-      Tiers tiers, String name, int id, KeyCodec<K, N> keys, ValueCodec<V> values, Role role) {
+      Tiers tiers, String name, int id, KeyCodec<K, N> keys, ValueCodec<V> values, TableRole role) {
     this.tiers = tiers;
     this.name = name;
     this.id = id;
     this.keys = keys;
     this.values = values;
-    copiesKeys = role != Role.SHARED;
-    isParts = role == Role.PARTS;
-    watch = isParts ? tiers.partWatch : tiers.watch;
+    copiesKeys = role != TableRole.SHARED;
+    isParts = role == TableRole.PARTS;
+
     cold = new ColdEntries<>(name, tiers, keys, values);
     layout = new Layout(keys.namespaces, values.serializer);
     mutable = values.isMutable();
     changesWhenExposed = values.changesWhenExposed();
+    watch = new TableWatch(tiers, id, mutable, isParts);
     EntrySizer.Kind single = layout.unboxed ? EntrySizer.Kind.UNBOXED : EntrySizer.Kind.OBJECT;
     sizer =
         new EntrySizer(
             tiers.objectSizer,
             values.kind.isCollection() ? EntrySizer.Kind.COLLECTION : single,
             this::serializedBytes);
-    transfers = new Transfers<>(tiers, cold, sizer, this::isWatched);
+    transfers = new Transfers<>(tiers, cold, sizer, watch);
     partitions = new Partition[tiers.groups()];
   }
 
@@ -200,21 +189,6 @@ public final class StateTable<K, N, V> implements HotState {
     return partition == null || (isAllHot(partition) && partition.hot.size() == 0);
   }
 
-  /** The heap that the entry of the last call takes. Zero after a read that nothing may follow. */
-  public long lastBytes() {
-    return lastBytes;
-  }
-
-  /** Whether the last call read its entry from the store, so that nobody else has its objects. */
-  public boolean lastWasRead() {
-    return lastWasRead;
-  }
-
-  /** Whether the entry of the last call goes back to the store soon. */
-  public boolean lastStaysCold() {
-    return lastStaysCold;
-  }
-
   /** See {@link Tiers#moves}. */
   public int moves() {
     return tiers.moves();
@@ -239,20 +213,6 @@ public final class StateTable<K, N, V> implements HotState {
       ColdEntries<K, N, V> reader = new ColdEntries<>(name, tiers, ownKeys, ownValues);
       return reader.read(partition, reader.keyBytes(key, namespace));
     }
-  }
-
-  /**
-   * Keeps the entry with this {@link #hash} on the heap for a while, as the job holds its value.
-   */
-  public void watch(int hash, long bytes) {
-    if (!tiers.isStill()) {
-      watch.touch(hash + id, bytes);
-    }
-  }
-
-  /** In a table of parts, keeps all parts of one collection on the heap for a while. */
-  public void watchKey(K key, long bytes) {
-    watch(hash(key, VoidNamespace.INSTANCE), bytes);
   }
 
   @Override
@@ -310,9 +270,7 @@ public final class StateTable<K, N, V> implements HotState {
     if (!isParts) {
       tiers.beforeAccess();
     }
-    lastBytes = 0;
-    lastWasRead = false;
-    lastStaysCold = false;
+    last.reset();
     Partition partition = partition(group);
     partition.accesses++;
     return partition;
@@ -354,7 +312,7 @@ public final class StateTable<K, N, V> implements HotState {
         V stored = cold.read(partition, keyBytes);
         if (stored != null) {
           provedHot = tiers.store.provedHot();
-          lastWasRead = true;
+          last.wasRead = true;
           coldLead = Math.min(coldLead + 1, MAX_LEAD);
         } else if (!notHot) {
           return null;
@@ -406,7 +364,7 @@ public final class StateTable<K, N, V> implements HotState {
         transfers.admit(entry);
       }
     } else {
-      lastStaysCold = true;
+      last.staysCold = true;
     }
   }
 
@@ -414,16 +372,10 @@ public final class StateTable<K, N, V> implements HotState {
   private long weigh(int hash, Object key, Object namespace, V value, long oldBytes) {
     long bytes = sizer.estimate(key, namespace, value, oldBytes);
     if (mutable) {
-      watch(hash, bytes);
-      lastBytes = bytes;
+      watch.touch(hash, bytes);
+      last.bytes = bytes;
     }
     return bytes;
-  }
-
-  boolean isWatched(int hash, Object key) {
-    return mutable
-        && (watch.covers(hash + id)
-            || (isParts && watch.covers(hash(key, VoidNamespace.INSTANCE) + id)));
   }
 
   private K ownKey(K key) {
@@ -436,18 +388,5 @@ public final class StateTable<K, N, V> implements HotState {
 
   private static boolean isAllHot(Partition partition) {
     return !partition.stored && partition.cached == 0;
-  }
-
-  /** What a table is for. */
-  public enum Role {
-    /** A state whose keys are the job's own objects. */
-    SHARED,
-    /** A state whose keys are copied. */
-    COPIED,
-    /**
-     * The parts of a state's large collections. Using them moves no state, and they are watched
-     * apart from the rest, so that a walk over them ages nothing else.
-     */
-    PARTS
   }
 }

@@ -3,8 +3,6 @@ package io.spillway.tier;
 import io.spillway.codec.ValueCodec;
 import org.apache.flink.annotation.Internal;
 
-
-
 /** Sees to an entry that a TTL sweep cannot remove by itself: a head, or a large map's element. */
 @Internal
 public interface Tidier<K, N> {

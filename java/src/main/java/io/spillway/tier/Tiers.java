@@ -22,15 +22,6 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.jspecify.annotations.Nullable;
 
-
-
-
-
-
-
-
-
-
 /**
  * One backend's hot tables, ring and store, and the reports to Rust that keep them in balance.
  *
@@ -99,7 +90,7 @@ public final class Tiers implements AutoCloseable {
 
   /** Starts serving a state, whose restored records must be readable with these codecs. */
   public synchronized <K, N, V> StateTable<K, N, V> open(
-      String name, int state, KeyCodec<K, N> keys, ValueCodec<V> values, StateTable.Role role) {
+      String name, int state, KeyCodec<K, N> keys, ValueCodec<V> values, TableRole role) {
     StateTable<K, N, V> table = new StateTable<>(this, name, state, keys, values, role);
     long[] storedGroups = store.markLoadable(state);
     tables.put(state, table);

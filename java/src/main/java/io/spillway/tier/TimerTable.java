@@ -20,9 +20,6 @@ import org.apache.flink.runtime.state.VoidNamespace;
 import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
 
-
-
-
 /**
  * Which timers a queue has, wherever they are: a hot table for each key group, and one sorted set
  * in the store. The queue decides where each timer goes, and keeps the hot ones in order.

@@ -7,8 +7,6 @@ import io.spillway.hot.Stamps;
 import io.spillway.size.EntrySizer;
 import org.jspecify.annotations.Nullable;
 
-
-
 /**
  * Moves single entries of one state between its hot tables, the ring and the store, under the lock
  * of {@link Tiers}. An entry leaves a tier only once it is safe in another.
@@ -18,19 +16,19 @@ final class Transfers<K, N, V> {
   private final ColdEntries<K, N, V> cold;
   private final EntrySizer sizer;
 
-  private final Watched watched;
+  private final TableWatch watch;
 
-  Transfers(Tiers tiers, ColdEntries<K, N, V> cold, EntrySizer sizer, Watched watched) {
+  Transfers(Tiers tiers, ColdEntries<K, N, V> cold, EntrySizer sizer, TableWatch watch) {
     this.tiers = tiers;
     this.cold = cold;
     this.sizer = sizer;
-    this.watched = watched;
+    this.watch = watch;
   }
 
   /** Writes a hot entry to the store, unless the job may still be changing it. */
   @SuppressWarnings("unchecked")
   boolean evict(Partition partition, Segment segment, int slot) {
-    if (watched.covers(segment.hash(slot), segment.key(slot))) {
+    if (watch.covers(segment.hash(slot), segment.key(slot))) {
       return false;
     }
     V value = (V) segment.value(slot);
@@ -56,7 +54,7 @@ final class Transfers<K, N, V> {
   boolean retire(RingEntry entry) {
     if (tiers.hasRoom()) {
       admit(entry);
-    } else if (entry.value != null && watched.covers(entry.hash, entry.key)) {
+    } else if (entry.value != null && watch.covers(entry.hash, entry.key)) {
       return false;
     } else {
       writeBack(entry);
@@ -129,10 +127,5 @@ final class Transfers<K, N, V> {
         value,
         bytes,
         entry.dirty || stamp == Stamps.NONE ? tiers.stamps.changed(stamp) : stamp);
-  }
-
-  /** Tells whether the job may still be changing an entry. */
-  interface Watched {
-    boolean covers(int hash, Object key);
   }
 }

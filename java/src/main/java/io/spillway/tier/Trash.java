@@ -9,12 +9,6 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 
-
-
-
-
-
-
 /**
  * The parts of large collections that have been cleared. They stay readable for the rest of the
  * record, since jobs clear a list before they read what they got from it, and then go in slices.

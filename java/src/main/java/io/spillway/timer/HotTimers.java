@@ -7,8 +7,6 @@ import org.apache.flink.runtime.state.PriorityComparator;
 import org.apache.flink.runtime.state.heap.HeapPriorityQueue;
 import org.apache.flink.runtime.state.heap.HeapPriorityQueueElement;
 
-
-
 /** Flink's binary heap of timer objects, with a way to find the late ones. */
 final class HotTimers<T extends HeapPriorityQueueElement & PriorityComparable<? super T>>
     extends HeapPriorityQueue<T> {

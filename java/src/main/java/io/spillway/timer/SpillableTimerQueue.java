@@ -18,8 +18,6 @@ import org.apache.flink.util.CloseableIterator;
 import org.apache.flink.util.Preconditions;
 import org.jspecify.annotations.Nullable;
 
-
-
 /**
  * A timer queue whose late timers spill. Their bytes sort as their timestamps do.
  *

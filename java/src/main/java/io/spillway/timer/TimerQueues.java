@@ -19,8 +19,6 @@ import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 import org.apache.flink.util.FlinkRuntimeException;
 import org.apache.flink.util.StateMigrationException;
 
-
-
 /** One backend's timer queues by name, and their registration against what was restored. */
 @Internal
 public final class TimerQueues {

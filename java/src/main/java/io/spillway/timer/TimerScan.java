@@ -14,9 +14,6 @@ import org.apache.flink.util.CloseableIterator;
 import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
 
-
-
-
 /** Copies of the timers that a queue had in a range of key groups when the scan began. */
 final class TimerScan<T> implements CloseableIterator<T> {
   private final TimerTable<T> table;

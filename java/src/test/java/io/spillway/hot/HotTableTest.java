@@ -18,9 +18,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-
-
-
 class HotTableTest {
   private static final Object NO_NAMESPACE = VoidNamespace.INSTANCE;
 

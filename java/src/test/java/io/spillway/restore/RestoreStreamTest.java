@@ -10,9 +10,6 @@ import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.runtime.state.memory.ByteStreamStateHandle;
 import org.junit.jupiter.api.Test;
 
-
-
-
 class RestoreStreamTest {
   private final byte[] bytes = new byte[300_000];
   private final CloseableRegistry cancellation = new CloseableRegistry();

@@ -9,6 +9,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -17,7 +19,7 @@ import java.util.stream.Stream;
  */
 public final class CheckpointBenchmark {
   private static final List<String> OPTIONS =
-      List.of("parts", "contenders", "keys", "seconds", "checkpoints", "jvm-flags");
+      List.of("parts", "contenders", "workloads", "keys", "seconds", "checkpoints", "jvm-flags");
   private static final List<String> PARTS = List.of("upload", "barrier", "throughput");
   private static final int MANAGED_MEGABYTES = 1536;
 
@@ -33,13 +35,7 @@ public final class CheckpointBenchmark {
     this.arguments = arguments;
     this.directory = directory;
     keys = arguments.positive("keys").orElse(20_000_000);
-    contenders =
-        arguments
-            .text("contenders")
-            .map(
-                names ->
-                    Stream.of(names.split(",")).map(Backend::named).collect(Collectors.toList()))
-            .orElse(List.of(Backend.values()));
+    contenders = list("contenders", Backend::named).orElse(List.of(Backend.values()));
   }
 
   /** Runs the parts that {@code --parts} names, or all. */
@@ -66,7 +62,8 @@ public final class CheckpointBenchmark {
 
   private void upload() throws Exception {
     int checkpoints = arguments.positive("checkpoints").orElse(500);
-    for (Workload workload : Workload.values()) {
+    for (Workload workload :
+        list("workloads", Workload::named).orElse(List.of(Workload.values()))) {
       boolean resident = workload == Workload.ROWS || workload == Workload.POJOS;
       int entries = keys / (resident ? 400 : 20);
       System.out.printf(
@@ -123,6 +120,12 @@ public final class CheckpointBenchmark {
             "--seconds=" + Math.max(2, seconds * 3 / 4));
       }
     }
+  }
+
+  private <T> Optional<List<T>> list(String option, Function<String, T> parse) {
+    return arguments
+        .text(option)
+        .map(names -> Stream.of(names.split(",")).map(parse).collect(Collectors.toList()));
   }
 
   private static int heapFor(Backend backend) {

@@ -49,8 +49,7 @@ public final class Experiment {
   private Experiment(Arguments arguments) {
     this.arguments = arguments;
     backend = Backend.named(arguments.text("backend").orElseThrow());
-    workload =
-        Workload.valueOf(arguments.text("workload").orElse("counters").toUpperCase(Locale.ROOT));
+    workload = Workload.named(arguments.text("workload").orElse("counters"));
     keys = arguments.positive("keys").orElseThrow();
     directory = Path.of(arguments.text("directory").orElseThrow());
     lastCheckpoint = directory.resolve(backend + ".checkpoint");

@@ -1,6 +1,7 @@
 package io.spillway.jobs.checkpoints;
 
 import io.spillway.jobs.harness.Words;
+import java.util.Arrays;
 import java.util.Locale;
 
 /** What a job does. It first writes each of its entries once. */
@@ -16,6 +17,16 @@ enum Workload {
   ROWS,
   /** The same with POJOs. */
   POJOS;
+
+  static Workload named(String name) {
+    for (Workload workload : values()) {
+      if (workload.toString().equals(name)) {
+        return workload;
+      }
+    }
+    throw new IllegalArgumentException(
+        "No workload is named '" + name + "'. Choose from " + Arrays.toString(values()));
+  }
 
   /** How many steps it takes to change a hundredth of the entries. */
   long stepsPerPercent(int keys) {
