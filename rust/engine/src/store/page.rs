@@ -7,9 +7,11 @@
 //! level 0. Above that, a value is a child's number, and its key is the least that the child may
 //! hold; the first key is ignored.
 
+use std::hint::black_box;
 use std::ops::Range;
 
 const HEADER_BYTES: usize = 4;
+const CACHE_LINE_BYTES: usize = 64;
 const FULL_BYTES: usize = 2048;
 /// A stored page keeps its size through a few changes, so that it can be overwritten in place.
 const PADDING_STEP_BYTES: usize = 256;
@@ -37,6 +39,17 @@ impl<B: AsRef<[u8]>> Page<B> {
 
     pub fn entries(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
         (0..self.count()).map(|position| self.entry(position))
+    }
+
+    /// Fetches all of the page at once. A search would wait for one cache line after another.
+    pub fn warm(&self) {
+        let lines = self
+            .0
+            .as_ref()
+            .iter()
+            .take(FULL_BYTES)
+            .step_by(CACHE_LINE_BYTES);
+        black_box(lines.fold(0, |all, byte| all ^ byte));
     }
 
     /// The position of the key, or else the position that it would take.

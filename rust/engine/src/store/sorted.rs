@@ -127,6 +127,7 @@ impl<'a> SortedSet<'a> {
         let mut number = top;
         while let Some(found) = self.table.get(self.pages, &number.to_le_bytes()) {
             let page = Page(found.value);
+            page.warm();
             if page.level() == 0 {
                 return Some((number, work(page)));
             }
