@@ -22,18 +22,27 @@ public final class Gauges implements MetricReporterFactory, MetricReporter {
 
   private static final Set<String> OF_THE_JOB = Set.of(COMPLETED_CHECKPOINTS, FAILED_CHECKPOINTS);
   private static final Map<String, Gauge<?>> BY_NAME = new ConcurrentHashMap<>();
+  private static final Map<String, Map<String, Gauge<?>>> BY_SUBTASK = new ConcurrentHashMap<>();
 
   /** Creates the reporter; Flink's service loader calls this. */
   public Gauges() {}
 
   static void forget() {
     BY_NAME.clear();
+    BY_SUBTASK.clear();
   }
 
   /** Returns a gauge's value, or 0 before Spillway has started and on any other backend. */
   static long read(String name) {
     Gauge<?> gauge = BY_NAME.get(name);
     return gauge == null ? 0 : ((Number) gauge.getValue()).longValue();
+  }
+
+  /** Returns the sum of a gauge over the subtasks of the job's one keyed operator. */
+  static long total(String name) {
+    return BY_SUBTASK.getOrDefault(name, Map.of()).values().stream()
+        .mapToLong(gauge -> ((Number) gauge.getValue()).longValue())
+        .sum();
   }
 
   @Override
@@ -47,6 +56,9 @@ public final class Gauges implements MetricReporterFactory, MetricReporter {
         && (OF_THE_JOB.contains(name)
             || Arrays.asList(group.getScopeComponents()).contains("spillway"))) {
       BY_NAME.put(name, (Gauge<?>) metric);
+      BY_SUBTASK
+          .computeIfAbsent(name, unused -> new ConcurrentHashMap<>())
+          .put(group.getAllVariables().getOrDefault("<subtask_index>", ""), (Gauge<?>) metric);
     }
   }
 

@@ -1,0 +1,53 @@
+package io.spillway.jobs.harness;
+
+import java.util.Map;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.runtime.jobgraph.JobGraph;
+import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+
+/** Three slots in this JVM, for jobs with a {@link GatedSource} that run one after another. */
+public final class LocalCluster implements AutoCloseable {
+  private static final String LOOPBACK = "127.0.0.1";
+
+  public final MiniCluster flink;
+
+  public LocalCluster(Map<String, String> settings) throws Exception {
+    Configuration config = Configuration.fromMap(settings);
+    config.setString("jobmanager.bind-host", LOOPBACK);
+    config.setString("taskmanager.bind-host", LOOPBACK);
+    config.setString("rest.address", LOOPBACK);
+    config.setString("rest.bind-address", LOOPBACK);
+    config.setString("rest.bind-port", "0");
+    config.setString("taskmanager.memory.managed.size", "96m");
+    config.setString("taskmanager.memory.network.min", "8m");
+    config.setString("taskmanager.memory.network.max", "8m");
+    config.setString("metrics.reporter.embedded.factory.class", Gauges.class.getName());
+    flink =
+        new MiniCluster(
+            new MiniClusterConfiguration.Builder()
+                .setConfiguration(config)
+                .setCommonBindAddress(LOOPBACK)
+                .setNumSlotsPerTaskManager(3)
+                .build());
+    flink.start();
+  }
+
+  /** Starts a job, and returns the closed gate in front of its source. */
+  public Gate submit(JobGraph job) throws Exception {
+    Gauges.forget();
+    Gate gate = Gate.install();
+    flink.runDetached(job);
+    return gate;
+  }
+
+  /** Returns the sum of one of Spillway's gauges over the latest job's subtasks. */
+  public long gauge(String name) {
+    return Gauges.total(name);
+  }
+
+  @Override
+  public void close() throws Exception {
+    flink.close();
+  }
+}
