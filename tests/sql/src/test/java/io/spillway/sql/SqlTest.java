@@ -77,27 +77,29 @@ class SqlTest {
 
   @TestFactory
   Stream<DynamicTest> alwaysSpilling(Cluster cluster) throws Exception {
-    return compare(cluster, "always", false);
+    return compare(cluster, Jobs.spillway("always"), false);
   }
 
   @TestFactory
   Stream<DynamicTest> alwaysSpillingWithObjectReuse(Cluster cluster) throws Exception {
-    return compare(cluster, "always", true);
+    return compare(cluster, Jobs.spillway("always"), true);
   }
 
   @TestFactory
-  Stream<DynamicTest> randomlySpilling(Cluster cluster) throws Exception {
-    return compare(cluster, "random", false);
+  Stream<DynamicTest> randomlySpillingWithIncrementalCheckpoints(Cluster cluster) throws Exception {
+    Configuration backend = Jobs.spillway("random");
+    backend.setString("execution.checkpointing.incremental", "true");
+    return compare(cluster, backend, false);
   }
 
   @TestFactory
   Stream<DynamicTest> randomlySpillingWithObjectReuse(Cluster cluster) throws Exception {
-    return compare(cluster, "random", true);
+    return compare(cluster, Jobs.spillway("random"), true);
   }
 
-  private Stream<DynamicTest> compare(Cluster cluster, String mode, boolean reuse)
+  private Stream<DynamicTest> compare(Cluster cluster, Configuration backend, boolean reuse)
       throws Exception {
-    Configuration config = Jobs.withOneRestart(Jobs.spillway(mode), checkpoints);
+    Configuration config = Jobs.withOneRestart(backend, checkpoints);
     config.setString("pipeline.object-reuse", Boolean.toString(reuse));
     var actual = cluster.run(job(config, true));
     EventSource.assertRestoredOnceInTheMiddle();
