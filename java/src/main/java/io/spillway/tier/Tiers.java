@@ -213,7 +213,7 @@ public final class Tiers implements AutoCloseable {
     if (idle) {
       ring.flush();
     }
-    boolean more = settle() || store.clean();
+    boolean more = settle(idle) || store.clean();
     accessesAtLastPause = accessesReported;
     return idle && more;
   }
@@ -242,7 +242,7 @@ public final class Tiers implements AutoCloseable {
    */
   public void beforeAccess() {
     if ((--accessesUntilReport < 0 || ledger.isCreditSpent()) && !still) {
-      settle();
+      settle(false);
     }
   }
 
@@ -296,13 +296,13 @@ public final class Tiers implements AutoCloseable {
    * Reports, and does a slice of the work that Rust names, of sweeping and of emptying the trash.
    * True if there is more.
    */
-  private synchronized boolean settle() {
+  private synchronized boolean settle(boolean idle) {
     report();
     trimRing();
     still = true;
     try {
       boolean moved = mover.runSlice(directive);
-      boolean swept = expirer.runSlice();
+      boolean swept = expirer.runSlice(idle);
       return trash.runSlice() || swept || moved;
     } finally {
       still = false;

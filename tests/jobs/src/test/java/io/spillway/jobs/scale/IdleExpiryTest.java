@@ -51,6 +51,10 @@ class IdleExpiryTest {
             job.await(
                 "the files to shrink to a tenth",
                 reading -> reading.fileBytes < job.peakFileBytes() / 10);
+        long lasting = (keys + ONE_LASTING_IN - 1) / ONE_LASTING_IN;
+        job.await(
+            "all but lasting state to go",
+            reading -> reading.heapEntries + reading.spilledEntries == lasting);
         job.finish("verify", 0);
 
         job.report(

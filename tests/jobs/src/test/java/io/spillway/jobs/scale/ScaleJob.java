@@ -42,6 +42,7 @@ final class ScaleJob implements AutoCloseable {
     Map<String, String> settings = new HashMap<>(ownSettings);
     // The scenario takes the checkpoints, so it knows what each one holds.
     settings.put("execution.checkpointing.interval", "10000 d");
+    settings.put("execution.checkpointing.min-pause", "100 d");
     settings.put("execution.checkpointing.timeout", "1 d");
     settings.put("restart-strategy.type", "fixed-delay");
     settings.put("restart-strategy.fixed-delay.attempts", "1");
