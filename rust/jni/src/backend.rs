@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use jni::objects::{JByteBuffer, JClass, JLongArray, JObjectArray, JString};
-use jni::sys::{jdouble, jint, jlong};
+use jni::sys::{jboolean, jdouble, jint, jlong};
 use jni::{Env, NativeMethod};
 use once_cell::sync::Lazy;
 use spillway_engine::DiskQuota;
@@ -31,6 +31,7 @@ pub const METHODS: &[NativeMethod] = &[
         mode: JString,
         dirs: JString[],
         quota_bytes: jlong,
+        maps_files: jboolean,
         spill_share: jdouble,
         load_share: jdouble,
         gc_time_ms: jlong,
@@ -79,6 +80,7 @@ fn open_backend(
     mode: JString<'_>,
     dirs: JObjectArray<'_, JString<'_>>,
     quota_bytes: jlong,
+    _maps_files: jboolean,
     spill_share: jdouble,
     load_share: jdouble,
     gc_time_ms: jlong,

@@ -2,6 +2,7 @@ package io.spillway;
 
 import static io.spillway.SpillableOptions.DIRS;
 import static io.spillway.SpillableOptions.DISK_QUOTA;
+import static io.spillway.SpillableOptions.FILE_ACCESS;
 import static io.spillway.SpillableOptions.GC_TIME_THRESHOLD;
 import static io.spillway.SpillableOptions.HEAP_STATUS_CHECK_INTERVAL;
 import static io.spillway.SpillableOptions.LOAD_THRESHOLD;
@@ -42,6 +43,7 @@ final class SettingsReader {
           MODE, "auto, always, never or random",
           VALUES, "shared or copied",
           DIRS, LOCAL_DIRS,
+          FILE_ACCESS, "mmap or pread",
           DISK_QUOTA, "a size above zero, such as '100 gb', or leave it out for no limit");
 
   /** Flink's directory options take both commas and colons. A URI's colon is neither. */
@@ -78,7 +80,8 @@ final class SettingsReader {
             spillShare,
             loadShare),
         dirs(options),
-        quotaBytes);
+        quotaBytes,
+        options.get(FILE_ACCESS) == SpillableOptions.FileAccess.MMAP);
   }
 
   private static <T> void copy(ConfigOption<T> option, ReadableConfig from, Configuration to) {

@@ -91,6 +91,15 @@ public final class SpillableOptions {
               "The most that a TaskManager's spill files may hold. A task that needs more fails."
                   + " Unless set, there is no limit.");
 
+  /** How spill files are read. */
+  public static final ConfigOption<FileAccess> FILE_ACCESS =
+      ConfigOptions.key(PREFIX + "file-access")
+          .enumType(FileAccess.class)
+          .defaultValue(FileAccess.MMAP)
+          .withDescription(
+              "How spill files are read. mmap is faster. With pread, a disk's read error fails the"
+                  + " task and not the process, and no file pages count as the process's memory.");
+
   static final List<ConfigOption<?>> ALL =
       List.of(
           HEAP_STATUS_CHECK_INTERVAL,
@@ -101,7 +110,8 @@ public final class SpillableOptions {
           MODE,
           VALUES,
           DIRS,
-          DISK_QUOTA);
+          DISK_QUOTA,
+          FILE_ACCESS);
 
   private SpillableOptions() {}
 
@@ -115,6 +125,14 @@ public final class SpillableOptions {
     NEVER,
     /** State moves back and forth at random. */
     RANDOM
+  }
+
+  /** The values of {@link #FILE_ACCESS}. */
+  public enum FileAccess {
+    /** Through a read-only mapping. */
+    MMAP,
+    /** With a system call for each read. */
+    PREAD
   }
 
   /** The values of {@link #VALUES}. */

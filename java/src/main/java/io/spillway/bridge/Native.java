@@ -36,6 +36,7 @@ final class Native {
       String mode,
       String[] dirs,
       long quotaBytes,
+      boolean mapsFiles,
       double spillShare,
       double loadShare,
       long gcTimeMs,

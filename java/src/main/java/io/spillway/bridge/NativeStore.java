@@ -38,6 +38,7 @@ public final class NativeStore implements AutoCloseable {
                 settings.mode,
                 dirs.stream().map(Path::toString).toArray(String[]::new),
                 settings.diskQuotaBytes,
+                settings.mapsFiles,
                 triggers.spillShare,
                 triggers.loadShare,
                 triggers.gcTimeMs,

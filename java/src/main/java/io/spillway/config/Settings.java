@@ -21,6 +21,7 @@ public final class Settings {
   public final List<Path> dirs;
 
   public final long diskQuotaBytes;
+  public final boolean mapsFiles;
 
   public Settings(
       String mode,
@@ -28,13 +29,15 @@ public final class Settings {
       boolean incremental,
       Triggers triggers,
       List<Path> dirs,
-      long diskQuotaBytes) {
+      long diskQuotaBytes,
+      boolean mapsFiles) {
     this.mode = mode;
     this.copiesValues = copiesValues;
     this.incremental = incremental;
     this.triggers = triggers;
     this.dirs = List.copyOf(dirs);
     this.diskQuotaBytes = diskQuotaBytes;
+    this.mapsFiles = mapsFiles;
   }
 
   /** When the heap is read, and which readings move state. */

@@ -4,6 +4,7 @@ import static org.apache.flink.util.Preconditions.checkState;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.spillway.jobs.harness.Reading;
+import io.spillway.jobs.harness.Sizes;
 import io.spillway.jobs.harness.Words;
 import java.time.Duration;
 import java.util.Map;
@@ -33,7 +34,7 @@ class IdleExpiryTest {
 
   @Test
   void expiredStateLeavesTheDisk() throws Exception {
-    Scale.run(Scenario.class, Scale.size("keys", 120_000, 1_500_000), Scale.size("ttl", 5, 60));
+    Scale.run(Scenario.class, Sizes.of("keys", 120_000, 1_500_000), Sizes.of("ttl", 5, 60));
   }
 
   static final class Scenario {

@@ -4,6 +4,7 @@ import static org.apache.flink.util.Preconditions.checkState;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.spillway.jobs.harness.Reading;
+import io.spillway.jobs.harness.Sizes;
 import io.spillway.jobs.harness.Words;
 import java.util.Map;
 import org.apache.flink.api.common.functions.OpenContext;
@@ -20,7 +21,7 @@ class LargeListTest {
 
   @Test
   void listIsFilledRestoredStreamedAndCleared() throws Exception {
-    Scale.run(Scenario.class, Scale.size("elements", 256 << 10, 3 << 20));
+    Scale.run(Scenario.class, Sizes.of("elements", 256 << 10, 3 << 20));
   }
 
   static final class Scenario {

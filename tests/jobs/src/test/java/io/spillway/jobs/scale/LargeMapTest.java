@@ -4,6 +4,7 @@ import static org.apache.flink.util.Preconditions.checkState;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.spillway.jobs.harness.Reading;
+import io.spillway.jobs.harness.Sizes;
 import io.spillway.jobs.harness.Words;
 import java.io.Serializable;
 import java.util.BitSet;
@@ -33,7 +34,7 @@ class LargeMapTest {
 
   @Test
   void mapIsFilledRestoredIteratedAndEmptied() throws Exception {
-    Scale.run(Scenario.class, Scale.size("entries", 1_200_000, 10_000_000));
+    Scale.run(Scenario.class, Sizes.of("entries", 1_200_000, 10_000_000));
   }
 
   static final class Scenario {

@@ -2,6 +2,7 @@ package io.spillway.jobs.scale;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.spillway.jobs.harness.Sizes;
 import io.spillway.jobs.harness.Words;
 import java.util.BitSet;
 import java.util.Map;
@@ -15,7 +16,7 @@ class ManyTimersTest {
   @ParameterizedTest(name = "{0} timestamps")
   @ValueSource(ints = {1, 1_000_000_000})
   void timersFireOnceAndInOrder(int timestamps) throws Exception {
-    Scale.run(Scenario.class, Scale.size("timers", 1_200_000, 30_000_000), timestamps);
+    Scale.run(Scenario.class, Sizes.of("timers", 1_200_000, 30_000_000), timestamps);
   }
 
   static final class Scenario {

@@ -6,6 +6,7 @@ import io.spillway.jobs.harness.Backend;
 import io.spillway.jobs.harness.EmbeddedJob;
 import io.spillway.jobs.harness.GatedSource;
 import io.spillway.jobs.harness.Reading;
+import io.spillway.jobs.harness.Sizes;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -129,7 +130,7 @@ final class ScaleJob implements AutoCloseable {
   void report(String format, Object... figures) {
     System.out.printf(
         "%s%s. Heap %d MB, files up to %d MB; %s.%n",
-        Scale.RESULT,
+        Sizes.RESULT,
         String.format(Locale.ROOT, format, figures),
         Reading.megabytes(Runtime.getRuntime().maxMemory()),
         Reading.megabytes(peakFileBytes),
