@@ -11,6 +11,8 @@ struct Standing {
     others_mib: u64,
     spilled_mib: u64,
     relaxed: bool,
+    outbid: bool,
+    danger_share: f64,
 }
 
 fn hot(hot_mib: u64) -> Standing {
@@ -38,7 +40,9 @@ fn direct(controller: &mut Controller, standing: Standing) -> Directive {
         all: footprint(standing.hot_mib + standing.others_mib),
         heap_max_bytes: 1000 << 20,
         usage_share: 0.5,
+        danger_share: standing.danger_share,
         relaxed: standing.relaxed,
+        outbid: standing.outbid,
         cause: Cause::HeapUsage { spill_share: 0.7 },
     };
     controller.direct(report, allowance)
@@ -104,6 +108,24 @@ fn whoever_grows_past_the_budget_owes_more_than_it_added() {
 }
 
 #[test]
+fn slices_grow_with_the_danger_up_to_a_bound() {
+    let mut controller = controller(Mode::Auto);
+    direct(&mut controller, hot(600));
+    let owed_kib = [0.0, 0.03, 0.06, 0.3].map(|danger_share| {
+        direct(
+            &mut controller,
+            Standing {
+                danger_share,
+                ..hot(600)
+            },
+        )
+        .owed_bytes
+            >> 10
+    });
+    assert_eq!(owed_kib, [0, 512, 2048, 2048]);
+}
+
+#[test]
 fn snapshots_are_parked_only_when_the_heap_has_no_room_for_them() {
     let work = |hot_mib, pinned_mib| {
         direct(
@@ -139,6 +161,23 @@ fn loading_starts_when_usage_is_low_and_all_fits_and_then_goes_on() {
     assert_eq!(work(100, true), Work::Load);
     assert_eq!(work(50, false), Work::Load);
     assert_eq!(work(0, true), Work::Rest);
+}
+
+#[test]
+fn idle_state_keeps_room_free_for_busy_state_and_does_not_load_into_it() {
+    let work = |others_mib, outbid| {
+        let standing = Standing {
+            others_mib,
+            outbid,
+            spilled_mib: 1,
+            relaxed: true,
+            ..hot(200)
+        };
+        direct(&mut controller(Mode::Auto), standing).work
+    };
+    assert_eq!(work(295, true), Work::Evict);
+    assert_eq!(work(260, true), Work::Rest);
+    assert_eq!(work(295, false), Work::Load);
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! The budget's answers to scripted readings. The heap has 1000 MiB, and sizes are in MiB.
 
 use spillway_engine::heap::{
-    Allowance, Cause, Footprint, HeapBudget, HeapLimits, HeapStatus, MemberId, Thresholds,
+    Allowance, Cause, Collection, Footprint, HeapBudget, HeapLimits, HeapStatus, MemberId,
+    Standing, Summary, Thresholds,
 };
 
 const YOUNG: &str = "G1 Young Generation";
@@ -18,6 +19,8 @@ struct Jvm {
     member: MemberId,
     hot: u64,
     now_ms: u64,
+    /// The time from one collection to the next. At first no growth between them counts as fast.
+    gap_ms: u64,
     checks: u64,
 }
 
@@ -34,6 +37,7 @@ impl Jvm {
             member,
             hot: 0,
             now_ms: 0,
+            gap_ms: 5000,
             checks: 0,
         }
     }
@@ -60,13 +64,34 @@ impl Jvm {
     }
 
     fn collect(&mut self, bean: &str, used: u64) {
-        self.budget.collected(bean, used << 20, false);
+        self.announce(Collection {
+            bean,
+            used_bytes: used << 20,
+            ..Collection::default()
+        });
+    }
+
+    fn announce(&mut self, collection: Collection<'_>) {
+        self.now_ms += self.gap_ms;
+        let ended_ms = self.now_ms;
+        self.budget.collected(
+            Collection {
+                ended_ms,
+                ..collection
+            },
+            self.now_ms,
+        );
     }
 
     /// A marking cycle, and the usage after each collection that follows it.
     fn mark(&mut self, readings: &[u64]) {
         for (i, used) in readings.iter().enumerate() {
-            self.budget.collected(YOUNG, used << 20, i == 0);
+            self.announce(Collection {
+                bean: YOUNG,
+                used_bytes: used << 20,
+                old_marked: i == 0,
+                ..Collection::default()
+            });
         }
     }
 
@@ -90,10 +115,13 @@ impl Jvm {
     }
 }
 
-fn footprint(hot: u64) -> Footprint {
-    Footprint {
-        hot_bytes: hot << 20,
-        pinned_bytes: 0,
+fn footprint(hot: u64) -> Standing {
+    Standing {
+        footprint: Footprint {
+            hot_bytes: hot << 20,
+            pinned_bytes: 0,
+        },
+        ..Standing::default()
     }
 }
 
@@ -109,7 +137,7 @@ fn garbage_at_the_start_is_not_pressure() {
 
 #[test]
 fn a_separate_old_generation_lowers_the_line() {
-    assert_eq!(Jvm::new(660, 100).budget(), 428);
+    assert_eq!(Jvm::new(660, 100).budget(), 481);
 }
 
 #[test]
@@ -135,7 +163,7 @@ fn old_garbage_is_not_pressure() {
 fn serial_garbage_is_not_pressure_at_any_height() {
     let mut jvm = Jvm::new(660, 100);
     (100..990).for_each(|used| jvm.collect("Copy", used));
-    assert_eq!(jvm.budget(), 428);
+    assert_eq!(jvm.budget(), 481);
 }
 
 #[test]
@@ -193,7 +221,9 @@ fn the_budget_grows_slowly_below_the_load_threshold_and_rests_above_it() {
     assert_eq!((jvm.budget(), jvm.report().relaxed), (200, false));
 
     jvm.collect(FULL, 300);
-    jvm.wait(2);
+    jvm.wait(3);
+    assert_eq!((jvm.budget(), jvm.report().relaxed), (200, true));
+    jvm.wait(3);
     assert_eq!((jvm.budget(), jvm.report().relaxed), (300, true));
     jvm.wait(30);
     assert_eq!(jvm.budget(), 600);
@@ -271,7 +301,7 @@ fn the_lowest_thresholds_hold_and_a_leaver_frees_its_share() {
     jvm.budget.report(strict, footprint(150), 0);
     assert_eq!((jvm.budget(), jvm.report().all.hot_bytes >> 20), (300, 250));
 
-    jvm.budget.leave(strict);
+    jvm.budget.leave(strict, 0);
     jvm.wait(10);
     assert_eq!((jvm.budget(), jvm.report().all.hot_bytes >> 20), (600, 100));
 }

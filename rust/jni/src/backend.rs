@@ -38,7 +38,7 @@ pub const METHODS: &[NativeMethod] = &[
         resource_check_interval_ms: jlong,
     ) -> jlong),
     method!(fn close_backend(backend: BackendHandle)),
-    method!(fn report(backend: BackendHandle, hot_bytes: jlong, pinned_bytes: jlong, hot_entries: jlong, accesses: jlong) -> jlong[]),
+    method!(fn report(backend: BackendHandle, hot_bytes: jlong, pinned_bytes: jlong, dropped_bytes: jlong, hot_entries: jlong, accesses: jlong) -> jlong[]),
     method!(fn plan(backend: BackendHandle, accounts: jlong[]) -> jlong[]),
 ];
 
@@ -123,12 +123,14 @@ fn close_backend(_: &mut Env<'_>, _: JClass<'_>, backend: BackendHandle) -> Resu
 }
 
 /// Returns the fields of Java's `Directive`, in the order in which it reads them.
+#[expect(clippy::too_many_arguments, reason = "it mirrors the Java method")]
 fn report<'local>(
     env: &mut Env<'local>,
     _: JClass<'local>,
     mut backend: BackendHandle,
     hot_bytes: jlong,
     pinned_bytes: jlong,
+    dropped_bytes: jlong,
     hot_entries: jlong,
     accesses: jlong,
 ) -> Result<JLongArray<'local>> {
@@ -141,13 +143,14 @@ fn report<'local>(
     backend
         .store
         .bound_log(stats.live.bytes + footprint.hot_bytes)?;
-    let allowance = backend.membership.report(footprint);
     let report = Report {
         footprint,
         hot_entries: hot_entries as u64,
         accesses: accesses as u64,
+        dropped_bytes: dropped_bytes as u64,
         spilled: stats.loadable,
     };
+    let allowance = backend.membership.report(report.standing());
     let directive = backend.controller.direct(report, allowance);
     let work = match directive.work {
         Work::Rest => 0,

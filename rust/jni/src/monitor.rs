@@ -8,8 +8,8 @@ use jni::sys::{jboolean, jlong};
 use jni::{Env, NativeMethod};
 use parking_lot::Mutex;
 use spillway_engine::heap::{
-    Allowance, CollectorReading, Footprint, HeapBudget, HeapLimits, HeapMonitor, MemberId,
-    Thresholds,
+    Allowance, Collection, CollectorReading, Footprint, HeapBudget, HeapLimits, HeapMonitor,
+    MemberId, Standing, Summary, Thresholds,
 };
 
 use crate::arrays;
@@ -20,7 +20,8 @@ pub const METHODS: &[NativeMethod] = &[
     method!(fn open_monitor(max: jlong, tenured_max: jlong, used: jlong) -> jlong),
     method!(fn close_monitor(monitor: MonitorHandle)),
     method!(fn check_heap(monitor: MonitorHandle, beans: JString[], readings: jlong[])),
-    method!(fn collected(monitor: MonitorHandle, bean: JString, used: jlong, old_marked: jboolean)),
+    method!(fn collected(monitor: MonitorHandle, bean: JString, cause: JString, ended_ms: jlong, duration_ms: jlong, used: jlong, old_marked: jboolean)),
+    method!(fn meet_neighbours(monitor: MonitorHandle, summaries: jlong[]) -> jlong[]),
 ];
 
 pub type MonitorHandle = Handle<Monitor>;
@@ -49,16 +50,22 @@ pub struct Membership {
 }
 
 impl Membership {
-    pub fn report(&self, footprint: Footprint) -> Allowance {
-        let now_ms = self.started.elapsed().as_millis() as u64;
-        self.budget.lock().report(self.id, footprint, now_ms)
+    pub fn report(&self, standing: Standing) -> Allowance {
+        self.budget
+            .lock()
+            .report(self.id, standing, ms_since(self.started))
     }
 }
 
 impl Drop for Membership {
     fn drop(&mut self) {
-        self.budget.lock().leave(self.id);
+        self.budget.lock().leave(self.id, ms_since(self.started));
     }
+}
+
+/// Read under the budget's lock, so that its times never go back.
+fn ms_since(start: Instant) -> u64 {
+    start.elapsed().as_millis() as u64
 }
 
 fn open_monitor(
@@ -109,19 +116,69 @@ fn check_heap(
     Ok(())
 }
 
+#[expect(clippy::too_many_arguments, reason = "it mirrors the Java method")]
 fn collected(
     env: &mut Env<'_>,
     _: JClass<'_>,
     mut monitor: MonitorHandle,
     bean: JString<'_>,
+    cause: JString<'_>,
+    ended_ms: jlong,
+    duration_ms: jlong,
     used: jlong,
     old_marked: jboolean,
 ) -> Result<()> {
-    let bean = bean.try_to_string(env)?;
-    monitor
-        .get()
-        .budget
-        .lock()
-        .collected(&bean, used as u64, old_marked);
+    let collection = Collection {
+        bean: &bean.try_to_string(env)?,
+        cause: &cause.try_to_string(env)?,
+        ended_ms: ended_ms as u64,
+        duration_ms: duration_ms.max(0) as u64,
+        used_bytes: used as u64,
+        old_marked,
+    };
+    let Monitor {
+        budget, started, ..
+    } = monitor.get();
+    budget.lock().collected(collection, ms_since(*started));
     Ok(())
+}
+
+/// Takes the other class loaders' summaries, one after another, and returns ours. Other versions of
+/// Spillway read it, so its layout is fixed.
+fn meet_neighbours<'local>(
+    env: &mut Env<'local>,
+    _: JClass<'local>,
+    mut monitor: MonitorHandle,
+    summaries: JLongArray<'local>,
+) -> Result<JLongArray<'local>> {
+    let read = |&[hot_bytes, pinned_bytes, dropped_bytes, bid, spill, load]: &[u64; 6]| Summary {
+        footprint: Footprint {
+            hot_bytes,
+            pinned_bytes,
+        },
+        dropped_bytes,
+        best_bid: f64::from_bits(bid),
+        spill_share: f64::from_bits(spill),
+        load_share: f64::from_bits(load),
+    };
+    let summaries = arrays::counts(env, &summaries)?;
+    let neighbours = summaries
+        .as_chunks()
+        .0
+        .iter()
+        .map(read)
+        .fold(Summary::NONE, Summary::and);
+    let Monitor {
+        budget, started, ..
+    } = monitor.get();
+    let own = budget.lock().meet(neighbours, ms_since(*started));
+    let fields = [
+        own.footprint.hot_bytes,
+        own.footprint.pinned_bytes,
+        own.dropped_bytes,
+        own.best_bid.to_bits(),
+        own.spill_share.to_bits(),
+        own.load_share.to_bits(),
+    ];
+    arrays::new_longs(env, &fields)
 }

@@ -1,12 +1,15 @@
-//! The one byte budget for hot state in a JVM, and the three triggers that move it.
+//! The one byte budget for hot state in a JVM, and the triggers that move it.
 
-use std::fmt;
-
-use slab::Slab;
-
-use super::HeapStatus;
-use super::collector::{self, Reach};
+use super::collector::Reach;
+use super::history::{History, Moment};
 use super::live::LiveHeap;
+use super::members::Members;
+use super::probe::Probe;
+use super::strain::Strain;
+use super::surge::Surge;
+use super::{
+    Cause, Collection, Footprint, HeapLimits, HeapStatus, MemberId, Standing, Summary, Thresholds,
+};
 
 /// Until readings tell, at most this share of the heap is taken to be live and not state. What is
 /// in use at the start may well be the garbage of a failed attempt.
@@ -15,84 +18,16 @@ const INITIAL_REST_SHARE: f64 = 0.15;
 const FLOOR_SHARE: f64 = 1.0 / 64.0;
 /// Above this share a concurrent collector is about to fail, whether the usage is live or not.
 const EMERGENCY_SHARE: f64 = 0.9;
-/// Where the old generation has a limit of its own, live data stays under this share of it.
-/// Any fuller, and the Parallel collector answers every young collection with a full one.
-const TENURED_SHARE: f64 = 0.8;
 const GROWTH_SHARE_PER_SECOND: f64 = 0.05;
-
-/// The size of the JVM's heap.
-#[derive(Clone, Copy, Debug)]
-pub struct HeapLimits {
-    /// The whole heap.
-    pub max_bytes: u64,
-    /// The most that long-lived objects can take: less than the whole on Serial and Parallel.
-    pub tenured_max_bytes: u64,
-}
-
-/// One backend's settings for the triggers. Where backends differ, the lowest thresholds hold.
-#[derive(Clone, Copy, Debug)]
-pub struct Thresholds {
-    /// State spills when live data is above this share of the heap.
-    pub spill_share: f64,
-    /// State loads when live data is below this share of the heap.
-    pub load_share: f64,
-    /// State spills when a check's mean pause is above this.
-    pub gc_time_ms: u64,
-    /// The backend consumes the monitor's results at most this often.
-    pub resource_check_interval_ms: u64,
-}
-
-/// The heap that state takes.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Footprint {
-    /// The hot tables.
-    pub hot_bytes: u64,
-    /// What only snapshots still hold.
-    pub pinned_bytes: u64,
-}
-
-impl Footprint {
-    fn total_bytes(self) -> u64 {
-        self.hot_bytes + self.pinned_bytes
-    }
-}
-
-/// Why the budget is as low as it is.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Cause {
-    /// More state would take live data over the spill threshold.
-    HeapUsage {
-        /// The threshold.
-        spill_share: f64,
-    },
-    /// Collections took too long.
-    GcTime {
-        /// The mean pause that was measured.
-        pause_ms: u64,
-        /// The threshold.
-        threshold_ms: u64,
-    },
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::HeapUsage { spill_share } => {
-                write!(
-                    out,
-                    "live heap reached heap-usage.spill-threshold ({spill_share})"
-                )
-            }
-            Self::GcTime {
-                pause_ms,
-                threshold_ms,
-            } => write!(
-                out,
-                "mean GC time of {pause_ms} ms is above gc-time.threshold ({threshold_ms} ms)"
-            ),
-        }
-    }
-}
+/// The load trigger must hold this long before the budget grows. A concurrent cycle's reading
+/// includes what was allocated during it, and so swings by more than the thresholds are apart.
+const CALM_MS: u64 = 5000;
+/// A sign of strain takes this share of the heap from state, but leaves live data above
+/// `STRAINED_LINE` of what the spill threshold allows. Under that, the strain has another cause.
+const STRAIN_CUT_SHARE: f64 = 0.05;
+const STRAINED_LINE: f64 = 0.8;
+/// Other data that has grown by this share of the heap is worth a probe.
+const PROBE_SHARE: f64 = 0.1;
 
 /// Where all backends together stand against the budget.
 #[derive(Clone, Copy, Debug)]
@@ -105,61 +40,62 @@ pub struct Allowance {
     pub heap_max_bytes: u64,
     /// Live data as a share of the heap.
     pub usage_share: f64,
+    /// How far live data is, or is about to be, above the spill threshold, as a share of the heap.
+    pub danger_share: f64,
     /// True while the load trigger holds.
     pub relaxed: bool,
+    /// True if this backend's hot state is idle beside what another one has had to spill.
+    pub outbid: bool,
     /// What last limited the budget.
     pub cause: Cause,
-}
-
-/// Names a backend that has joined a [`HeapBudget`].
-#[derive(Clone, Copy, Debug)]
-pub struct MemberId(usize);
-
-struct Member {
-    thresholds: Thresholds,
-    footprint: Footprint,
-    consumed_id: u64,
-    checked_at_ms: Option<u64>,
-    /// The last result that it consumed was above its threshold. That stops the budget's growth.
-    gc_is_slow: bool,
 }
 
 /// Cuts fast, grows slowly, and stands still between the load and the spill threshold.
 pub struct HeapBudget {
     limits: HeapLimits,
+    members: Members,
+    /// The members and their neighbours, as of the last change.
+    all: Summary,
+    history: History,
     live: LiveHeap,
+    lowest_rest_bytes: i64,
+    surge: Surge,
+    strain: Strain,
+    probe: Probe,
     /// A marking has ended, and no usable reading has come since.
     old_marked: bool,
-    members: Slab<Member>,
-    all: Footprint,
-    spill_share: f64,
-    load_share: f64,
-    budget_bytes: u64,
-    /// The GC-time cut that the budget has not yet grown back from.
-    gc_time_cut: Option<Cause>,
+    /// What the cuts so far have left. The budget is lower while the usage trigger says so.
+    level_bytes: i64,
+    /// The cut, other than for usage, that the level has not yet grown back from.
+    cut: Option<Cause>,
     latest: Option<HeapStatus>,
     /// The last result that cut the budget.
     cutting_id: u64,
+    grows_from_ms: u64,
     grown_at_ms: u64,
     at_floor_reported: bool,
 }
 
 impl HeapBudget {
-    /// `used_bytes` is the heap in use now, garbage included.
+    /// `used_bytes` is the heap in use now, garbage included. All times count from now.
     pub fn new(limits: HeapLimits, used_bytes: u64) -> Self {
-        let assumed_rest_bytes = (limits.max_bytes as f64 * INITIAL_REST_SHARE) as u64;
+        let rest_bytes = limits.share(INITIAL_REST_SHARE).min(used_bytes as i64);
         Self {
             limits,
-            live: LiveHeap::new(used_bytes.min(assumed_rest_bytes)),
+            members: Members::new(),
+            all: Summary::NONE,
+            history: History::new(),
+            live: LiveHeap::new(rest_bytes as u64),
+            lowest_rest_bytes: rest_bytes,
+            surge: Surge::new(limits),
+            strain: Strain::default(),
+            probe: Probe::new(),
             old_marked: false,
-            members: Slab::new(),
-            all: Footprint::default(),
-            spill_share: 1.0,
-            load_share: 1.0,
-            budget_bytes: limits.max_bytes,
-            gc_time_cut: None,
+            level_bytes: limits.max_bytes as i64,
+            cut: None,
             latest: None,
             cutting_id: 0,
+            grows_from_ms: 0,
             grown_at_ms: 0,
             at_floor_reported: false,
         }
@@ -167,91 +103,149 @@ impl HeapBudget {
 
     /// Adds a backend.
     pub fn join(&mut self, thresholds: Thresholds) -> MemberId {
-        let id = self.members.insert(Member {
-            thresholds,
-            footprint: Footprint::default(),
-            consumed_id: 0,
-            checked_at_ms: None,
-            gc_is_slow: false,
-        });
-        self.adopt_lowest_thresholds();
-        MemberId(id)
+        self.members.join(thresholds)
     }
 
     /// Removes a backend, whose share the others may then take.
-    pub fn leave(&mut self, member: MemberId) {
-        self.book(member, Footprint::default());
-        self.members.remove(member.0);
-        self.adopt_lowest_thresholds();
+    pub fn leave(&mut self, member: MemberId, now_ms: u64) {
+        self.members.leave(member);
+        self.sum_up(now_ms);
+    }
+
+    /// Takes the sum of the backends that other class loaders have, and returns that of ours.
+    pub fn meet(&mut self, neighbours: Summary, now_ms: u64) -> Summary {
+        self.members.set_neighbours(neighbours);
+        self.sum_up(now_ms);
+        self.members.own(now_ms)
     }
 
     /// Takes the result of a periodic check, for the backends to consume.
     pub fn checked(&mut self, status: HeapStatus) {
-        self.live.at_most(status.used_bytes, self.all.total_bytes());
+        self.live
+            .at_most(status.used_bytes, self.all.footprint.total_bytes());
         self.latest = Some(status);
     }
 
-    /// Takes the heap's usage after a collection by the named bean. `old_marked` says that an
-    /// old object which had been dropped was found dead since the last call.
-    pub fn collected(&mut self, bean: &str, used_bytes: u64, old_marked: bool) {
-        self.old_marked |= old_marked;
-        let Some(reach) = collector::reach(bean).filter(|_| used_bytes > 0) else {
-            return;
-        };
-        let state_bytes = self.all.total_bytes();
-        // Serial and Parallel fill the old generation with garbage by design. They never mark it
-        // on the side, and tell the truth in a full collection.
-        let concurrent = self.limits.tenured_max_bytes >= self.limits.max_bytes;
-        let old_marked = std::mem::take(&mut self.old_marked) && concurrent;
-        self.live
-            .collected(reach, old_marked, used_bytes, state_bytes);
-        if reach == Reach::Young && concurrent {
-            let tolerated_bytes = self
-                .share(EMERGENCY_SHARE)
-                .saturating_sub(self.spill_line_bytes());
-            if used_bytes > self.share(EMERGENCY_SHARE) {
-                self.live
-                    .at_least(used_bytes - tolerated_bytes, state_bytes);
-            }
+    /// Takes a collector's notification.
+    pub fn collected(&mut self, collection: Collection<'_>, now_ms: u64) {
+        let moment = self.history.at(collection.ended_ms, now_ms);
+        self.old_marked |= collection.old_marked;
+        if let Some(reach) = collection.reach() {
+            self.estimate(reach, collection.used_bytes, moment);
         }
-        self.cut_to_ceiling();
+        let thresholds = self.members.iter().map(|it| it.thresholds.gc_time_ms);
+        let max_pause_ms = thresholds.min().unwrap_or(u64::MAX);
+        let sign = self
+            .strain
+            .collected(collection, self.limits, max_pause_ms, now_ms);
+        if let Some(cause) = sign {
+            self.relieve(cause);
+        }
+        let budget_bytes = self.apply_ceiling(now_ms);
+        log::debug!(
+            "Collection: {},{},{},{},{},{},{},{},{},{}",
+            moment.at_ms,
+            collection.bean,
+            collection.cause,
+            collection.duration_ms,
+            u8::from(collection.old_marked),
+            collection.used_bytes >> 10,
+            moment.state_bytes >> 10,
+            moment.dropped_bytes >> 10,
+            self.rest_bytes() >> 10,
+            budget_bytes >> 10,
+        );
     }
 
-    /// Takes a backend's footprint, lets it consume the latest result, and says where all stand.
-    pub fn report(&mut self, member: MemberId, footprint: Footprint, now_ms: u64) -> Allowance {
-        self.book(member, footprint);
+    /// Takes a backend's standing, lets it consume the latest result, and says where all stand.
+    pub fn report(&mut self, member: MemberId, standing: Standing, now_ms: u64) -> Allowance {
+        self.members.book(member, standing, now_ms);
+        self.sum_up(now_ms);
         self.consume_latest(member, now_ms);
-        let live_bytes = self.all.hot_bytes as i64 + self.live.rest_bytes(self.all.hot_bytes);
-        let load_line_bytes = self.spill_line_bytes() as f64 * self.load_share / self.spill_share;
-        let gc_is_slow = self.members.iter().any(|(_, member)| member.gc_is_slow);
-        let relaxed = (live_bytes.max(0) as f64) < load_line_bytes && !gc_is_slow;
+        let live_bytes = (self.hot_bytes() + self.rest_bytes()).max(0);
+        let relaxed = live_bytes + self.surge.lead_bytes(now_ms) < self.load_line_bytes()
+            && self.strain.has_passed(now_ms)
+            && !self.members.iter().any(|member| member.gc_is_slow);
         let elapsed_ms = now_ms.saturating_sub(self.grown_at_ms).min(1000);
         self.grown_at_ms = self.grown_at_ms.max(now_ms);
-        if relaxed {
-            self.budget_bytes += self.share(GROWTH_SHARE_PER_SECOND * elapsed_ms as f64 / 1000.0);
+        if !relaxed {
+            self.grows_from_ms = now_ms + CALM_MS;
+        } else if now_ms >= self.grows_from_ms && self.level_bytes < self.ceiling_bytes(now_ms) {
+            let share = GROWTH_SHARE_PER_SECOND * elapsed_ms as f64 / 1000.0;
+            self.level_bytes += self.limits.share(share);
         }
-        self.cut_to_ceiling();
-        let spill_share = self.spill_share;
+        let spill_share = self.all.spill_share;
         Allowance {
-            budget_bytes: self.budget_bytes,
-            all: self.all,
+            budget_bytes: (self.apply_ceiling(now_ms) + self.probe_bytes(now_ms)) as u64,
+            all: self.all.footprint,
             heap_max_bytes: self.limits.max_bytes,
-            usage_share: live_bytes.max(0) as f64 / self.limits.max_bytes as f64,
+            usage_share: live_bytes as f64 / self.limits.max_bytes as f64,
+            danger_share: (self.hot_bytes() - self.ceiling_bytes(now_ms)).max(0) as f64
+                / self.limits.max_bytes as f64,
             relaxed,
-            cause: self.gc_time_cut.unwrap_or(Cause::HeapUsage { spill_share }),
+            outbid: self.members.is_outbid(member, self.all.best_bid),
+            cause: self.cut.unwrap_or(Cause::HeapUsage { spill_share }),
         }
     }
 
-    fn book(&mut self, member: MemberId, new: Footprint) {
-        let old = std::mem::replace(&mut self.members[member.0].footprint, new);
-        self.all.hot_bytes = self.all.hot_bytes + new.hot_bytes - old.hot_bytes;
-        self.all.pinned_bytes = self.all.pinned_bytes + new.pinned_bytes - old.pinned_bytes;
-        self.live.note_hot(self.all.total_bytes());
+    fn sum_up(&mut self, now_ms: u64) {
+        self.all = self.members.all(now_ms);
+        let state_bytes = self.all.footprint.total_bytes();
+        self.live.note_hot(state_bytes);
+        self.history.note(Moment {
+            at_ms: now_ms,
+            state_bytes,
+            dropped_bytes: self.all.dropped_bytes,
+        });
+    }
+
+    /// Corrects the estimate of live data by the usage after a collection.
+    fn estimate(&mut self, reach: Reach, used_bytes: u64, moment: Moment) {
+        let Moment {
+            at_ms, state_bytes, ..
+        } = moment;
+        let concurrent = self.limits.is_concurrent();
+        let fall_bytes = self.live.at_most(used_bytes, state_bytes);
+        self.surge.refuted(fall_bytes, at_ms);
+        if reach != Reach::ConcurrentWhole {
+            let grown_bytes = self.surge.collected(used_bytes, moment);
+            self.live.presume(grown_bytes, state_bytes);
+            self.live.at_most(used_bytes, state_bytes);
+        }
+        let old_marked = std::mem::take(&mut self.old_marked) && concurrent;
+        let mut fresh = self
+            .live
+            .collected(reach, old_marked, used_bytes, state_bytes);
+        if fresh {
+            self.surge.settled();
+        }
+        let over_bytes = used_bytes as i64 - self.limits.share(EMERGENCY_SHARE);
+        if reach == Reach::Young && concurrent && over_bytes > 0 {
+            let believed_bytes = used_bytes.min((self.line_bytes() + over_bytes) as u64);
+            self.live.at_least(believed_bytes, state_bytes);
+            fresh = true;
+        }
+        self.lowest_rest_bytes = self.lowest_rest_bytes.min(self.rest_bytes().max(0));
+        if fresh || !self.is_rest_high() || self.surge.lead_bytes(at_ms) > self.floor_bytes() {
+            self.probe.answered(self.is_rest_high(), at_ms);
+        }
+    }
+
+    fn relieve(&mut self, cause: Cause) {
+        // Lower than the load threshold, the cut would be undone at once.
+        let lowest_live_bytes = ((self.line_bytes() as f64 * STRAINED_LINE) as i64)
+            .max(self.load_line_bytes() + self.floor_bytes());
+        let wanted_bytes = (self.hot_bytes() - self.limits.share(STRAIN_CUT_SHARE))
+            .max(lowest_live_bytes - self.rest_bytes());
+        if wanted_bytes < self.hot_bytes().min(self.level_bytes) {
+            self.cut = Some(cause);
+            self.cut_to(wanted_bytes, cause);
+        }
     }
 
     /// The GC-time trigger. Each backend sees a result once, and a result cuts only once.
     fn consume_latest(&mut self, member: MemberId, now_ms: u64) {
-        let member = &mut self.members[member.0];
+        let member = self.members.get(member);
         let Some(status) = self.latest.filter(|status| status.id > member.consumed_id) else {
             return;
         };
@@ -272,30 +266,31 @@ impl HeapBudget {
                 pause_ms,
                 threshold_ms,
             };
-            self.gc_time_cut = Some(cause);
-            let wanted_bytes = self.budget_bytes.min(self.all.hot_bytes) / 4 * 3;
-            self.cut_to(wanted_bytes as i64, cause);
+            self.cut = Some(cause);
+            self.cut_to(self.level_bytes.min(self.hot_bytes()) / 4 * 3, cause);
         }
     }
 
-    /// The heap-usage trigger: the budget never lets live data pass the spill threshold.
-    fn cut_to_ceiling(&mut self) {
-        let rest_bytes = self.live.rest_bytes(self.all.hot_bytes);
-        let ceiling_bytes = self.spill_line_bytes() as i64 - rest_bytes;
-        if ceiling_bytes <= self.budget_bytes as i64 {
-            self.gc_time_cut = None;
-            let spill_share = self.spill_share;
-            self.cut_to(ceiling_bytes, Cause::HeapUsage { spill_share });
+    /// The usage trigger, which returns the budget. A ceiling that state has not reached leaves no
+    /// trace when it rises again.
+    fn apply_ceiling(&mut self, now_ms: u64) -> i64 {
+        let ceiling_bytes = self.ceiling_bytes(now_ms);
+        if ceiling_bytes <= self.level_bytes {
+            self.cut = None;
+            if ceiling_bytes < self.hot_bytes() {
+                let spill_share = self.all.spill_share;
+                self.cut_to(ceiling_bytes, Cause::HeapUsage { spill_share });
+            }
         }
+        self.level_bytes.min(ceiling_bytes).max(self.floor_bytes())
     }
 
     fn cut_to(&mut self, wanted_bytes: i64, cause: Cause) {
-        let floor_bytes = self.share(FLOOR_SHARE);
-        self.budget_bytes = wanted_bytes.max(floor_bytes as i64) as u64;
-        if self.budget_bytes > 2 * floor_bytes {
-            self.at_floor_reported = false;
-        } else if self.budget_bytes == floor_bytes && !self.at_floor_reported {
-            self.at_floor_reported = true;
+        let floor_bytes = self.floor_bytes();
+        self.at_floor_reported &= self.level_bytes <= 2 * floor_bytes;
+        self.level_bytes = wanted_bytes.max(floor_bytes);
+        if self.level_bytes == floor_bytes && !std::mem::replace(&mut self.at_floor_reported, true)
+        {
             log::warn!(
                 "The heap is under pressure that spilling cannot relieve: {cause}, even with \
                  keyed state held to {} MiB. Look at the job's own objects, operator state and \
@@ -305,26 +300,45 @@ impl HeapBudget {
         }
     }
 
-    fn adopt_lowest_thresholds(&mut self) {
-        let lowest = |share: fn(&Thresholds) -> f64| {
-            let shares = self
-                .members
-                .iter()
-                .map(|(_, member)| share(&member.thresholds));
-            shares.fold(1.0, f64::min)
-        };
-        (self.spill_share, self.load_share) = (lowest(|t| t.spill_share), lowest(|t| t.load_share));
-    }
-
-    fn spill_line_bytes(&self) -> u64 {
-        let line_bytes = self.share(self.spill_share);
-        match self.limits.tenured_max_bytes {
-            tenured if tenured >= self.limits.max_bytes => line_bytes,
-            tenured => line_bytes.min((tenured as f64 * TENURED_SHARE) as u64),
+    /// Enough to fill the old generation to where its collector has a look.
+    fn probe_bytes(&self, now_ms: u64) -> i64 {
+        if !self.is_rest_high() || self.cut.is_some() {
+            return 0;
         }
+        let full_bytes = match self.limits.is_concurrent() {
+            true => self.limits.share(EMERGENCY_SHARE - STRAIN_CUT_SHARE),
+            false => self.limits.tenured_max_bytes as i64 + self.floor_bytes(),
+        };
+        let live_bytes = self.level_bytes.min(self.ceiling_bytes(now_ms)) + self.rest_bytes();
+        self.probe
+            .extra_bytes((full_bytes - live_bytes).max(0), now_ms)
     }
 
-    fn share(&self, share: f64) -> u64 {
-        (self.limits.max_bytes as f64 * share) as u64
+    fn is_rest_high(&self) -> bool {
+        self.rest_bytes() > self.lowest_rest_bytes + self.limits.share(PROBE_SHARE)
+    }
+
+    fn ceiling_bytes(&self, now_ms: u64) -> i64 {
+        self.line_bytes() - self.rest_bytes() - self.surge.lead_bytes(now_ms)
+    }
+
+    fn line_bytes(&self) -> i64 {
+        self.limits.line_bytes(self.all.spill_share)
+    }
+
+    fn load_line_bytes(&self) -> i64 {
+        (self.line_bytes() as f64 * self.all.load_share / self.all.spill_share) as i64
+    }
+
+    fn floor_bytes(&self) -> i64 {
+        self.limits.share(FLOOR_SHARE)
+    }
+
+    fn hot_bytes(&self) -> i64 {
+        self.all.footprint.hot_bytes as i64
+    }
+
+    fn rest_bytes(&self) -> i64 {
+        self.live.rest_bytes(self.all.footprint.hot_bytes)
     }
 }

@@ -1,5 +1,49 @@
 //! What each of HotSpot's collector beans measures, told by its name.
 
+/// One notification of a collector bean.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Collection<'a> {
+    /// The bean's name.
+    pub bean: &'a str,
+    /// What the JVM gives as its reason.
+    pub cause: &'a str,
+    /// When it ended, on the collector's own clock.
+    pub ended_ms: u64,
+    /// How long it took.
+    pub duration_ms: u64,
+    /// The heap in use afterwards, or zero if the bean does not say.
+    pub used_bytes: u64,
+    /// An old object that had been dropped was found dead since the last notification.
+    pub old_marked: bool,
+}
+
+impl Collection<'_> {
+    pub(super) fn reach(self) -> Option<Reach> {
+        reach(self.bean).filter(|_| self.used_bytes > 0)
+    }
+
+    pub(super) fn pause_ms(self) -> u64 {
+        if times_concurrent_work(self.bean) {
+            0
+        } else {
+            self.duration_ms
+        }
+    }
+
+    /// True if a program or a person asked for it, so that it is no sign of pressure.
+    pub(super) fn was_requested(self) -> bool {
+        ["System.gc", "Heap ", "Diagnostic", "JvmtiEnv"]
+            .iter()
+            .any(|start| self.cause.starts_with(start))
+    }
+
+    /// True for a concurrent cycle that threads had to wait for.
+    pub(super) fn ends_a_stall(self) -> bool {
+        times_concurrent_work(self.bean)
+            && ["Allocation Stall", "Allocation Failure"].contains(&self.cause)
+    }
+}
+
 /// What a collection by one bean reveals about live data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Reach {
@@ -12,7 +56,7 @@ pub(super) enum Reach {
 }
 
 /// Nothing for beans that time the pauses of a concurrent cycle: they carry no usable usage.
-pub(super) fn reach(bean: &str) -> Option<Reach> {
+fn reach(bean: &str) -> Option<Reach> {
     match bean {
         "G1 Old Generation" | "PS MarkSweep" | "MarkSweepCompact" => Some(Reach::Whole),
         "G1 Concurrent GC" => None,

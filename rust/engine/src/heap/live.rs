@@ -53,12 +53,19 @@ impl LiveHeap {
         self.peak_hot_bytes = self.peak_hot_bytes.max(hot_bytes);
     }
 
-    /// Takes a reading that may hold any amount of garbage.
-    pub fn at_most(&mut self, used_bytes: u64, hot_bytes: u64) {
+    /// Takes a reading that may hold any amount of garbage, and returns by how much the rest fell.
+    pub fn at_most(&mut self, used_bytes: u64, hot_bytes: u64) -> i64 {
         let rest_bytes = used_bytes as i64 - hot_bytes as i64;
-        if rest_bytes < self.rest_bytes(hot_bytes) {
+        let fall_bytes = (self.rest_bytes(hot_bytes) - rest_bytes).max(0);
+        if fall_bytes > 0 {
             self.set_rest(rest_bytes, hot_bytes);
         }
+        fall_bytes
+    }
+
+    /// Takes growth as live before any reading has shown that it is.
+    pub fn presume(&mut self, bytes: i64, hot_bytes: u64) {
+        self.raise_rest(self.rest_bytes(hot_bytes) + bytes, hot_bytes);
     }
 
     /// Takes `used_bytes` as live, except for hot state that has left since the last marking.
@@ -67,9 +74,14 @@ impl LiveHeap {
     }
 
     /// Takes the usage after a collection. `old_marked` says that a marking of the old generation
-    /// has ended since the last one.
-    pub fn collected(&mut self, reach: Reach, old_marked: bool, used_bytes: u64, hot_bytes: u64) {
-        self.at_most(used_bytes, hot_bytes);
+    /// has ended since the last one. Returns true if the old generation has now been accounted for.
+    pub fn collected(
+        &mut self,
+        reach: Reach,
+        old_marked: bool,
+        used_bytes: u64,
+        hot_bytes: u64,
+    ) -> bool {
         match reach {
             Reach::Whole => self.set_rest(used_bytes as i64 - hot_bytes as i64, hot_bytes),
             Reach::ConcurrentWhole => self.at_least(used_bytes, hot_bytes),
@@ -77,10 +89,11 @@ impl LiveHeap {
         }
         self.peak_hot_bytes = hot_bytes;
         self.reclaim = None;
+        true
     }
 
     /// After a marking, believes the lowest usage once it has stopped falling.
-    fn follow_reclaim(&mut self, old_marked: bool, used_bytes: u64, hot_bytes: u64) {
+    fn follow_reclaim(&mut self, old_marked: bool, used_bytes: u64, hot_bytes: u64) -> bool {
         if old_marked && self.reclaim.is_none() {
             self.reclaim = Some(Reclaim {
                 credited_hot_bytes: std::mem::replace(&mut self.peak_hot_bytes, hot_bytes),
@@ -90,7 +103,7 @@ impl LiveHeap {
             });
         }
         let Some(reclaim) = &mut self.reclaim else {
-            return;
+            return false;
         };
         let credited_bytes = reclaim.credited_hot_bytes.max(self.peak_hot_bytes);
         let falling = used_bytes < reclaim.lowest_used_bytes;
@@ -109,6 +122,7 @@ impl LiveHeap {
             self.reclaim = None;
             self.raise_rest(rest_bytes, hot_bytes);
         }
+        self.reclaim.is_none()
     }
 
     fn raise_rest(&mut self, rest_bytes: i64, hot_bytes: u64) {

@@ -4,9 +4,20 @@
 //! those results, and a reading after each collection, into one byte budget for all backends.
 
 mod budget;
+mod cause;
 mod collector;
+mod history;
+mod limits;
 mod live;
+mod members;
 mod monitor;
+mod probe;
+mod strain;
+mod surge;
 
-pub use budget::{Allowance, Cause, Footprint, HeapBudget, HeapLimits, MemberId, Thresholds};
+pub use budget::{Allowance, HeapBudget};
+pub use cause::Cause;
+pub use collector::Collection;
+pub use limits::HeapLimits;
+pub use members::{Footprint, MemberId, Standing, Summary, Thresholds};
 pub use monitor::{CollectorReading, HeapMonitor, HeapStatus};

@@ -3,7 +3,7 @@
 use super::accounts::{Accounts, HeapAccount};
 use super::admission::Admission;
 use super::policy::{self, Step};
-use crate::heap::{Allowance, Footprint};
+use crate::heap::{Allowance, Footprint, Standing};
 use crate::store::{PartitionId, Size};
 
 /// A backend reports after growing by this much, which bounds how far it can pass the budget.
@@ -11,10 +11,19 @@ const REPORT_GROWTH_BYTES: u64 = 256 << 10;
 const ACCESSES_BETWEEN_REPORTS: u32 = 4096;
 /// Slices come sooner while the heap is over its budget.
 const ACCESSES_BETWEEN_URGENT_SLICES: u32 = 1024;
+/// Slices grow with the danger, until with this much of it they take most of the task's time.
+const FULL_DANGER_SHARE: f64 = 0.06;
+const MAX_URGENT_BYTES: f64 = (2 << 20) as f64;
+/// While not all state fits, about this many entries enter the heap between two reports. Each is
+/// copied by several collections, so a rush, as after a restore, would slow the job for seconds.
+const PACED_ADMISSIONS: u64 = ACCESSES_BETWEEN_REPORTS as u64 / 16;
 /// Few enough that an entry's slot and record are still in the cache when it is written back.
 const RING_ENTRIES: u32 = 32;
 /// Snapshots may hold this fraction of the heap beyond the budget before their objects are parked.
 const PINNED_HEAP_DIVISOR: u64 = 20;
+
+/// Idle state keeps this fraction of the budget free for busy state that has had to spill.
+const YIELDED_BUDGET_DIVISOR: u64 = 16;
 
 /// A spilled list or map that takes more heap than this is spread when it is next used.
 const SPREAD_COLD_ABOVE_BYTES: u64 = 16 << 10;
@@ -44,8 +53,22 @@ pub struct Report {
     pub hot_entries: u64,
     /// Its accesses to either tier since the last report.
     pub accesses: u64,
+    /// The hot objects that it has replaced, removed or evicted since the last report.
+    pub dropped_bytes: u64,
     /// What it has in the store and could load.
     pub spilled: Size,
+}
+
+impl Report {
+    /// What the budget needs to know of it.
+    pub fn standing(self) -> Standing {
+        Standing {
+            footprint: self.footprint,
+            dropped_bytes: self.dropped_bytes,
+            accesses: self.accesses,
+            spilled_heap_bytes: policy::heap_bytes_if_loaded(self.spilled),
+        }
+    }
 }
 
 /// What to spend the next slice on.
@@ -67,7 +90,7 @@ pub struct Directive {
     /// The work for one slice.
     pub work: Work,
     /// A slice that frees heap goes on until it has freed this much, however long that takes:
-    /// whoever adds state pays for it.
+    /// whoever adds state pays for it, and all pay when the heap is about to run out.
     pub owed_bytes: u64,
     /// Entries may enter the hot tables while these are smaller than this.
     pub admit_below_bytes: u64,
@@ -190,6 +213,8 @@ impl Controller {
             _ => (budget_bytes / 64).max(2 * REPORT_GROWTH_BYTES),
         };
         let pinned_limit_bytes = room_bytes + allowance.heap_max_bytes / PINNED_HEAP_DIVISOR;
+        let yielded_bytes = budget_bytes / YIELDED_BUDGET_DIVISOR;
+        let spilled_heap_bytes = policy::heap_bytes_if_loaded(report.spilled);
         let growth_bytes = own.hot_bytes.saturating_sub(self.last.hot_bytes);
 
         directive.admit_below_bytes = if room_bytes > 0 {
@@ -201,16 +226,25 @@ impl Controller {
             let own_share = own.hot_bytes as f64 / all.hot_bytes as f64;
             self.excess_bytes = ((over_bytes as f64 * own_share) as u64).max(REPORT_GROWTH_BYTES);
             directive.work = Work::Evict;
-            directive.owed_bytes = (2 * growth_bytes).min(self.excess_bytes);
+            let urgency = (allowance.danger_share / FULL_DANGER_SHARE).min(1.0);
+            let urgent_bytes = (urgency * urgency * MAX_URGENT_BYTES) as u64;
+            directive.owed_bytes = (2 * growth_bytes).max(urgent_bytes).min(self.excess_bytes);
         } else if all.pinned_bytes > pinned_limit_bytes && own.pinned_bytes > 0 {
             directive.work = Work::Park;
             // Most of what is parked had not been copied yet, and so frees nothing at once.
             directive.owed_bytes = 4 * own.pinned_bytes.saturating_sub(self.last.pinned_bytes);
+        } else if allowance.outbid && room_bytes + slack_bytes < yielded_bytes {
+            self.excess_bytes = yielded_bytes - room_bytes;
+            directive.work = Work::Evict;
         } else if report.spilled.entries > 0
+            && !allowance.outbid
             && (allowance.relaxed || self.work == Work::Load)
-            && policy::heap_bytes_if_loaded(report.spilled) < room_bytes
+            && spilled_heap_bytes < room_bytes
         {
             directive.work = Work::Load;
+        } else if room_bytes > 0 && spilled_heap_bytes > room_bytes {
+            let paced_bytes = PACED_ADMISSIONS * spilled_heap_bytes / report.spilled.entries.max(1);
+            directive.admit_below_bytes = own.hot_bytes + room_bytes.min(paced_bytes);
         }
 
         if matches!(directive.work, Work::Evict | Work::Park) {
@@ -250,6 +284,9 @@ impl Controller {
                 _ if restored => log::info!(
                     "Spilling began for {name}: restored state starts in the store, and loads as \
                      the heap allows"
+                ),
+                _ if allowance.outbid => log::info!(
+                    "Spilling began for {name}: its state is idle, and busier state needs the heap"
                 ),
                 _ => log::info!(
                     "Spilling began for {name}: {cause}. About {usage_percent:.0}% of the heap is \

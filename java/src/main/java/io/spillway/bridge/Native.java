@@ -22,7 +22,16 @@ final class Native {
 
   static native void checkHeap(long monitor, String[] beans, long[] readings);
 
-  static native void collected(long monitor, String bean, long used, boolean oldMarked);
+  static native void collected(
+      long monitor,
+      String bean,
+      String cause,
+      long endedMs,
+      long durationMs,
+      long used,
+      boolean oldMarked);
+
+  static native long[] meetNeighbours(long monitor, long[] summaries);
 
   static native long openMemory(long bytes);
 
@@ -45,7 +54,12 @@ final class Native {
   static native void closeBackend(long backend);
 
   static native long[] report(
-      long backend, long hotBytes, long pinnedBytes, long hotEntries, long accesses);
+      long backend,
+      long hotBytes,
+      long pinnedBytes,
+      long droppedBytes,
+      long hotEntries,
+      long accesses);
 
   static native long[] plan(long backend, long[] accounts);
 

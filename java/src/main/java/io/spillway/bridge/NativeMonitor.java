@@ -1,5 +1,6 @@
 package io.spillway.bridge;
 
+import com.sun.management.GarbageCollectionNotificationInfo;
 import java.lang.management.GarbageCollectorMXBean;
 import java.util.Arrays;
 import java.util.List;
@@ -31,11 +32,26 @@ public final class NativeMonitor implements AutoCloseable {
     }
   }
 
-  /** Hands over the heap's usage after a collection. */
-  public synchronized void collected(String bean, long usedBytes, boolean oldMarked) {
+  /** Hands over a collection, and the heap's usage after it. */
+  public synchronized void collected(
+      GarbageCollectionNotificationInfo collection, long usedBytes, boolean oldMarked) {
     if (handle.isOpen()) {
-      Native.collected(handle.get(), bean, usedBytes, oldMarked);
+      Native.collected(
+          handle.get(),
+          collection.getGcName(),
+          collection.getGcCause(),
+          collection.getGcInfo().getEndTime(),
+          collection.getGcInfo().getDuration(),
+          usedBytes,
+          oldMarked);
     }
+  }
+
+  /**
+   * Takes the summaries of other class loaders' budgets, end to end, and returns that of this one.
+   */
+  public synchronized long[] meet(long[] summaries) {
+    return handle.isOpen() ? Native.meetNeighbours(handle.get(), summaries) : new long[0];
   }
 
   /** The caller holds this object's lock for as long as it uses the address. */

@@ -196,8 +196,10 @@ public final class NativeStore implements AutoCloseable {
   }
 
   /** Tells the controller where the backend stands. */
-  public Directive report(long hotBytes, long pinnedBytes, long hotEntries, long accesses) {
-    return new Directive(Native.report(handle.get(), hotBytes, pinnedBytes, hotEntries, accesses));
+  public Directive report(
+      long hotBytes, long pinnedBytes, long droppedBytes, long hotEntries, long accesses) {
+    return new Directive(
+        Native.report(handle.get(), hotBytes, pinnedBytes, droppedBytes, hotEntries, accesses));
   }
 
   /**

@@ -34,6 +34,7 @@ public final class HeapStatusMonitor {
   private final OldGenCanary canary = new OldGenCanary();
   private final NativeMonitor engine =
       new NativeMonitor(beans.maxBytes(), beans.tenuredMaxBytes(), beans.usedBytes());
+  private final Neighbours neighbours = new Neighbours(engine);
   private final ScheduledThreadPoolExecutor scheduler =
       new ScheduledThreadPoolExecutor(1, task -> newThread(task, "spillway-heap-monitor"));
   private final Thread shutdownHook = newThread(scheduler::shutdownNow, "spillway-shutdown");
@@ -78,7 +79,9 @@ public final class HeapStatusMonitor {
     scheduler.setRemoveOnCancelPolicy(true);
     // Work that is scheduled while the JVM shuts down is of no use to anyone.
     scheduler.setRejectedExecutionHandler((task, executor) -> {});
+    neighbours.join();
     ScheduledFuture<?> unused = repeat(NativeLog::drain, LOG_DRAIN_INTERVAL_MS);
+    unused = repeat(neighbours::meet, Neighbours.INTERVAL_MS);
     for (NotificationEmitter emitter : emitters()) {
       emitter.addNotificationListener(listener, null, null);
     }
@@ -86,6 +89,7 @@ public final class HeapStatusMonitor {
 
   private void stop() {
     scheduler.shutdownNow();
+    neighbours.leave();
     engine.close();
     try {
       for (NotificationEmitter emitter : emitters()) {
@@ -121,9 +125,7 @@ public final class HeapStatusMonitor {
       GarbageCollectionNotificationInfo collection =
           GarbageCollectionNotificationInfo.from((CompositeData) notification.getUserData());
       long usedBytes = beans.usedBytesAfter(collection);
-      if (usedBytes > 0) {
-        engine.collected(collection.getGcName(), usedBytes, canary.markingEnded());
-      }
+      engine.collected(collection, usedBytes, usedBytes > 0 && canary.markingEnded());
     }
   }
 

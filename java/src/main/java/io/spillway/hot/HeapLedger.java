@@ -10,6 +10,7 @@ public final class HeapLedger {
   private long bytes;
   private long entries;
   private long entryBytes;
+  private long droppedBytes;
 
   /** What may still be added before the next report. */
   private long creditBytes;
@@ -34,6 +35,13 @@ public final class HeapLedger {
     return pinnedBytes.get();
   }
 
+  /** The hot objects that have been let go since the last call. Old ones are still in the heap. */
+  public long takeDroppedBytes() {
+    long taken = droppedBytes;
+    droppedBytes = 0;
+    return taken;
+  }
+
   public void add(long deltaBytes) {
     bytes += deltaBytes;
     creditBytes -= deltaBytes;
@@ -50,6 +58,10 @@ public final class HeapLedger {
   void addToEntries(long deltaBytes) {
     entryBytes += deltaBytes;
     add(deltaBytes);
+  }
+
+  void drop(long goneBytes) {
+    droppedBytes += goneBytes;
   }
 
   void count(int deltaEntries) {

@@ -96,7 +96,11 @@ public final class HotTable {
     writable.touch(slot);
   }
 
+  @SuppressWarnings("ReferenceEquality")
   public void setValue(Segment writable, int slot, Object value) {
+    if (!layout.unboxed && writable.valueOrNull(slot) != value) {
+      ledger.drop(writable.bytes(slot));
+    }
     writable.setValue(slot, value);
   }
 
@@ -132,6 +136,7 @@ public final class HotTable {
       Segment segment = writable(found, hash);
       unshare(segment, slot);
       addEntryBytes(-segment.bytes(slot));
+      ledger.drop(segment.bytes(slot));
       segment.remove(slot);
       size--;
       ledger.count(-1);
@@ -287,6 +292,7 @@ public final class HotTable {
 
   private void retire(Segment segment) {
     addFrame(segment, -1);
+    ledger.drop(segment.frameBytes());
   }
 
   private void addFrame(Segment segment, long sign) {

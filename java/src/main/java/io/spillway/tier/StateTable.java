@@ -8,6 +8,7 @@ import io.spillway.hot.Layout;
 import io.spillway.hot.Segment;
 import io.spillway.hot.Stamps;
 import io.spillway.size.EntrySizer;
+import io.spillway.size.GrowthInPlace;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -43,6 +44,7 @@ public final class StateTable<K, N, V> implements HotState {
   final int id;
   private final Layout layout;
   private final EntrySizer sizer;
+  private final GrowthInPlace growth;
   private final @Nullable Partition[] partitions;
   private final List<Partition> used = new ArrayList<>();
 
@@ -50,6 +52,10 @@ public final class StateTable<K, N, V> implements HotState {
   private final boolean mutable;
 
   private final boolean changesWhenExposed;
+
+  /** A collection's size follows from its count at each use. */
+  private final boolean mayGrowUnseen;
+
   private final boolean copiesKeys;
   private final boolean isParts;
 
@@ -70,6 +76,7 @@ public final class StateTable<K, N, V> implements HotState {
     layout = new Layout(keys.namespaces, values.serializer);
     mutable = values.isMutable();
     changesWhenExposed = values.changesWhenExposed();
+    mayGrowUnseen = changesWhenExposed && !values.kind.isCollection();
     watch = new TableWatch(tiers, id, mutable, isParts);
     EntrySizer.Kind single = layout.unboxed ? EntrySizer.Kind.UNBOXED : EntrySizer.Kind.OBJECT;
     sizer =
@@ -77,6 +84,7 @@ public final class StateTable<K, N, V> implements HotState {
             tiers.objectSizer,
             values.kind.isCollection() ? EntrySizer.Kind.COLLECTION : single,
             this::serializedBytes);
+    growth = new GrowthInPlace(tiers.objectSizer);
     transfers = new Transfers<>(tiers, cold, sizer, watch);
     partitions = new Partition[tiers.groups()];
   }
@@ -293,7 +301,8 @@ public final class StateTable<K, N, V> implements HotState {
       value = values.copy(value);
       hot.setValue(segment, slot, value);
     }
-    hot.setBytes(segment, slot, weigh(hash, key, namespace, value, segment.bytes(slot)));
+    long bytes = weigh(hash, key, namespace, value, segment.bytes(slot));
+    hot.setBytes(segment, slot, bytes + (mayGrowUnseen ? growth.expectedBytes(value) : 0));
     return value;
   }
 

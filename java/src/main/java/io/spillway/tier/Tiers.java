@@ -78,7 +78,7 @@ public final class Tiers implements AutoCloseable {
   public Tiers(NativeStore store, int groups) {
     this.store = store;
     this.groups = groups;
-    directive = store.report(0, 0, 0, 0);
+    directive = store.report(0, 0, 0, 0, 0);
     figures = new Figures(0, 0, 0, directive);
     accessesUntilReport = directive.reportAfterAccesses;
   }
@@ -204,7 +204,7 @@ public final class Tiers implements AutoCloseable {
   /**
    * Does one slice of work between two records.
    *
-   * @return true if there is more to do, and no state access came by to do it
+   * @return true if there is more to do, and it is urgent or no state access came by to do it
    */
   public synchronized boolean pause() {
     endRecord();
@@ -215,7 +215,7 @@ public final class Tiers implements AutoCloseable {
     }
     boolean more = settle(idle) || store.clean();
     accessesAtLastPause = accessesReported;
-    return idle && more;
+    return more && (idle || directive.owedBytes > 0);
   }
 
   /** As of the last report. Any thread may ask, also after closing. */
@@ -311,7 +311,13 @@ public final class Tiers implements AutoCloseable {
 
   private void report() {
     long accesses = unreportedAccesses();
-    directive = store.report(ledger.bytes(), ledger.pinnedBytes(), ledger.entries(), accesses);
+    directive =
+        store.report(
+            ledger.bytes(),
+            ledger.pinnedBytes(),
+            ledger.takeDroppedBytes(),
+            ledger.entries(),
+            accesses);
     accessesReported += accesses;
     accessesUntilReport = directive.reportAfterAccesses;
 

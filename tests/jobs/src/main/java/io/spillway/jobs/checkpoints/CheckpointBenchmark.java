@@ -139,6 +139,7 @@ public final class CheckpointBenchmark {
             "--backend=" + backend,
             "--managed-mb=" + MANAGED_MEGABYTES,
             "--directory=" + directory));
+    arguments.flinkSettings().forEach((key, value) -> args.add("-D" + key + "=" + value));
     List<String> flags =
         new ArrayList<>(
             List.of(

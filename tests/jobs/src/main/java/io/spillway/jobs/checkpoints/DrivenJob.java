@@ -5,6 +5,7 @@ import io.spillway.jobs.harness.EmbeddedJob;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.flink.api.common.JobID;
@@ -45,10 +46,12 @@ final class DrivenJob {
       int subtasks,
       int managedMegabytes,
       Path directory,
-      Optional<String> restored)
+      Optional<String> restored,
+      Map<String, String> settings)
       throws Exception {
     this.subtasks = subtasks;
     Configuration config = configure(backend, managedMegabytes, directory);
+    settings.forEach(config::setString);
     StreamExecutionEnvironment env = new StreamExecutionEnvironment(config);
     env.setParallelism(subtasks)
         .setMaxParallelism(DrivenSource.KEY_GROUPS)

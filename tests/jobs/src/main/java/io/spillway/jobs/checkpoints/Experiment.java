@@ -80,7 +80,8 @@ public final class Experiment {
             arguments.positive("subtasks").orElse(1),
             arguments.positive("managed-mb").orElseThrow(),
             directory,
-            restored);
+            restored,
+            arguments.flinkSettings());
     if (restored.isPresent()) {
       restore(job);
       return;

@@ -38,9 +38,11 @@ public final class Gauges implements MetricReporterFactory, MetricReporter {
     return gauge == null ? 0 : ((Number) gauge.getValue()).longValue();
   }
 
-  /** Returns the sum of a gauge over the subtasks of the job's one keyed operator. */
-  static long total(String name) {
-    return BY_SUBTASK.getOrDefault(name, Map.of()).values().stream()
+  /** Returns the sum of a gauge over the subtasks of the operators whose names start so. */
+  static long total(String name, String operator) {
+    return BY_SUBTASK.getOrDefault(name, Map.of()).entrySet().stream()
+        .filter(subtask -> subtask.getKey().startsWith(operator))
+        .map(Map.Entry::getValue)
         .mapToLong(gauge -> ((Number) gauge.getValue()).longValue())
         .sum();
   }
@@ -58,7 +60,11 @@ public final class Gauges implements MetricReporterFactory, MetricReporter {
       BY_NAME.put(name, (Gauge<?>) metric);
       BY_SUBTASK
           .computeIfAbsent(name, unused -> new ConcurrentHashMap<>())
-          .put(group.getAllVariables().getOrDefault("<subtask_index>", ""), (Gauge<?>) metric);
+          .put(
+              group.getAllVariables().get("<operator_name>")
+                  + " "
+                  + group.getAllVariables().get("<subtask_index>"),
+              (Gauge<?>) metric);
     }
   }
 

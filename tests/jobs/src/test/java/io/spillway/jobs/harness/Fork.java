@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
@@ -52,12 +53,28 @@ public final class Fork {
       Duration limit, String classPath, int heapMegabytes, Class<?> main, String... args)
       throws Exception {
     try (Scratch scratch = new Scratch()) {
-      List<String> flags =
-          List.of(
-              "-Djava.io.tmpdir=" + scratch.root(),
-              "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
-      return run(Command.java(heapMegabytes, flags, classPath, main, List.of(args)), limit);
+      return run(
+          Command.java(heapMegabytes, flagsFor(scratch), classPath, main, List.of(args)), limit);
     }
+  }
+
+  /** Runs a class on the current Flink, in the JDK at {@code javaHome} and with more flags. */
+  public static Fork java(
+      Duration limit, String javaHome, List<String> ownFlags, int heapMegabytes, Class<?> main)
+      throws Exception {
+    try (Scratch scratch = new Scratch()) {
+      List<String> flags = new ArrayList<>(flagsFor(scratch));
+      flags.addAll(ownFlags);
+      ProcessBuilder process =
+          Command.java(heapMegabytes, flags, property("classpath.current"), main, List.of());
+      process.command().set(0, Path.of(javaHome, "bin", "java").toString());
+      return run(process, limit);
+    }
+  }
+
+  private static List<String> flagsFor(Scratch scratch) {
+    return List.of(
+        "-Djava.io.tmpdir=" + scratch.root(), "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
   }
 
   /** Runs a process, and copies its output to the test's own. */

@@ -6,20 +6,25 @@ import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 
-/** Three slots in this JVM, for jobs with a {@link GatedSource} that run one after another. */
+/** A cluster in this JVM. Jobs with a {@link GatedSource} must run one after another. */
 public final class LocalCluster implements AutoCloseable {
   private static final String LOOPBACK = "127.0.0.1";
 
   public final MiniCluster flink;
 
   public LocalCluster(Map<String, String> settings) throws Exception {
+    this(settings, 3, 96);
+  }
+
+  public LocalCluster(Map<String, String> settings, int slots, int managedMegabytes)
+      throws Exception {
     Configuration config = Configuration.fromMap(settings);
     config.setString("jobmanager.bind-host", LOOPBACK);
     config.setString("taskmanager.bind-host", LOOPBACK);
     config.setString("rest.address", LOOPBACK);
     config.setString("rest.bind-address", LOOPBACK);
     config.setString("rest.bind-port", "0");
-    config.setString("taskmanager.memory.managed.size", "96m");
+    config.setString("taskmanager.memory.managed.size", managedMegabytes + "m");
     config.setString("taskmanager.memory.network.min", "8m");
     config.setString("taskmanager.memory.network.max", "8m");
     config.setString("metrics.reporter.embedded.factory.class", Gauges.class.getName());
@@ -28,7 +33,7 @@ public final class LocalCluster implements AutoCloseable {
             new MiniClusterConfiguration.Builder()
                 .setConfiguration(config)
                 .setCommonBindAddress(LOOPBACK)
-                .setNumSlotsPerTaskManager(3)
+                .setNumSlotsPerTaskManager(slots)
                 .build());
     flink.start();
   }
@@ -43,7 +48,12 @@ public final class LocalCluster implements AutoCloseable {
 
   /** Returns the sum of one of Spillway's gauges over the latest job's subtasks. */
   public long gauge(String name) {
-    return Gauges.total(name);
+    return gauge(name, "");
+  }
+
+  /** The same, for the operators whose names start with {@code operator}. */
+  public long gauge(String name, String operator) {
+    return Gauges.total(name, operator);
   }
 
   @Override

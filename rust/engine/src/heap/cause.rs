@@ -1,0 +1,58 @@
+use std::fmt;
+
+/// Why the budget is as low as it is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cause {
+    /// More state would take live data over the spill threshold.
+    HeapUsage {
+        /// The threshold.
+        spill_share: f64,
+    },
+    /// Collections took too long on average.
+    GcTime {
+        /// The mean pause that was measured.
+        pause_ms: u64,
+        /// The threshold.
+        threshold_ms: u64,
+    },
+    /// One collection took too long.
+    LongPause {
+        /// Its length.
+        pause_ms: u64,
+    },
+    /// Too much of the time went to pauses.
+    PauseShare {
+        /// How much.
+        percent: u64,
+    },
+    /// A concurrent collector ran out of room, and stopped threads or the whole JVM.
+    Stall,
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::HeapUsage { spill_share } => {
+                write!(
+                    out,
+                    "live heap reached heap-usage.spill-threshold ({spill_share})"
+                )
+            }
+            Self::GcTime {
+                pause_ms,
+                threshold_ms,
+            } => write!(
+                out,
+                "mean GC time of {pause_ms} ms is above gc-time.threshold ({threshold_ms} ms)"
+            ),
+            Self::LongPause { pause_ms } => {
+                write!(
+                    out,
+                    "a GC pause of {pause_ms} ms is above gc-time.threshold"
+                )
+            }
+            Self::PauseShare { percent } => write!(out, "GC pauses take {percent}% of the time"),
+            Self::Stall => write!(out, "the collector cannot keep up with allocation"),
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Signs that the collector is short of room, whatever the usage says. A mean pause hides them:
+//! young collections dilute it, and ZGC and Shenandoah starve threads without pausing.
+
+use super::collector::{Collection, Reach};
+use super::{Cause, HeapLimits};
+
+/// The share of pauses is taken over at least this long, and a sign is reported at most this often,
+/// so that the answer to the last one can take effect.
+const WINDOW_MS: u64 = 3000;
+const MAX_PAUSE_PERCENT: u64 = 30;
+
+#[derive(Default)]
+pub(super) struct Strain {
+    window_from_ms: u64,
+    paused_ms: u64,
+    quiet_from_ms: u64,
+}
+
+impl Strain {
+    /// Takes a collection, and returns a sign that calls for less state.
+    pub fn collected(
+        &mut self,
+        collection: Collection<'_>,
+        limits: HeapLimits,
+        max_pause_ms: u64,
+        now_ms: u64,
+    ) -> Option<Cause> {
+        if collection.was_requested() {
+            return None;
+        }
+        let pause_ms = collection.pause_ms();
+        self.paused_ms += pause_ms;
+        let window_ms = now_ms.saturating_sub(self.window_from_ms);
+        let mut percent = 0;
+        if window_ms >= WINDOW_MS {
+            percent = 100 * std::mem::take(&mut self.paused_ms) / window_ms;
+            self.window_from_ms = now_ms;
+        }
+        let fell_back = limits.is_concurrent() && collection.reach() == Some(Reach::Whole);
+        let sign = if pause_ms > max_pause_ms {
+            Cause::LongPause { pause_ms }
+        } else if fell_back || collection.ends_a_stall() {
+            Cause::Stall
+        } else if percent > MAX_PAUSE_PERCENT {
+            Cause::PauseShare { percent }
+        } else {
+            return None;
+        };
+        self.has_passed(now_ms).then(|| {
+            self.quiet_from_ms = now_ms + WINDOW_MS;
+            sign
+        })
+    }
+
+    /// True unless a sign has just been reported.
+    pub fn has_passed(&self, now_ms: u64) -> bool {
+        now_ms >= self.quiet_from_ms
+    }
+}

@@ -1,0 +1,101 @@
+package io.spillway.jobs.soak.pressure;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.spillway.jobs.harness.Sizes;
+import io.spillway.jobs.soak.pressure.Stage.Action;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * A job that counts is hit by a burst, in which a checkpoint's upload stalls and then user code
+ * takes heap. It works on the burst's state for a while, deletes it, and counts again.
+ */
+final class Burst {
+  private static final int HEAPS = Sizes.of("heaps", 3, 20);
+  private static final int STALL_SECONDS = Sizes.of("stall", 1, 60);
+  private static final int USER_PERCENT = Sizes.of("user", 20, 40);
+  private static final Duration USER_GROWTH = Duration.ofSeconds(Sizes.of("growth", 2, 5));
+  private static final Duration STEADY = Duration.ofSeconds(Sizes.of("steady", 0, 10));
+  private static final int CHUNK_BYTES = 8 << 10;
+
+  private Burst() {}
+
+  public static void main(String[] args) throws Exception {
+    try (Rig rig = new Rig(1, Rig::smallLength)) {
+      long keys = Rig.keysFor(HEAPS);
+      rig.submit("Keeper", 1, 1, false);
+      double before = countsPerSecond(rig);
+
+      Vitals vitals = new Vitals();
+      long startNanos = System.nanoTime();
+      Stage burst = rig.start(Stage.inOrder(Action.WRITE, keys));
+      rig.reach(burst, keys / HEAPS);
+      StallingFiles.stallFor(STALL_SECONDS);
+      CompletableFuture<String> checkpoint = rig.checkpoint();
+      rig.reach(burst, keys);
+      double burstSeconds = (System.nanoTime() - startNanos) / 1e9;
+      rig.start(Stage.atRandom(Action.REWRITE, keys));
+      rig.await("the checkpoint", checkpoint::isDone);
+      checkpoint.get();
+      assertThat(StallingFiles.STALLED_UPLOADS).hasPositiveValue();
+      assertThat(rig.cluster.gauge("spilledBytes")).isGreaterThan((HEAPS - 1) * Rig.HEAP_BYTES);
+      String swing = swingOfBudget(rig);
+
+      takeHeap(rig);
+      rig.run(Stage.inOrder(Action.DELETE, keys));
+      // A log of the deletions is kept until a checkpoint has no use for it.
+      rig.checkpoint().get();
+      rig.awaitAllOnHeap();
+      String figures = vitals.toString();
+      Rig.report(
+          "burst of %,d keys in %.0f s; %s; steady budget %s; counting at %.2fx afterwards",
+          keys, burstSeconds, figures, swing, countsPerSecond(rig) / before);
+    }
+  }
+
+  private static String swingOfBudget(Rig rig) throws Exception {
+    LongSummaryStatistics budgets = new LongSummaryStatistics();
+    Runnable sample = () -> budgets.accept(rig.cluster.gauge("heapBudgetBytes"));
+    sample.run();
+    rig.during(STEADY.multipliedBy(2), sample);
+    return Rig.percentOfHeap(budgets.getMin()) + " to " + Rig.percentOfHeap(budgets.getMax()) + "%";
+  }
+
+  /** Holds the memory for as long again as it took to get. */
+  private static void takeHeap(Rig rig) throws Exception {
+    List<byte[]> chunks = new ArrayList<>();
+    double allChunks = Rig.HEAP_BYTES * USER_PERCENT / 100.0 / CHUNK_BYTES;
+    long startNanos = System.nanoTime();
+    Runnable grow =
+        () -> {
+          double progress = (double) (System.nanoTime() - startNanos) / USER_GROWTH.toNanos();
+          while (chunks.size() < allChunks * Math.min(1, progress)) {
+            chunks.add(new byte[CHUNK_BYTES]);
+          }
+        };
+    rig.during(USER_GROWTH.multipliedBy(2), grow);
+    grow.run();
+    chunks.clear();
+  }
+
+  /** The median of nine samples, after a warm-up. */
+  private static double countsPerSecond(Rig rig) throws Exception {
+    Stage counting = rig.start(Stage.atRandom(Action.COUNT, Keeper.COUNTERS));
+    rig.reach(counting, 4 * Keeper.COUNTERS);
+    rig.during(STEADY.dividedBy(2), () -> {});
+    double[] rates = new double[9];
+    for (int i = 0; i < rates.length; i++) {
+      long nanos = System.nanoTime();
+      long passed = rig.passed(counting);
+      rig.during(STEADY.dividedBy(rates.length).plusMillis(10), () -> {});
+      rates[i] = (rig.passed(counting) - passed) * 1e9 / (System.nanoTime() - nanos);
+    }
+    Arrays.sort(rates);
+    return rates[rates.length / 2];
+  }
+}
