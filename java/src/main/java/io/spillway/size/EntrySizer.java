@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Map;
 import java.util.function.ToLongFunction;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.runtime.state.ttl.TtlValue;
 
 /**
  * Estimates the heap that one state's entries take, cheaply enough for every write. It measures
@@ -41,7 +42,8 @@ public final class EntrySizer {
     }
     long guess = guess(value, oldBytes);
     // A rare huge one of these would slip through sampling, and they cost nothing to measure.
-    boolean flat = value instanceof byte[] || value instanceof String;
+    Object bare = value instanceof TtlValue ? ((TtlValue<?>) value).getUserValue() : value;
+    boolean flat = bare instanceof byte[] || bare instanceof String;
     boolean shrunkOrUnusual = oldBytes > 4 * guess;
     return --countdown > 0 && !flat && !shrunkOrUnusual
         ? guess

@@ -26,8 +26,11 @@ public final class ObjectSizer {
   private static final int WHOLE_ARRAY_LENGTH = 64;
 
   private static final int MAX_OBJECTS = 256;
-  private static final int STRING_BYTES = 24;
-  private static final int HASH_NODE_BYTES = 32;
+  private static final long STRING_BYTES = new ClassShape(String.class).shallowBytes;
+
+  /** A hash, a key, a value and the next node. */
+  private static final long HASH_NODE_BYTES =
+      HeapLayout.objectBytes(Integer.BYTES + 3L * HeapLayout.REFERENCE_BYTES);
 
   /** A {@code ClassValue} would tie this class's loader to the JDK's classes. */
   private final Map<Class<?>, ClassShape> shapes = new HashMap<>();
@@ -63,7 +66,7 @@ public final class ObjectSizer {
     }
     Class<?> type = object.getClass();
     if (type.isArray()) {
-      long bytes = ClassShape.arrayBytes(type.getComponentType(), Array.getLength(object));
+      long bytes = HeapLayout.arrayBytes(type.getComponentType(), Array.getLength(object));
       return object instanceof Object[] && enter(object)
           ? bytes + arrayElements((Object[]) object)
           : bytes;
@@ -112,17 +115,17 @@ public final class ObjectSizer {
       long size = collection.size();
       long frame =
           object instanceof RandomAccess
-              ? ClassShape.arrayBytes(Object.class, Math.max(10, size + size / 4))
+              ? HeapLayout.arrayBytes(Object.class, Math.max(10, size + size / 4))
               : hashTableBytes(size);
       return frame + elements(collection);
     } else if (object instanceof CharSequence) {
-      return ClassShape.arrayBytes(byte.class, ((CharSequence) object).length());
+      return HeapLayout.arrayBytes(byte.class, ((CharSequence) object).length());
     } else if (object instanceof BigInteger) {
-      return ClassShape.arrayBytes(int.class, ((BigInteger) object).bitLength() / 32 + 1);
+      return HeapLayout.arrayBytes(int.class, ((BigInteger) object).bitLength() / 32 + 1);
     } else if (object instanceof BitSet) {
-      return ClassShape.arrayBytes(byte.class, ((BitSet) object).size() / 8);
+      return HeapLayout.arrayBytes(byte.class, ((BitSet) object).size() / 8);
     } else if (object instanceof ByteBuffer) {
-      return ClassShape.arrayBytes(byte.class, ((ByteBuffer) object).capacity());
+      return HeapLayout.arrayBytes(byte.class, ((ByteBuffer) object).capacity());
     }
     String name = object.getClass().getName();
     partial |=
@@ -163,13 +166,13 @@ public final class ObjectSizer {
   }
 
   private static long hashTableBytes(long size) {
-    return ClassShape.arrayBytes(Object.class, Math.max(16, 2 * size)) + size * HASH_NODE_BYTES;
+    return HeapLayout.arrayBytes(Object.class, Math.max(16, 2 * size)) + size * HASH_NODE_BYTES;
   }
 
   /** A string takes two bytes a character if any is beyond Latin-1. Two are looked at. */
   private static long stringBytes(String text) {
     int length = text.length();
     boolean wide = length > 0 && (text.charAt(0) | text.charAt(length / 2)) > 0xff;
-    return STRING_BYTES + ClassShape.arrayBytes(byte.class, wide ? 2L * length : length);
+    return STRING_BYTES + HeapLayout.arrayBytes(byte.class, wide ? 2L * length : length);
   }
 }

@@ -1,5 +1,6 @@
 package io.spillway.tier;
 
+import io.spillway.size.HeapLayout;
 import static java.util.Objects.requireNonNull;
 
 import io.spillway.bridge.NativeStore;
@@ -29,7 +30,7 @@ public final class TimerTable<T> implements HotState {
   private static final int ADDS_BETWEEN_SAMPLES = 127;
 
   /** A share of the queue's array. */
-  private static final int OVERHEAD_BYTES = 8;
+  private static final int OVERHEAD_BYTES = 2 * HeapLayout.REFERENCE_BYTES;
 
   /** Its number in the store. */
   public final int state;

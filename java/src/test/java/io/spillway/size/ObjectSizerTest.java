@@ -1,5 +1,6 @@
 package io.spillway.size;
 
+import org.apache.flink.runtime.state.ttl.TtlValue;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
@@ -79,6 +80,8 @@ class ObjectSizerTest {
     for (int i = 0; i < 1000; i++) {
       assertThat(sizer.estimate(1L, TimeUnit.DAYS, new byte[8], 0)).isEqualTo(48);
     }
+    assertThat(sizer.estimate(1L, TimeUnit.DAYS, new TtlValue<>(new byte[1 << 20], 0), 0))
+        .isGreaterThan(1 << 20);
     assertThat(sizer.estimate(1L, TimeUnit.DAYS, new byte[1 << 20], 0)).isGreaterThan(1 << 20);
   }
 

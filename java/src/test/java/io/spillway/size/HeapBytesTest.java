@@ -1,0 +1,243 @@
+package io.spillway.size;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import io.spillway.SpillableOptions;
+import io.spillway.SpillableStateBackend;
+import io.spillway.tier.Tiers;
+import java.lang.reflect.Field;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.IntFunction;
+import org.apache.flink.api.common.serialization.SerializerConfigImpl;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.state.MapStateDescriptor;
+import org.apache.flink.api.common.state.State;
+import org.apache.flink.api.common.state.StateDescriptor;
+import org.apache.flink.api.common.state.StateTtlConfig;
+import org.apache.flink.api.common.state.ValueStateDescriptor;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.common.typeutils.base.StringSerializer;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.fs.CloseableRegistry;
+import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
+import org.apache.flink.runtime.operators.testutils.MockEnvironment;
+import org.apache.flink.runtime.state.CheckpointableKeyedStateBackend;
+import org.apache.flink.runtime.state.KeyGroupRange;
+import org.apache.flink.runtime.state.KeyedStateBackendParametersImpl;
+import org.apache.flink.runtime.state.VoidNamespace;
+import org.apache.flink.runtime.state.VoidNamespaceSerializer;
+import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
+import org.apache.flink.streaming.api.operators.TimerHeapInternalTimer;
+import org.apache.flink.streaming.api.operators.TimerSerializer;
+import org.apache.flink.streaming.api.windowing.windows.TimeWindow;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.apache.flink.table.types.logical.BigIntType;
+import org.apache.flink.table.types.logical.VarCharType;
+import org.apache.flink.types.Row;
+import org.apache.flink.util.IOUtils;
+import org.apache.flink.util.function.ThrowingConsumer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.openjdk.jol.info.GraphStats;
+
+/** A backend's {@code heapBytes} grows as the objects that JOL finds in it do. */
+class HeapBytesTest {
+  private static final int KEYS = 10_000;
+  private static final int KEY_GROUPS = 8;
+
+  private final MockEnvironment environment = MockEnvironment.builder().build();
+  private CheckpointableKeyedStateBackend<String> backend;
+  private Tiers tiers;
+
+  @BeforeEach
+  void start() throws Exception {
+    Configuration config = new Configuration();
+    config.set(SpillableOptions.MODE, SpillableOptions.Mode.NEVER);
+    backend =
+        new SpillableStateBackend()
+            .configure(config, getClass().getClassLoader())
+            .createKeyedStateBackend(
+                new KeyedStateBackendParametersImpl<>(
+                    environment,
+                    environment.getJobID(),
+                    "sizes",
+                    StringSerializer.INSTANCE,
+                    KEY_GROUPS,
+                    KeyGroupRange.of(0, KEY_GROUPS - 1),
+                    environment.getTaskKvStateRegistry(),
+                    TtlTimeProvider.DEFAULT,
+                    new UnregisteredMetricsGroup(),
+                    List.of(),
+                    new CloseableRegistry()));
+    // From the backend itself, JOL would reach the whole JVM.
+    Field field = backend.getClass().getDeclaredField("tiers");
+    field.setAccessible(true);
+    tiers = (Tiers) field.get(backend);
+  }
+
+  @AfterEach
+  void stop() throws Exception {
+    IOUtils.closeAll(backend, backend::dispose, environment);
+  }
+
+  @Test
+  void counters() throws Exception {
+    checkValues(KEYS, Types.LONG, number -> (long) number);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"x", "\u4e2d"})
+  void strings(String letter) throws Exception {
+    checkValues(KEYS, Types.STRING, number -> letter.repeat(2 + number % 200));
+  }
+
+  @ParameterizedTest(name = "{0} of {1} bytes")
+  @CsvSource({"10000, 10", "5000, 1000", "100, 100000", "20, 1000000", "4, 10000000"})
+  void byteArrays(int keys, int length) throws Exception {
+    checkValues(keys, TypeInformation.of(byte[].class), number -> new byte[length]);
+  }
+
+  @Test
+  void rareLargeArraysWithTtl() throws Exception {
+    var descriptor = new ValueStateDescriptor<>("value", byte[].class);
+    descriptor.enableTimeToLive(StateTtlConfig.newBuilder(Duration.ofDays(1)).build());
+    check(KEYS, number -> state(descriptor).update(new byte[number % 997 == 9 ? 400_000 : 10]));
+  }
+
+  @Test
+  void pojos() throws Exception {
+    checkValues(KEYS, Types.POJO(Order.class), Order::new);
+  }
+
+  @Test
+  void rows() throws Exception {
+    checkValues(
+        KEYS, Types.ROW(Types.LONG, Types.STRING), number -> Row.of(1000L + number, "r" + number));
+  }
+
+  @ParameterizedTest(name = "binary={0}")
+  @ValueSource(booleans = {false, true})
+  void sqlRows(boolean binary) throws Exception {
+    var serializer = new RowDataSerializer(new BigIntType(), VarCharType.STRING_TYPE);
+    var descriptor = new ValueStateDescriptor<>("value", serializer);
+    check(
+        KEYS,
+        number -> {
+          RowData row = GenericRowData.of(1000L + number, StringData.fromString("row " + number));
+          state(descriptor).update(binary ? serializer.toBinaryRow(row).copy() : row);
+        });
+  }
+
+  @ParameterizedTest(name = "{0} of {1} elements")
+  @CsvSource({"5000, 1", "2000, 5", "100, 200", "2, 60000"})
+  void lists(int keys, int elements) throws Exception {
+    var descriptor = new ListStateDescriptor<>("list", Types.STRING);
+    check(
+        keys,
+        number -> {
+          for (int i = 0; i < elements; i++) {
+            state(descriptor).add("a list's element " + i);
+          }
+        });
+  }
+
+  @ParameterizedTest(name = "{0} of {1} elements")
+  @CsvSource({"5000, 1", "2000, 5", "100, 200", "2, 40000"})
+  void maps(int keys, int elements) throws Exception {
+    var descriptor = new MapStateDescriptor<>("map", Types.LONG, Types.STRING);
+    check(
+        keys,
+        number -> {
+          for (long i = 0; i < elements; i++) {
+            state(descriptor).put(1000 + i, "a map's element " + i);
+          }
+        });
+  }
+
+  @Test
+  void timers() throws Exception {
+    var queue =
+        backend.create(
+            "timers",
+            new TimerSerializer<>(StringSerializer.INSTANCE, VoidNamespaceSerializer.INSTANCE));
+    check(
+        KEYS,
+        number ->
+            queue.add(
+                new TimerHeapInternalTimer<>(
+                    number, backend.getCurrentKey(), VoidNamespace.INSTANCE)));
+  }
+
+  @Test
+  void windows() throws Exception {
+    var windows = new TimeWindow.Serializer();
+    var descriptor = new ListStateDescriptor<>("contents", Types.POJO(Order.class));
+    var queue = backend.create("timers", new TimerSerializer<>(StringSerializer.INSTANCE, windows));
+    check(
+        KEYS / 4,
+        number -> {
+          TimeWindow window = new TimeWindow(number, number + 60);
+          queue.add(new TimerHeapInternalTimer<>(window.getEnd(), backend.getCurrentKey(), window));
+          for (int i = 0; i < 4; i++) {
+            backend.getPartitionedState(window, windows, descriptor).add(new Order(i));
+          }
+        });
+  }
+
+  private <T> void checkValues(int keys, TypeInformation<T> type, IntFunction<T> values)
+      throws Exception {
+    var descriptor =
+        new ValueStateDescriptor<>("value", type.createSerializer(new SerializerConfigImpl()));
+    check(keys, number -> state(descriptor).update(values.apply(number)));
+  }
+
+  private <S extends State> S state(StateDescriptor<S, ?> descriptor) throws Exception {
+    return backend.getPartitionedState(
+        VoidNamespace.INSTANCE, VoidNamespaceSerializer.INSTANCE, descriptor);
+  }
+
+  /** The first key is left out, since it brings the state's serializers and buffers with it. */
+  private void check(int keys, ThrowingConsumer<Integer, Exception> fill) throws Exception {
+    backend.setCurrentKey("first");
+    fill.accept(0);
+    long estimateBefore = heapBytes();
+    long realBefore = GraphStats.parseInstance(tiers).totalSize();
+    for (int number = 1; number < keys; number++) {
+      backend.setCurrentKey("key " + number);
+      fill.accept(number);
+    }
+    long estimate = heapBytes() - estimateBefore;
+    long real = GraphStats.parseInstance(tiers).totalSize() - realBefore;
+    System.out.printf("%d bytes estimated, %d measured%n", estimate, real);
+    assertThat(estimate).isCloseTo(real, withinPercentage(15));
+  }
+
+  private long heapBytes() {
+    tiers.pause();
+    return tiers.figures().heapBytes;
+  }
+
+  /** Flink takes only a public class for a POJO. */
+  public static final class Order {
+    public long id;
+    public String customer;
+    public int[] quantities = new int[5];
+
+    public Order() {}
+
+    Order(int id) {
+      this.id = id;
+      this.customer = "customer " + id;
+    }
+  }
+}
