@@ -1,5 +1,6 @@
 package io.spillway.hot;
 
+import io.spillway.size.HeapLayout;
 import static io.spillway.hot.Header.BORN;
 import static io.spillway.hot.Header.OCCUPIED;
 import static io.spillway.hot.Header.REFERENCED;
@@ -136,7 +137,7 @@ public final class Segment {
 
   /** The heap that the segment takes without its entries' objects. */
   long frameBytes() {
-    return FIXED_BYTES + 8L * words.length + 4L * refs.length;
+    return FIXED_BYTES + 8L * words.length + (long) HeapLayout.REFERENCE_BYTES * refs.length;
   }
 
   /** Clears the referenced flag, and tells whether it was set. */
