@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Finds the tools that the build needs and installs missing ones into a per-user cache.
-# Sourced by gradlew and test-all-jdks.sh.
+# Sourced by gradlew and the scripts beside this one.
 #
 #   SPILLWAY_TOOLS       the cache (default: spillway in the user's cache directory)
 #   SPILLWAY_GRADLE_URL  a mirror of the Gradle distribution; the checksum still applies
@@ -102,4 +102,18 @@ use_gradle() {
       "conda-forge. Install micromamba, set SPILLWAY_GRADLE_URL to a mirror, or unpack the" \
       "distribution as $tools/$name."
   GRADLE=$tools/conda-$name/share/$name/bin/gradle
+}
+
+# Prints the home of a JDK of version $1: an installed one, or else conda-forge's.
+jdk_home() {
+  local home
+  for home in ${JAVA_HOME:+"$JAVA_HOME"} /usr/lib/jvm/*; do
+    if [[ -x $home/bin/javac ]] && grep -qs "^JAVA_VERSION=\"$1[.\"]" "$home/release"; then
+      echo "$home"
+      return
+    fi
+  done
+  from_conda_forge "jdk-$1" "openjdk=$1" ||
+    die "found no JDK $1. Install one under /usr/lib/jvm, or install micromamba to have it fetched."
+  echo "$tools/jdk-$1/lib/jvm"
 }

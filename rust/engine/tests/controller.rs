@@ -22,30 +22,37 @@ fn hot(hot_mib: u64) -> Standing {
     }
 }
 
-fn direct(controller: &mut Controller, standing: Standing) -> Directive {
-    let footprint = |hot_mib: u64| Footprint {
+fn footprint(hot_mib: u64, standing: Standing) -> Footprint {
+    Footprint {
         hot_bytes: hot_mib << 20,
         pinned_bytes: standing.pinned_mib << 20,
-    };
+    }
+}
+
+fn direct(controller: &mut Controller, standing: Standing) -> Directive {
     let report = Report {
-        footprint: footprint(standing.hot_mib),
+        footprint: footprint(standing.hot_mib, standing),
         spilled: Size {
             entries: standing.spilled_mib,
             bytes: standing.spilled_mib << 20,
         },
         ..Report::default()
     };
-    let allowance = Allowance {
+    controller.direct(report, allowance(standing))
+}
+
+fn allowance(standing: Standing) -> Allowance {
+    Allowance {
         budget_bytes: 500 << 20,
-        all: footprint(standing.hot_mib + standing.others_mib),
+        all: footprint(standing.hot_mib + standing.others_mib, standing),
+        backends: 40,
         heap_max_bytes: 1000 << 20,
         usage_share: 0.5,
         danger_share: standing.danger_share,
         relaxed: standing.relaxed,
         outbid: standing.outbid,
         cause: Cause::HeapUsage { spill_share: 0.7 },
-    };
-    controller.direct(report, allowance)
+    }
 }
 
 fn controller(mode: Mode) -> Controller {
@@ -64,6 +71,29 @@ fn a_backend_may_take_the_room_that_all_leave() {
     assert_eq!(
         (directive.work, directive.admit_below_bytes),
         (Work::Rest, 200 << 20)
+    );
+}
+
+#[test]
+fn backends_report_before_they_have_taken_the_room_between_them() {
+    let report_after_kib =
+        |mib| direct(&mut controller(Mode::Auto), hot(mib)).report_after_bytes >> 10;
+    assert_eq!([100, 495].map(report_after_kib), [256, 128]);
+}
+
+#[test]
+fn state_that_cannot_all_fit_returns_at_a_pace() {
+    let report = Report {
+        spilled: Size {
+            entries: 20_000_000,
+            bytes: 640_000_000,
+        },
+        ..Report::default()
+    };
+    let directive = controller(Mode::Auto).direct(report, allowance(hot(0)));
+    assert_eq!(
+        (directive.work, directive.admit_below_bytes),
+        (Work::Rest, 256 * 120)
     );
 }
 

@@ -36,6 +36,8 @@ pub struct Allowance {
     pub budget_bytes: u64,
     /// What all backends take.
     pub all: Footprint,
+    /// How many backends this class loader has.
+    pub backends: u64,
     /// The heap's size.
     pub heap_max_bytes: u64,
     /// Live data as a share of the heap.
@@ -178,6 +180,7 @@ impl HeapBudget {
         Allowance {
             budget_bytes: (self.apply_ceiling(now_ms) + self.probe_bytes(now_ms)) as u64,
             all: self.all.footprint,
+            backends: self.members.iter().count() as u64,
             heap_max_bytes: self.limits.max_bytes,
             usage_share: live_bytes as f64 / self.limits.max_bytes as f64,
             danger_share: (self.hot_bytes() - self.ceiling_bytes(now_ms)).max(0) as f64

@@ -8,6 +8,8 @@ use crate::store::{PartitionId, Size};
 
 /// A backend reports after growing by this much, which bounds how far it can pass the budget.
 const REPORT_GROWTH_BYTES: u64 = 256 << 10;
+/// Near the budget it reports sooner, or many backends would each take the same room.
+const MIN_REPORT_GROWTH_BYTES: u64 = 16 << 10;
 const ACCESSES_BETWEEN_REPORTS: u32 = 4096;
 /// Slices come sooner while the heap is over its budget.
 const ACCESSES_BETWEEN_URGENT_SLICES: u32 = 1024;
@@ -217,11 +219,12 @@ impl Controller {
         let spilled_heap_bytes = policy::heap_bytes_if_loaded(report.spilled);
         let growth_bytes = own.hot_bytes.saturating_sub(self.last.hot_bytes);
 
-        directive.admit_below_bytes = if room_bytes > 0 {
-            own.hot_bytes + room_bytes
-        } else {
-            0
-        };
+        directive.admit_below_bytes = 0;
+        if room_bytes > 0 {
+            directive.admit_below_bytes = own.hot_bytes + room_bytes;
+            directive.report_after_bytes = (room_bytes / allowance.backends)
+                .clamp(MIN_REPORT_GROWTH_BYTES, REPORT_GROWTH_BYTES);
+        }
         if over_bytes > slack_bytes && own.hot_bytes > 0 {
             let own_share = own.hot_bytes as f64 / all.hot_bytes as f64;
             self.excess_bytes = ((over_bytes as f64 * own_share) as u64).max(REPORT_GROWTH_BYTES);

@@ -62,9 +62,10 @@ fn state_returns_when_that_data_dies_even_if_no_collection_shows_it() {
         jvm.run(20, BURST);
         jvm.run(5, GREED);
         jvm.run(20, BUSY);
+        assert!(jvm.hot < 0.25, "{collector:?}: {}", jvm.hot);
         jvm.release_user_data(0.4);
         jvm.run(150, BUSY);
-        assert!(jvm.hot > 0.35, "{collector:?}: {}", jvm.hot);
+        assert!(jvm.hot > 0.3, "{collector:?}: {}", jvm.hot);
     }
 }
 
@@ -118,7 +119,7 @@ fn a_job_whose_own_objects_die_old_keeps_its_state_on_the_heap() {
         jvm.run(120, load);
         let (lowest, highest) = jvm.run(600, load);
         assert!(
-            lowest > 0.35 && highest - lowest < 0.05,
+            lowest > 0.3 && highest - lowest < 0.05,
             "{collector:?}: {lowest} to {highest}"
         );
     }

@@ -1,12 +1,12 @@
 package io.spillway.hot;
 
-import io.spillway.size.HeapLayout;
 import static io.spillway.hot.Header.BORN;
 import static io.spillway.hot.Header.OCCUPIED;
 import static io.spillway.hot.Header.REFERENCED;
 import static io.spillway.hot.Header.SHARED;
 import static java.util.Objects.requireNonNull;
 
+import io.spillway.size.HeapLayout;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.runtime.state.VoidNamespace;
 import org.jspecify.annotations.Nullable;

@@ -302,6 +302,10 @@ public final class Tiers implements AutoCloseable {
     still = true;
     try {
       boolean moved = mover.runSlice(directive);
+      if (moved) {
+        // Other backends would go on to free the same bytes.
+        report();
+      }
       boolean swept = expirer.runSlice(idle);
       return trash.runSlice() || swept || moved;
     } finally {

@@ -1,6 +1,5 @@
 package io.spillway.tier;
 
-import io.spillway.size.HeapLayout;
 import static java.util.Objects.requireNonNull;
 
 import io.spillway.bridge.NativeStore;
@@ -8,6 +7,7 @@ import io.spillway.codec.RecordBatch;
 import io.spillway.hot.HotTable;
 import io.spillway.hot.Layout;
 import io.spillway.hot.Segment;
+import io.spillway.size.HeapLayout;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.BitSet;

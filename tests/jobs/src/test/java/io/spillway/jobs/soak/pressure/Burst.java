@@ -70,6 +70,7 @@ final class Burst {
   private static void takeHeap(Rig rig) throws Exception {
     List<byte[]> chunks = new ArrayList<>();
     double allChunks = Rig.HEAP_BYTES * USER_PERCENT / 100.0 / CHUNK_BYTES;
+    System.out.println("User code starts to take heap");
     long startNanos = System.nanoTime();
     Runnable grow =
         () -> {

@@ -1,0 +1,112 @@
+//! What cuts the budget before a marking or a periodic check could.
+
+use spillway_engine::heap::{Cause, Collection, Standing};
+
+use crate::{FULL, Jvm, YOUNG, footprint};
+
+/// Twenty collections in two seconds, each with 8 MiB more, of which state has dropped some.
+fn budget_after_growth(dropped_mib: u64) -> u64 {
+    let mut jvm = Jvm::with_hot(600);
+    jvm.gap_ms = 100;
+    for step in 0..20 {
+        let standing = Standing {
+            dropped_bytes: dropped_mib << 20,
+            ..footprint(600)
+        };
+        jvm.budget.report(jvm.member, standing, jvm.now_ms);
+        jvm.collect(YOUNG, 700 + 8 * step);
+    }
+    jvm.budget()
+}
+
+fn after(hot: u64, collections: u64, collection: Collection<'_>) -> (u64, Cause) {
+    let mut jvm = Jvm::with_hot(hot);
+    jvm.gap_ms = 1000;
+    for _ in 0..collections {
+        jvm.announce(Collection {
+            used_bytes: (hot + 100) << 20,
+            ..collection
+        });
+    }
+    (jvm.budget(), jvm.report().cause)
+}
+
+fn by<'a>(bean: &'a str, cause: &'a str, duration_ms: u64) -> Collection<'a> {
+    Collection {
+        bean,
+        cause,
+        duration_ms,
+        ..Collection::default()
+    }
+}
+
+#[test]
+fn fast_growth_cuts_by_more_than_it_has_come_to() {
+    let budget = budget_after_growth(0);
+    assert!((350..600 - 152).contains(&budget), "{budget}");
+}
+
+#[test]
+fn the_garbage_of_state_is_not_such_growth() {
+    assert_eq!(budget_after_growth(8), 600);
+}
+
+#[test]
+fn one_high_reading_is_not_such_growth() {
+    let mut jvm = Jvm::with_hot(600);
+    jvm.gap_ms = 100;
+    for used in [700, 800, 700, 800, 700] {
+        jvm.collect(YOUNG, used);
+        assert_eq!(jvm.budget(), 600);
+    }
+}
+
+#[test]
+fn a_late_notification_is_compared_with_the_state_of_its_time() {
+    let mut jvm = Jvm::with_hot(100);
+    jvm.collect(YOUNG, 200);
+    let ended_ms = jvm.now_ms + 100;
+    jvm.now_ms += 900;
+    jvm.set_hot(500);
+    let late = Collection {
+        ended_ms,
+        used_bytes: 200 << 20,
+        ..by(YOUNG, "", 0)
+    };
+    jvm.budget.collected(late, jvm.now_ms);
+    assert_eq!(jvm.budget(), 600);
+}
+
+#[test]
+fn each_sign_of_strain_cuts_a_step() {
+    let long_pause = Cause::LongPause { pause_ms: 2001 };
+    assert_eq!(after(600, 1, by(YOUNG, "", 2001)), (550, long_pause));
+    assert_eq!(
+        after(600, 3, by(YOUNG, "", 400)),
+        (550, Cause::PauseShare { percent: 40 })
+    );
+    assert_eq!(
+        after(600, 1, by(FULL, "G1 Compaction Pause", 1)),
+        (550, Cause::Stall)
+    );
+    assert_eq!(
+        after(600, 1, by("ZGC Cycles", "Allocation Stall", 1)),
+        (550, Cause::Stall)
+    );
+}
+
+#[test]
+fn long_cycles_short_pauses_and_requested_collections_are_no_strain() {
+    assert_eq!(
+        after(600, 9, by("ZGC Cycles", "Allocation Rate", 3000)).0,
+        600
+    );
+    assert_eq!(after(600, 9, by(YOUNG, "", 250)).0, 600);
+    assert_eq!(after(600, 9, by(FULL, "System.gc()", 900)).0, 600);
+}
+
+#[test]
+fn strain_leaves_a_heap_alone_that_is_half_empty() {
+    assert_eq!(after(480, 9, by(YOUNG, "", 900)).0, 460);
+    assert_eq!(after(400, 9, by(YOUNG, "", 900)).0, 600);
+}

@@ -1,0 +1,66 @@
+//! Several backends, and several class loaders.
+
+use spillway_engine::heap::{Standing, Summary, Thresholds};
+
+use crate::{DEFAULTS, Jvm, YOUNG, footprint};
+
+#[test]
+fn the_lowest_thresholds_hold_and_a_leaver_frees_its_share() {
+    let mut jvm = Jvm::with_hot(100);
+    let strict = jvm.budget.join(Thresholds {
+        spill_share: 0.4,
+        load_share: 0.2,
+        ..DEFAULTS
+    });
+    jvm.budget.report(strict, footprint(150), 0);
+    assert_eq!((jvm.budget(), jvm.report().all.hot_bytes >> 20), (300, 250));
+
+    jvm.budget.leave(strict, 0);
+    jvm.wait(10);
+    assert_eq!((jvm.budget(), jvm.report().all.hot_bytes >> 20), (600, 100));
+}
+
+#[test]
+fn idle_state_is_outbid_only_by_busy_state_that_has_spilled() {
+    let is_outbid = |own_accesses, other_accesses, other_spilled_mib: u64| {
+        let mut jvm = Jvm::with_hot(0);
+        let other = jvm.budget.join(DEFAULTS);
+        let standing = Standing {
+            accesses: other_accesses,
+            spilled_heap_bytes: other_spilled_mib << 20,
+            ..footprint(100)
+        };
+        jvm.budget.report(other, standing, 0);
+        let own = Standing {
+            accesses: own_accesses,
+            ..footprint(500)
+        };
+        jvm.budget.report(jvm.member, own, 0).outbid
+    };
+    assert!(is_outbid(1000, 1_000_000, 900));
+    assert!(!is_outbid(1000, 1_000_000, 0));
+    assert!(!is_outbid(100_000, 1_000_000, 900));
+    assert!(!is_outbid(0, 1, 900));
+}
+
+#[test]
+fn a_neighbours_state_and_thresholds_count_and_its_leaving_is_no_surge() {
+    let mut jvm = Jvm::with_hot(100);
+    jvm.gap_ms = 100;
+    let neighbour = Summary {
+        footprint: footprint(300).footprint,
+        dropped_bytes: 9000 << 20,
+        spill_share: 0.6,
+        ..Summary::NONE
+    };
+
+    let own = jvm.budget.meet(neighbour, 0);
+    jvm.collect(YOUNG, 500);
+
+    assert_eq!(own.footprint, footprint(100).footprint);
+    assert_eq!((jvm.budget(), jvm.report().all.hot_bytes >> 20), (500, 400));
+
+    jvm.budget.meet(Summary::NONE, jvm.now_ms);
+    (0..3).for_each(|_| jvm.collect(YOUNG, 500));
+    assert_eq!(jvm.budget(), 600);
+}
