@@ -25,7 +25,7 @@ pub enum Cause {
         /// How much.
         percent: u64,
     },
-    /// A concurrent collector ran out of room, and stopped threads or the whole JVM.
+    /// The collector ran out of room, and stopped threads or fell back to full collections.
     Stall,
 }
 

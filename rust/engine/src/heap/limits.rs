@@ -1,7 +1,7 @@
 //! The size of the heap, and the lines that are drawn across it.
 
 /// Where the old generation has a limit of its own, live data stays under this share of it.
-/// Any fuller, and the Parallel collector answers every young collection with a full one.
+/// The remainder takes what young collections promote.
 const TENURED_SHARE: f64 = 0.88;
 
 /// The size of the JVM's heap.

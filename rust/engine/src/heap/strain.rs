@@ -14,6 +14,7 @@ pub(super) struct Strain {
     window_from_ms: u64,
     paused_ms: u64,
     quiet_from_ms: u64,
+    last_was_full: bool,
 }
 
 impl Strain {
@@ -36,7 +37,10 @@ impl Strain {
             percent = 100 * std::mem::take(&mut self.paused_ms) / window_ms;
             self.window_from_ms = now_ms;
         }
-        let fell_back = limits.is_concurrent() && collection.reach() == Some(Reach::Whole);
+        // Serial and Parallel need a full collection now and then, but not in place of young ones.
+        let is_full = collection.reach() == Some(Reach::Whole);
+        let follows_full = std::mem::replace(&mut self.last_was_full, is_full);
+        let fell_back = is_full && (limits.is_concurrent() || follows_full);
         let sign = if pause_ms > max_pause_ms {
             Cause::LongPause { pause_ms }
         } else if fell_back || collection.ends_a_stall() {

@@ -11,11 +11,14 @@ use super::history::Moment;
 const SLOW_SHARE_PER_SECOND: f64 = 0.01;
 /// Room is made for growth that goes on for this long, about the time from eviction to free space.
 const LEAD_MS: f64 = 1500.0;
+/// A jump, as after a failed evacuation, says nothing of what is to come.
+const MAX_LEAD_SHARE: f64 = 0.15;
 /// What was learnt about a job's garbage fades over about this long.
 const HABIT_MEMORY_MS: f64 = 600_000.0;
 
 pub(super) struct Surge {
     slow_bytes_per_ms: f64,
+    max_lead_bytes: f64,
     /// How fast the job has been seen to fill the old generation with garbage.
     habit_bytes_per_ms: f64,
     last: Option<Reading>,
@@ -38,6 +41,7 @@ impl Surge {
     pub fn new(limits: HeapLimits) -> Self {
         Self {
             slow_bytes_per_ms: limits.share(SLOW_SHARE_PER_SECOND) as f64 / 1000.0,
+            max_lead_bytes: limits.share(MAX_LEAD_SHARE) as f64,
             habit_bytes_per_ms: 0.0,
             last: None,
             unconfirmed_bytes: 0.0,
@@ -69,7 +73,7 @@ impl Surge {
             self.presumed_from_ms = last.at_ms;
         }
         self.presumed_bytes += confirmed_bytes;
-        self.lead_bytes += confirmed_bytes;
+        self.lead_bytes = (self.lead_bytes + confirmed_bytes).min(self.max_lead_bytes);
         confirmed_bytes as i64
     }
 

@@ -96,6 +96,26 @@ fn each_sign_of_strain_cuts_a_step() {
 }
 
 #[test]
+fn parallel_is_strained_only_when_full_collections_follow_each_other() {
+    let mut jvm = Jvm::new(660, 100);
+    jvm.set_hot(480);
+    let mut budget_after = |bean| {
+        jvm.announce(Collection {
+            used_bytes: 580 << 20,
+            ..by(bean, "Ergonomics", 1)
+        });
+        jvm.budget()
+    };
+    let beans = [
+        "PS MarkSweep",
+        "PS Scavenge",
+        "PS MarkSweep",
+        "PS MarkSweep",
+    ];
+    assert_eq!(beans.map(&mut budget_after), [481, 481, 481, 430]);
+}
+
+#[test]
 fn long_cycles_short_pauses_and_requested_collections_are_no_strain() {
     assert_eq!(
         after(600, 9, by("ZGC Cycles", "Allocation Rate", 3000)).0,

@@ -35,14 +35,13 @@ final class Burst {
       long startNanos = System.nanoTime();
       Stage burst = rig.start(Stage.inOrder(Action.WRITE, keys));
       rig.reach(burst, keys / HEAPS);
-      StallingFiles.stallFor(STALL_SECONDS);
+      StallingFiles.NEXT_STALL_SECONDS.set(STALL_SECONDS);
       CompletableFuture<String> checkpoint = rig.checkpoint();
       rig.reach(burst, keys);
       double burstSeconds = (System.nanoTime() - startNanos) / 1e9;
       rig.start(Stage.atRandom(Action.REWRITE, keys));
-      rig.await("the checkpoint", checkpoint::isDone);
       checkpoint.get();
-      assertThat(StallingFiles.STALLED_UPLOADS).hasPositiveValue();
+      assertThat(StallingFiles.NEXT_STALL_SECONDS).hasValue(0);
       assertThat(rig.cluster.gauge("spilledBytes")).isGreaterThan((HEAPS - 1) * Rig.HEAP_BYTES);
       String swing = swingOfBudget(rig);
 

@@ -10,15 +10,10 @@ import org.apache.flink.core.fs.FileSystemFactory;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.core.fs.local.LocalFileSystem;
 
-/** Local files under the scheme {@code stalling}, which cannot be created while a stall lasts. */
+/** Local files under the scheme {@code stalling}, whose creation can be held up. */
 public final class StallingFiles implements FileSystemFactory {
-  static final AtomicInteger STALLED_UPLOADS = new AtomicInteger();
-
-  private static volatile long stallEndNanos = System.nanoTime();
-
-  static void stallFor(int seconds) {
-    stallEndNanos = System.nanoTime() + seconds * 1_000_000_000L;
-  }
+  /** For how many seconds the next file's creation stalls. That sets it back to zero. */
+  static final AtomicInteger NEXT_STALL_SECONDS = new AtomicInteger();
 
   @Override
   public String getScheme() {
@@ -35,14 +30,10 @@ public final class StallingFiles implements FileSystemFactory {
 
       @Override
       public FSDataOutputStream create(Path path, WriteMode mode) throws IOException {
-        long leftMillis = (stallEndNanos - System.nanoTime()) / 1_000_000;
-        if (leftMillis > 0) {
-          STALLED_UPLOADS.incrementAndGet();
-          try {
-            Thread.sleep(leftMillis);
-          } catch (InterruptedException e) {
-            throw new InterruptedIOException("The stalled upload was cancelled");
-          }
+        try {
+          Thread.sleep(1000L * NEXT_STALL_SECONDS.getAndSet(0));
+        } catch (InterruptedException e) {
+          throw new InterruptedIOException("The stalled upload was cancelled");
         }
         return super.create(path, mode);
       }
