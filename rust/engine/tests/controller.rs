@@ -206,7 +206,8 @@ fn idle_state_keeps_room_free_for_busy_state_and_does_not_load_into_it() {
         direct(&mut controller(Mode::Auto), standing).work
     };
     assert_eq!(work(295, true), Work::Evict);
-    assert_eq!(work(260, true), Work::Rest);
+    assert_eq!(work(268, true), Work::Rest);
+    assert_eq!(work(100, true), Work::Load);
     assert_eq!(work(295, false), Work::Load);
 }
 

@@ -150,7 +150,9 @@ fn report<'local>(
         dropped_bytes: dropped_bytes as u64,
         spilled: stats.loadable,
     };
-    let allowance = backend.membership.report(report.standing());
+    let allowance = backend
+        .membership
+        .report(backend.controller.standing(report));
     let directive = backend.controller.direct(report, allowance);
     let work = match directive.work {
         Work::Rest => 0,

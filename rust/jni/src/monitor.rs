@@ -151,12 +151,21 @@ fn meet_neighbours<'local>(
     mut monitor: MonitorHandle,
     summaries: JLongArray<'local>,
 ) -> Result<JLongArray<'local>> {
-    let read = |&[hot_bytes, pinned_bytes, dropped_bytes, bid, spill, load]: &[u64; 6]| Summary {
+    let read = |&[
+        hot_bytes,
+        pinned_bytes,
+        dropped_bytes,
+        budget_bytes,
+        bid,
+        spill,
+        load,
+    ]: &[u64; 7]| Summary {
         footprint: Footprint {
             hot_bytes,
             pinned_bytes,
         },
         dropped_bytes,
+        budget_bytes,
         best_bid: f64::from_bits(bid),
         spill_share: f64::from_bits(spill),
         load_share: f64::from_bits(load),
@@ -176,6 +185,7 @@ fn meet_neighbours<'local>(
         own.footprint.hot_bytes,
         own.footprint.pinned_bytes,
         own.dropped_bytes,
+        own.budget_bytes,
         own.best_bid.to_bits(),
         own.spill_share.to_bits(),
         own.load_share.to_bits(),

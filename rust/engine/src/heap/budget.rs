@@ -118,7 +118,10 @@ impl HeapBudget {
     pub fn meet(&mut self, neighbours: Summary, now_ms: u64) -> Summary {
         self.members.set_neighbours(neighbours);
         self.sum_up(now_ms);
-        self.members.own(now_ms)
+        Summary {
+            budget_bytes: self.own_budget_bytes(now_ms),
+            ..self.members.own(now_ms)
+        }
     }
 
     /// Takes the result of a periodic check, for the backends to consume.
@@ -142,6 +145,7 @@ impl HeapBudget {
             .collected(collection, self.limits, max_pause_ms, now_ms);
         if let Some(cause) = sign {
             self.relieve(cause);
+            self.probe.answered(self.is_rest_high(), now_ms);
         }
         let budget_bytes = self.apply_ceiling(now_ms);
         log::debug!(
@@ -167,7 +171,7 @@ impl HeapBudget {
         let live_bytes = (self.hot_bytes() + self.rest_bytes()).max(0);
         let relaxed = live_bytes + self.surge.lead_bytes(now_ms) < self.load_line_bytes()
             && self.strain.has_passed(now_ms)
-            && !self.members.iter().any(|member| member.gc_is_slow);
+            && !self.is_gc_slow();
         let elapsed_ms = now_ms.saturating_sub(self.grown_at_ms).min(1000);
         self.grown_at_ms = self.grown_at_ms.max(now_ms);
         if !relaxed {
@@ -178,7 +182,7 @@ impl HeapBudget {
         }
         let spill_share = self.all.spill_share;
         Allowance {
-            budget_bytes: (self.apply_ceiling(now_ms) + self.probe_bytes(now_ms)) as u64,
+            budget_bytes: self.own_budget_bytes(now_ms).min(self.all.budget_bytes),
             all: self.all.footprint,
             backends: self.members.iter().count() as u64,
             heap_max_bytes: self.limits.max_bytes,
@@ -189,6 +193,11 @@ impl HeapBudget {
             outbid: self.members.is_outbid(member, self.all.best_bid),
             cause: self.cut.unwrap_or(Cause::HeapUsage { spill_share }),
         }
+    }
+
+    fn own_budget_bytes(&mut self, now_ms: u64) -> u64 {
+        let budget_bytes = self.apply_ceiling(now_ms);
+        (budget_bytes + self.probe_bytes(budget_bytes, now_ms)) as u64
     }
 
     fn sum_up(&mut self, now_ms: u64) {
@@ -209,7 +218,10 @@ impl HeapBudget {
         } = moment;
         let concurrent = self.limits.is_concurrent();
         let fall_bytes = self.live.at_most(used_bytes, state_bytes);
-        self.surge.refuted(fall_bytes, at_ms);
+        let wrong_bytes = self.surge.refuted(fall_bytes, at_ms);
+        if self.cut.is_none() {
+            self.level_bytes = (self.level_bytes + wrong_bytes).min(self.limits.share(1.0));
+        }
         if reach != Reach::ConcurrentWhole {
             let grown_bytes = self.surge.collected(used_bytes, moment);
             self.live.presume(grown_bytes, state_bytes);
@@ -275,9 +287,9 @@ impl HeapBudget {
     }
 
     /// The usage trigger, which returns the budget. A ceiling that state has not reached leaves no
-    /// trace when it rises again.
+    /// trace when it rises again, and nor does the cut ahead of a surge.
     fn apply_ceiling(&mut self, now_ms: u64) -> i64 {
-        let ceiling_bytes = self.ceiling_bytes(now_ms);
+        let ceiling_bytes = self.line_bytes() - self.rest_bytes();
         if ceiling_bytes <= self.level_bytes {
             self.cut = None;
             if ceiling_bytes < self.hot_bytes() {
@@ -285,7 +297,9 @@ impl HeapBudget {
                 self.cut_to(ceiling_bytes, Cause::HeapUsage { spill_share });
             }
         }
-        self.level_bytes.min(ceiling_bytes).max(self.floor_bytes())
+        self.level_bytes
+            .min(self.ceiling_bytes(now_ms))
+            .max(self.floor_bytes())
     }
 
     fn cut_to(&mut self, wanted_bytes: i64, cause: Cause) {
@@ -304,17 +318,21 @@ impl HeapBudget {
     }
 
     /// Enough to fill the old generation to where its collector has a look.
-    fn probe_bytes(&self, now_ms: u64) -> i64 {
-        if !self.is_rest_high() || self.cut.is_some() {
+    fn probe_bytes(&self, budget_bytes: i64, now_ms: u64) -> i64 {
+        if !self.is_rest_high() || self.is_gc_slow() {
             return 0;
         }
         let full_bytes = match self.limits.is_concurrent() {
             true => self.limits.share(EMERGENCY_SHARE - STRAIN_CUT_SHARE),
             false => self.limits.tenured_max_bytes as i64 + self.floor_bytes(),
         };
-        let live_bytes = self.level_bytes.min(self.ceiling_bytes(now_ms)) + self.rest_bytes();
-        self.probe
-            .extra_bytes((full_bytes - live_bytes).max(0), now_ms)
+        let limit_bytes =
+            full_bytes.min(self.line_bytes() / 4 * 5) - budget_bytes - self.rest_bytes();
+        self.probe.extra_bytes(limit_bytes.max(0), now_ms)
+    }
+
+    fn is_gc_slow(&self) -> bool {
+        self.members.iter().any(|member| member.gc_is_slow)
     }
 
     fn is_rest_high(&self) -> bool {

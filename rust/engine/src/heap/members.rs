@@ -58,6 +58,8 @@ pub struct Summary {
     pub footprint: Footprint,
     /// All that they have ever dropped.
     pub dropped_bytes: u64,
+    /// The lowest budget that any of their class loaders has arrived at.
+    pub budget_bytes: u64,
     /// The most accesses a second and byte among those that have spilled.
     pub best_bid: f64,
     /// The lowest spill threshold.
@@ -74,6 +76,7 @@ impl Summary {
             pinned_bytes: 0,
         },
         dropped_bytes: 0,
+        budget_bytes: u64::MAX,
         best_bid: 0.0,
         spill_share: 1.0,
         load_share: 1.0,
@@ -88,6 +91,7 @@ impl Summary {
                 pinned_bytes: self.footprint.pinned_bytes + other.footprint.pinned_bytes,
             },
             dropped_bytes: self.dropped_bytes + other.dropped_bytes,
+            budget_bytes: self.budget_bytes.min(other.budget_bytes),
             best_bid: self.best_bid.max(other.best_bid),
             spill_share: self.spill_share.min(other.spill_share),
             load_share: self.load_share.min(other.load_share),
@@ -169,11 +173,8 @@ impl Members {
 
     pub fn book(&mut self, id: MemberId, standing: Standing, now_ms: u64) {
         let member = &mut self.own[id.0];
-        let old = std::mem::replace(&mut member.footprint, standing.footprint);
-        let unpinned_bytes = old
-            .pinned_bytes
-            .saturating_sub(member.footprint.pinned_bytes);
-        self.dropped_bytes += standing.dropped_bytes + unpinned_bytes;
+        member.footprint = standing.footprint;
+        self.dropped_bytes += standing.dropped_bytes;
 
         let elapsed_ms =
             now_ms.saturating_sub(std::mem::replace(&mut member.reported_at_ms, now_ms));
@@ -202,10 +203,10 @@ impl Members {
             let is_bidding = now_ms < member.reported_at_ms + BID_LIFE_MS;
             all.and(Summary {
                 footprint: member.footprint,
-                dropped_bytes: 0,
                 best_bid: if is_bidding { member.bid } else { 0.0 },
                 spill_share: member.thresholds.spill_share,
                 load_share: member.thresholds.load_share,
+                ..Summary::NONE
             })
         })
     }

@@ -61,18 +61,6 @@ pub struct Report {
     pub spilled: Size,
 }
 
-impl Report {
-    /// What the budget needs to know of it.
-    pub fn standing(self) -> Standing {
-        Standing {
-            footprint: self.footprint,
-            dropped_bytes: self.dropped_bytes,
-            accesses: self.accesses,
-            spilled_heap_bytes: policy::heap_bytes_if_loaded(self.spilled),
-        }
-    }
-}
-
 /// What to spend the next slice on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Work {
@@ -138,6 +126,19 @@ impl Controller {
             excess_bytes: 0,
             spilling: false,
             restored: false,
+        }
+    }
+
+    /// What the budget needs to know of a report. Only a backend that follows it wants more heap.
+    pub fn standing(&self, report: Report) -> Standing {
+        Standing {
+            footprint: report.footprint,
+            dropped_bytes: report.dropped_bytes,
+            accesses: report.accesses,
+            spilled_heap_bytes: match self.mode {
+                Mode::Auto => policy::heap_bytes_if_loaded(report.spilled),
+                _ => 0,
+            },
         }
     }
 
@@ -207,15 +208,17 @@ impl Controller {
             budget_bytes, all, ..
         } = allowance;
         let own = report.footprint;
-        let room_bytes = budget_bytes.saturating_sub(all.hot_bytes);
+        let yielded_bytes = u64::from(allowance.outbid) * budget_bytes / YIELDED_BUDGET_DIVISOR;
+        let free_bytes = budget_bytes.saturating_sub(all.hot_bytes);
+        let room_bytes = free_bytes.saturating_sub(yielded_bytes);
         let over_bytes = all.hot_bytes.saturating_sub(budget_bytes);
         // Eviction starts only past some slack and ends at the budget, so it runs in batches.
         let slack_bytes = match self.work {
             Work::Evict => 0,
             _ => (budget_bytes / 64).max(2 * REPORT_GROWTH_BYTES),
         };
-        let pinned_limit_bytes = room_bytes + allowance.heap_max_bytes / PINNED_HEAP_DIVISOR;
-        let yielded_bytes = budget_bytes / YIELDED_BUDGET_DIVISOR;
+        let pinned_limit_bytes = free_bytes + allowance.heap_max_bytes / PINNED_HEAP_DIVISOR;
+
         let spilled_heap_bytes = policy::heap_bytes_if_loaded(report.spilled);
         let growth_bytes = own.hot_bytes.saturating_sub(self.last.hot_bytes);
 
@@ -236,11 +239,10 @@ impl Controller {
             directive.work = Work::Park;
             // Most of what is parked had not been copied yet, and so frees nothing at once.
             directive.owed_bytes = 4 * own.pinned_bytes.saturating_sub(self.last.pinned_bytes);
-        } else if allowance.outbid && room_bytes + slack_bytes < yielded_bytes {
-            self.excess_bytes = yielded_bytes - room_bytes;
+        } else if free_bytes + slack_bytes < yielded_bytes {
+            self.excess_bytes = yielded_bytes - free_bytes;
             directive.work = Work::Evict;
         } else if report.spilled.entries > 0
-            && !allowance.outbid
             && (allowance.relaxed || self.work == Work::Load)
             && spilled_heap_bytes < room_bytes
         {

@@ -43,7 +43,10 @@ fn by<'a>(bean: &'a str, cause: &'a str, duration_ms: u64) -> Collection<'a> {
 #[test]
 fn fast_growth_cuts_by_more_than_it_has_come_to() {
     let budget = budget_after_growth(0);
-    assert!((350..600 - 152).contains(&budget), "{budget}");
+    assert!(
+        (600 - 152 - 200..600 - 152 - 100).contains(&budget),
+        "{budget}"
+    );
 }
 
 #[test]
@@ -59,6 +62,35 @@ fn one_high_reading_is_not_such_growth() {
         jvm.collect(YOUNG, used);
         assert_eq!(jvm.budget(), 600);
     }
+}
+
+#[test]
+fn growth_that_turns_out_to_be_garbage_leaves_no_cut_behind() {
+    let mut jvm = Jvm::with_hot(550);
+    jvm.gap_ms = 100;
+    [650, 730, 730]
+        .into_iter()
+        .for_each(|used| jvm.collect(YOUNG, used));
+    assert!(jvm.budget() < 500);
+    jvm.set_hot(480);
+    jvm.collect(YOUNG, 580);
+    jvm.wait(15);
+    assert_eq!(jvm.budget(), 600);
+}
+
+#[test]
+fn values_that_die_young_do_not_hide_such_growth() {
+    let mut jvm = Jvm::with_hot(600);
+    jvm.gap_ms = 100;
+    for step in 0..320_u64 {
+        let standing = Standing {
+            dropped_bytes: 20 << 20,
+            ..footprint(600)
+        };
+        jvm.budget.report(jvm.member, standing, jvm.now_ms);
+        jvm.collect(YOUNG, 700 + 8 * step.saturating_sub(300));
+    }
+    assert!(jvm.budget() < 450, "{}", jvm.budget());
 }
 
 #[test]

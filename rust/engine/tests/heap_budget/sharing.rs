@@ -44,6 +44,17 @@ fn idle_state_is_outbid_only_by_busy_state_that_has_spilled() {
 }
 
 #[test]
+fn the_lowest_budget_of_all_class_loaders_holds_but_is_not_passed_on() {
+    let mut jvm = Jvm::with_hot(100);
+    let neighbour = Summary {
+        budget_bytes: 200 << 20,
+        ..Summary::NONE
+    };
+    let own = jvm.budget.meet(neighbour, 0);
+    assert_eq!((jvm.budget(), own.budget_bytes >> 20), (200, 600));
+}
+
+#[test]
 fn a_neighbours_state_and_thresholds_count_and_its_leaving_is_no_surge() {
     let mut jvm = Jvm::with_hot(100);
     jvm.gap_ms = 100;

@@ -28,13 +28,12 @@ fn every_jvm() -> impl Iterator<Item = (Collector, Jvm)> {
 fn a_burst_fills_much_of_the_heap_and_then_the_budget_stands_still() {
     for (collector, mut jvm) in every_jvm() {
         jvm.run(40, BURST);
-        let (lowest, highest) = jvm.run(
-            600,
-            Load {
-                churn: 0.02,
-                ..BUSY
-            },
-        );
+        let load = Load {
+            churn: 0.02,
+            ..BUSY
+        };
+        jvm.run(60, load);
+        let (lowest, highest) = jvm.run(600, load);
         assert!(
             lowest > 0.35 && highest - lowest < 0.03,
             "{collector:?}: {lowest} to {highest}"

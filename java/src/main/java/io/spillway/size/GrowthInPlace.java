@@ -28,7 +28,7 @@ public final class GrowthInPlace {
     if (--countdown < 0) {
       takeSample(value);
     }
-    return meanBytes;
+    return Math.max(0, meanBytes);
   }
 
   @SuppressWarnings("ReferenceEquality")
@@ -37,8 +37,7 @@ public final class GrowthInPlace {
     long bytes = objects.sizeOf(value);
     // The same object may have been handed out, and have grown, many times since.
     if (last != null && last != value) {
-      long grownBytes = Math.max(0, objects.sizeOf(last) - sampleBytes);
-      meanBytes = (3 * meanBytes + grownBytes) / 4;
+      meanBytes = (3 * meanBytes + objects.sizeOf(last) - sampleBytes) / 4;
     }
     sample = new WeakReference<>(value);
     sampleBytes = bytes;

@@ -302,7 +302,7 @@ public final class StateTable<K, N, V> implements HotState {
       hot.setValue(segment, slot, value);
     }
     long bytes = weigh(hash, key, namespace, value, segment.bytes(slot));
-    hot.setBytes(segment, slot, bytes + (mayGrowUnseen ? growth.expectedBytes(value) : 0));
+    hot.setBytes(segment, slot, bytes + expectedGrowth(value));
     return value;
   }
 
@@ -370,7 +370,7 @@ public final class StateTable<K, N, V> implements HotState {
     tiers.ring.resize(entry, weigh(entry.hash, entry.key, entry.namespace, value, entry.bytes));
     if (provedHot || tiers.hasRoom()) {
       synchronized (tiers) {
-        transfers.admit(entry);
+        transfers.admit(entry, entry.dirty ? expectedGrowth(value) : 0);
       }
     } else {
       last.staysCold = true;
@@ -385,6 +385,10 @@ public final class StateTable<K, N, V> implements HotState {
       last.bytes = bytes;
     }
     return bytes;
+  }
+
+  private long expectedGrowth(V value) {
+    return mayGrowUnseen ? growth.expectedBytes(value) : 0;
   }
 
   private K ownKey(K key) {

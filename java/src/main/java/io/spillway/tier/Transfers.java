@@ -47,13 +47,13 @@ final class Transfers<K, N, V> {
 
   /** Moves the batch's current record to the hot table. The ring must be empty. */
   void load(Partition partition, RecordBatch record) {
-    moveToHot(cold.decode(partition, record));
+    moveToHot(cold.decode(partition, record), 0);
   }
 
   /** Takes an entry out of the ring, to the hot table if that has room. False if it must stay. */
   boolean retire(RingEntry entry) {
     if (tiers.hasRoom()) {
-      admit(entry);
+      admit(entry, 0);
     } else if (entry.value != null && watch.covers(entry.hash, entry.key)) {
       return false;
     } else {
@@ -64,9 +64,9 @@ final class Transfers<K, N, V> {
     return true;
   }
 
-  /** Moves an entry from the ring to the hot table. */
-  void admit(RingEntry entry) {
-    moveToHot(entry);
+  /** Moves an entry from the ring to the hot table, where it counts as having grown so much. */
+  void admit(RingEntry entry, long growthBytes) {
+    moveToHot(entry, growthBytes);
     tiers.ring.remove(entry);
   }
 
@@ -112,13 +112,13 @@ final class Transfers<K, N, V> {
     }
   }
 
-  private void moveToHot(RingEntry entry) {
+  private void moveToHot(RingEntry entry, long growthBytes) {
     Object value = entry.value;
     if (value == null) {
       writeBack(entry);
       return;
     }
-    long bytes = sizer.estimate(entry.key, entry.namespace, value, 0);
+    long bytes = sizer.estimate(entry.key, entry.namespace, value, 0) + growthBytes;
     int stamp = entry.maybeStored ? cold.take(entry.partition, entry.keyBytes) : Stamps.NONE;
     entry.partition.hot.insert(
         entry.hash,

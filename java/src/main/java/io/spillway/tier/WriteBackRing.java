@@ -94,7 +94,7 @@ final class WriteBackRing {
   void admitAll() {
     for (RingEntry entry = queue.peekFirst(); entry != null; entry = queue.peekFirst()) {
       if (!entry.gone) {
-        entry.partition.table.transfers.admit(entry);
+        entry.partition.table.transfers.admit(entry, 0);
       }
       queue.removeFirst();
     }

@@ -46,10 +46,7 @@ final class Burst {
       String swing = swingOfBudget(rig);
 
       takeHeap(rig);
-      rig.run(Stage.inOrder(Action.DELETE, keys));
-      // A log of the deletions is kept until a checkpoint has no use for it.
-      rig.checkpoint().get();
-      rig.awaitAllOnHeap();
+      rig.deleteMostOf(keys, 1000);
       String figures = vitals.toString();
       Rig.report(
           "burst of %,d keys in %.0f s; %s; steady budget %s; counting at %.2fx afterwards",

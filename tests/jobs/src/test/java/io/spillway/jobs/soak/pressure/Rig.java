@@ -147,6 +147,15 @@ final class Rig implements AutoCloseable {
     return cluster.flink.triggerCheckpoint(jobs.get(0));
   }
 
+  /** Deletes all keys but the last few, which must then come back to the heap untouched. */
+  void deleteMostOf(long keys, long kept) throws Exception {
+    run(Stage.inOrder(Stage.Action.DELETE, keys - kept));
+    // A log of the deletions is kept until a checkpoint has no use for it.
+    checkpoint().get();
+    awaitAllOnHeap();
+    await("the last keys to load", () -> cluster.gauge("heapEntries") >= kept);
+  }
+
   void awaitAllOnHeap() throws Exception {
     await("all state to load", () -> cluster.gauge("spilledEntries") == 0);
     await("the spill files to go", () -> Scratch.spillFilesUnder(scratch.root().toFile()) == 0);

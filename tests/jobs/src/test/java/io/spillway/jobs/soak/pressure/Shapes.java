@@ -22,9 +22,7 @@ final class Shapes {
     rig.reach(burst, keys);
     checkpoint.get();
     rig.await("spilling", () -> rig.cluster.gauge("spilledBytes") > (HEAPS - 1) * Rig.HEAP_BYTES);
-    rig.run(Stage.inOrder(Action.DELETE, keys));
-    rig.checkpoint().get();
-    rig.awaitAllOnHeap();
+    rig.deleteMostOf(keys, keys / HEAPS / 20);
     Rig.report("%s; %s", what, vitals);
   }
 
@@ -82,19 +80,20 @@ final class Shapes {
     }
   }
 
-  /** Each job has Spillway from a class loader of its own. */
+  /** Each job has Spillway from a class loader of its own. The second finds the heap full. */
   static final class TwoJobs {
     public static void main(String[] args) throws Exception {
       try (Rig rig = new Rig(2, Rig::smallLength)) {
         long keys = Rig.keysFor(1.5);
         rig.submit("First", 1, 1, true);
+        rig.run(Stage.inOrder(Action.WRITE, keys).only("First"));
         rig.submit("Second", 1, 1, true);
         assertThat(Thread.getAllStackTraces().keySet())
             .filteredOn(thread -> thread.getName().equals("spillway-heap-monitor"))
             .hasSize(2);
-        rig.run(Stage.inOrder(Action.WRITE, keys));
-        String first = takeOver(rig, "First", "Second", keys);
-        String second = takeOver(rig, "Second", "First", keys);
+        rig.run(Stage.inOrder(Action.WRITE, keys).only("Second"));
+        String first = takeOver(rig, "Second", "First", keys);
+        String second = takeOver(rig, "First", "Second", keys);
         rig.run(Stage.inOrder(Action.DELETE, keys));
         rig.awaitAllOnHeap();
         Rig.report(
