@@ -9,4 +9,4 @@ pub mod heap;
 pub mod store;
 pub mod tiering;
 
-pub use spillway_memory::DiskQuota;
+pub use spillway_memory::{DiskQuota, DiskUsage, FileAccess, SpillOptions};

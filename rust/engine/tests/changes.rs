@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use spillway_engine::DiskQuota;
 use spillway_engine::store::{Epoch, PartitionId, SlotMemory, Stamp, Store, batch};
+use spillway_engine::{DiskQuota, SpillOptions};
 use tempfile::TempDir;
 
 type Model = BTreeMap<(PartitionId, Vec<u8>), Vec<u8>>;
@@ -16,7 +16,7 @@ const GROUPS: u16 = 3;
 fn open(quota_bytes: u64) -> (Store, TempDir) {
     let dir = tempfile::tempdir().unwrap();
     let (dirs, quota) = (vec![dir.path().to_owned()], DiskQuota::new(quota_bytes));
-    let store = Store::open(&SlotMemory::new(1 << 20), dirs, quota).unwrap();
+    let store = Store::open(&SlotMemory::new(1 << 20), &SpillOptions::new(dirs, quota)).unwrap();
     store.raise_epoch().unwrap();
     store.log_deletions().unwrap();
     (store, dir)
@@ -36,7 +36,7 @@ fn apply_changes(store: &Store, since: Epoch, model: &mut Model) -> (usize, usiz
     for id in
         (0..GROUPS).flat_map(|group| [VALUES, TIMERS].map(|state| PartitionId { state, group }))
     {
-        while let Some(keys) = view.next_deletions(id) {
+        while let Some(keys) = view.next_deletions(id).unwrap() {
             for (key, _) in batch::records(&keys) {
                 model.remove(&(id, key.into()));
                 deletions += 1;

@@ -1,7 +1,7 @@
 //! Sweeps for expired records. Timestamps up to 100 have expired.
 
-use spillway_engine::DiskQuota;
 use spillway_engine::store::{Layout, PartitionId, SlotMemory, Store, batch};
+use spillway_engine::{DiskQuota, SpillOptions};
 
 const ID: PartitionId = PartitionId { state: 0, group: 0 };
 
@@ -22,7 +22,11 @@ fn map(stamps: &[Option<i64>]) -> Vec<u8> {
 fn sweep(layout: Layout, values: &[Vec<u8>]) -> (Vec<Option<Vec<u8>>>, Vec<Vec<u8>>) {
     let dir = tempfile::tempdir().unwrap();
     let dirs = vec![dir.path().to_owned()];
-    let store = Store::open(&SlotMemory::new(1 << 20), dirs, DiskQuota::new(u64::MAX)).unwrap();
+    let store = Store::open(
+        &SlotMemory::new(1 << 20),
+        &SpillOptions::new(dirs, DiskQuota::new(u64::MAX)),
+    )
+    .unwrap();
     for (key, value) in values.iter().enumerate() {
         store.put(ID, &key.to_le_bytes(), value, None).unwrap();
     }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
-use spillway_engine::DiskQuota;
 use spillway_engine::store::{Error, PartitionId, SlotMemory, Stamp, Store, View, batch};
+use spillway_engine::{DiskQuota, SpillOptions};
 use tempfile::TempDir;
 
 type Model = BTreeMap<Vec<u8>, u16>;
@@ -16,7 +16,11 @@ fn open(memory_bytes: usize, quota_bytes: u64) -> (Store, TempDir) {
     let dir = tempfile::tempdir().unwrap();
     let (dirs, quota) = (vec![dir.path().to_owned()], DiskQuota::new(quota_bytes));
     (
-        Store::open(&SlotMemory::new(memory_bytes), dirs, quota).unwrap(),
+        Store::open(
+            &SlotMemory::new(memory_bytes),
+            &SpillOptions::new(dirs, quota),
+        )
+        .unwrap(),
         dir,
     )
 }

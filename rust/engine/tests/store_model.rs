@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use fastrand::Rng;
-use spillway_engine::DiskQuota;
 use spillway_engine::store::{PartitionId, SlotMemory, Store, View, batch};
+use spillway_engine::{DiskQuota, SpillOptions};
 use tempfile::TempDir;
 
 type Entries = BTreeMap<Vec<u8>, Vec<u8>>;
@@ -34,7 +34,11 @@ impl Run {
         let dirs = vec![dir.path().to_owned()];
         Self {
             rng: Rng::with_seed(seed),
-            store: Store::open(&memory, dirs, DiskQuota::new(quota_bytes)).unwrap(),
+            store: Store::open(
+                &memory,
+                &SpillOptions::new(dirs, DiskQuota::new(quota_bytes)),
+            )
+            .unwrap(),
             model: Model::new(),
             views: Vec::new(),
             keys,

@@ -4,8 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::thread;
 
-use spillway_engine::DiskQuota;
 use spillway_engine::store::{Error, PartitionId, SlotMemory, Store, batch};
+use spillway_engine::{DiskQuota, SpillOptions};
 use tempfile::TempDir;
 
 const MIB: usize = 1 << 20;
@@ -14,7 +14,7 @@ fn open(memory: &Arc<SlotMemory>) -> (Store, TempDir) {
     let dir = tempfile::tempdir().unwrap();
     let dirs = vec![dir.path().to_owned()];
     (
-        Store::open(memory, dirs, DiskQuota::new(u64::MAX)).unwrap(),
+        Store::open(memory, &SpillOptions::new(dirs, DiskQuota::new(u64::MAX))).unwrap(),
         dir,
     )
 }
@@ -80,19 +80,18 @@ fn churn_stays_inside_the_budget_and_under_twice_the_live_size() {
 
 #[test]
 fn the_index_takes_under_twenty_bytes_a_key_and_shrinks_with_them() {
-    // Without a budget every extent goes to a file, so that memory holds the index alone.
-    let (store, _dir) = open(&SlotMemory::new(0));
+    let (store, _dir) = open(&SlotMemory::new(64 * MIB));
     for key in 0..120_000 {
         put(&store, key, 0);
         assert!(
-            key < 1000 || store.stats().unwrap().memory_bytes < 20 * key,
+            key < 1000 || store.stats().unwrap().index_bytes < 20 * key,
             "at {key} keys"
         );
     }
     for key in 1000..120_000_u64 {
         store.remove(home(key), &key.to_be_bytes()).unwrap();
     }
-    assert!(store.stats().unwrap().memory_bytes <= 64 * 1000);
+    assert!(store.stats().unwrap().index_bytes <= 64 * 1000);
 }
 
 #[test]

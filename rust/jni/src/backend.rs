@@ -3,16 +3,15 @@
 use std::path::PathBuf;
 use std::ptr::NonNull;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 
 use jni::objects::{JByteBuffer, JClass, JLongArray, JObjectArray, JString};
 use jni::sys::{jboolean, jdouble, jint, jlong};
 use jni::{Env, NativeMethod};
 use once_cell::sync::Lazy;
-use spillway_engine::DiskQuota;
 use spillway_engine::heap::{Footprint, Thresholds};
 use spillway_engine::store::{PartitionId, SlotMemory, Store};
 use spillway_engine::tiering::{Controller, HeapAccount, Mode, Report, Work};
+use spillway_engine::{DiskQuota, DiskUsage, FileAccess, SpillOptions};
 
 use crate::arrays;
 use crate::error::Result;
@@ -43,7 +42,7 @@ pub const METHODS: &[NativeMethod] = &[
 ];
 
 /// The spill files of all backends, which count against one quota.
-static DISK_BYTES: Lazy<Arc<AtomicU64>> = Lazy::new(Arc::default);
+static DISK_USAGE: Lazy<Arc<DiskUsage>> = Lazy::new(Arc::default);
 
 type MemoryHandle = Handle<Arc<SlotMemory>>;
 pub type BackendHandle = Handle<Backend>;
@@ -80,7 +79,7 @@ fn open_backend(
     mode: JString<'_>,
     dirs: JObjectArray<'_, JString<'_>>,
     quota_bytes: jlong,
-    _maps_files: jboolean,
+    maps_files: jboolean,
     spill_share: jdouble,
     load_share: jdouble,
     gc_time_ms: jlong,
@@ -98,12 +97,16 @@ fn open_backend(
         .map(PathBuf::from)
         .collect();
     let quota = DiskQuota {
-        used_bytes: Arc::clone(&DISK_BYTES),
+        usage: Arc::clone(&DISK_USAGE),
         limit_bytes: quota_bytes as u64,
     };
+    let mut files = SpillOptions::new(dirs, quota);
+    if !maps_files {
+        files.access = FileAccess::Pread;
+    }
     let start = NonNull::new(env.get_direct_buffer_address(&buffer)?).expect("a direct buffer");
     Ok(Handle::create(Backend {
-        store: Store::open(memory.get(), dirs, quota)?,
+        store: Store::open(memory.get(), &files)?,
         controller: Controller::new(name.try_to_string(env)?, mode),
         // SAFETY: the handle's owner holds the buffer for as long as the handle, and uses it only
         // between its native calls.

@@ -72,7 +72,7 @@ fn next_deletions<'local>(
     mut view: ViewHandle,
     partition: jint,
 ) -> Result<JByteArray<'local>> {
-    arrays::new_bytes_or_null(env, view.get().next_deletions(partition_id(partition)))
+    arrays::new_bytes_or_null(env, view.get().next_deletions(partition_id(partition))?)
 }
 
 fn keep(

@@ -45,6 +45,14 @@ impl Buddy {
         Ok(address)
     }
 
+    /// The free blocks of `min_order` and above, those first that would be taken last.
+    pub(crate) fn free_blocks(&self, min_order: u32) -> impl Iterator<Item = (u64, u32)> {
+        (min_order..self.region_order).rev().flat_map(|order| {
+            let addresses = self.free[order as usize].iter().rev();
+            addresses.map(move |&address| (address, order))
+        })
+    }
+
     /// Returns the block's region if all of that is now free. It then belongs to the caller.
     pub(crate) fn free(&mut self, mut address: u64, mut order: u32) -> Option<u64> {
         while order < self.region_order {

@@ -1,5 +1,5 @@
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Why space could not be had or used. The messages reach users, so each names its cure.
 #[derive(Debug, thiserror::Error)]
@@ -25,6 +25,25 @@ pub enum Error {
         source: io::Error,
     },
 
+    /// A spill file could not be mapped.
+    #[error(
+        "cannot map a spill file in {dir}: {source}. Raise the process's limits on address space \
+         and mappings, or set state.backend.spillable.file-access to pread"
+    )]
+    Map {
+        /// The directory of the file.
+        dir: PathBuf,
+        /// What the operating system answered.
+        source: io::Error,
+    },
+
+    /// Work on spill files panicked where no caller could be told.
+    #[error(
+        "the native code hit a bug while tending spill files. Checkpoints are unharmed: restart \
+         the job from its last one, and please report this"
+    )]
+    Bug,
+
     /// Writing would pass the configured quota.
     #[error(
         "spill files would pass state.backend.spillable.disk-quota ({limit_bytes} bytes). Raise \
@@ -46,4 +65,20 @@ pub enum Error {
         /// The largest size that fits.
         limit: usize,
     },
+}
+
+impl Error {
+    pub(crate) fn file(action: &'static str, dir: &Path, source: io::Error) -> Self {
+        Self::File {
+            action,
+            dir: dir.to_owned(),
+            source,
+        }
+    }
+
+    /// True if the same might succeed on another file system.
+    pub(crate) fn is_disk_full(&self) -> bool {
+        use io::ErrorKind::{QuotaExceeded, StorageFull};
+        matches!(self, Self::File { source, .. } if matches!(source.kind(), StorageFull | QuotaExceeded))
+    }
 }

@@ -1,4 +1,4 @@
-//! The books on a spill space's files: what is taken, what is spare and what is free.
+//! The books on the files in one directory: what is taken, what is spare and what is free.
 //!
 //! A freed block is first *spare*. It still has its disk space and its pages, which makes it the
 //! cheapest block to reuse. Only spare blocks beyond an allowance go back to the file system.
@@ -11,7 +11,7 @@ use slab::Slab;
 
 use crate::buddy::Buddy;
 use crate::spill_file::SpillFile;
-use crate::{DiskQuota, Error};
+use crate::{Error, SpillOptions};
 
 /// A file holds up to 1 GiB. An address is the file's number followed by this many offset bits.
 pub(crate) const FILE_ORDER: u32 = 30;
@@ -42,10 +42,10 @@ struct OpenFile {
 }
 
 pub(crate) struct FileSet {
-    dirs: Vec<PathBuf>,
-    next_dir: usize,
-    /// Charged for every block that the allocator counts as taken, spare ones too.
-    quota: DiskQuota,
+    dir: PathBuf,
+    options: SpillOptions,
+    /// What the quota is charged: every block that the allocator counts as taken, spare ones too.
+    charged_bytes: u64,
     open: Slab<OpenFile>,
     buddy: Buddy,
     /// Addresses by order.
@@ -57,11 +57,11 @@ pub(crate) struct FileSet {
 }
 
 impl FileSet {
-    pub(crate) fn new(dirs: Vec<PathBuf>, quota: DiskQuota) -> Self {
+    pub(crate) fn new(dir: PathBuf, options: SpillOptions) -> Self {
         Self {
-            dirs,
-            next_dir: 0,
-            quota,
+            dir,
+            options,
+            charged_bytes: 0,
             open: Slab::new(),
             buddy: Buddy::new(FILE_ORDER),
             spare: vec![BTreeSet::new(); FILE_ORDER as usize + 1],
@@ -147,24 +147,21 @@ impl FileSet {
     }
 
     fn allocate_new(&mut self, order: u32) -> Result<u64, Error> {
-        while let Err(over_quota) = self.quota.take(1 << order) {
+        while let Err(over_quota) = self.options.quota.take(1 << order) {
             let hole = self.take_hole().ok_or(over_quota)?;
             hole.punch();
             self.punched(hole);
         }
+        self.charged_bytes += 1 << order;
         let allocated = self.buddy.allocate(order, || {
-            let file = Arc::new(SpillFile::create(
-                &self.dirs[self.next_dir],
-                1 << FILE_ORDER,
-            )?);
-            self.next_dir = (self.next_dir + 1) % self.dirs.len();
-            Ok((self.open.insert(OpenFile {
-                file,
+            let file = SpillFile::create(&self.options, &self.dir, 1 << FILE_ORDER)?;
+            let number = self.open.insert(OpenFile {
+                file: Arc::new(file),
                 live_blocks: 0,
-            }) as u64)
-                << FILE_ORDER)
+            });
+            Ok((number as u64) << FILE_ORDER)
         });
-        allocated.inspect_err(|_| self.quota.give_back(1 << order))
+        allocated.inspect_err(|_| self.refund(1 << order))
     }
 
     /// A file without live blocks is deleted, which beats punching it block by block.
@@ -183,12 +180,24 @@ impl FileSet {
     }
 
     fn release(&mut self, address: u64, order: u32) {
-        self.quota.give_back(1 << order);
+        self.refund(1 << order);
         if self.buddy.free(address, order).is_some() {
             let OpenFile { file, .. } = self.open.remove(file_of(address));
             file.unlink();
             self.emptied.push(file);
         }
+    }
+
+    fn refund(&mut self, bytes: u64) {
+        self.charged_bytes -= bytes;
+        self.options.quota.give_back(bytes);
+    }
+}
+
+impl Drop for FileSet {
+    /// Something is left only after a panic, but the quota outlives this set.
+    fn drop(&mut self) {
+        self.refund(self.charged_bytes);
     }
 }
 

@@ -1,19 +1,33 @@
 //! Where the store's bytes live: blocks of anonymous memory and blocks of spill files.
 //!
 //! All of the store's `unsafe` code is in this crate, behind two owning types. A [`Block`] is
-//! writable memory from a [`Pool`]; a [`FileBlock`] is an immutable range of a spill file. Both
-//! give their space back when they are dropped.
+//! writable memory from a [`Pool`]; a [`FileBlock`] is a range of a spill file whose bytes never
+//! change. Both give their space back when they are dropped.
 
+mod asan;
 mod buddy;
+mod contain;
+mod disk;
 mod error;
+mod file_block;
 mod file_set;
+mod options;
 mod pool;
 mod quota;
+mod regions;
+mod share;
 mod spill_file;
 mod spill_space;
-mod trimmer;
+mod unwritten;
+mod upkeep;
+mod worker;
 
+pub use contain::contain;
+pub use disk::{Disk, DiskFile, LocalDisk, Mapping};
 pub use error::Error;
+pub use file_block::FileBlock;
+pub use options::{FileAccess, SpillOptions};
 pub use pool::{Block, Pool};
-pub use quota::DiskQuota;
-pub use spill_space::{FileBlock, SpillSpace};
+pub use quota::{DiskQuota, DiskUsage};
+pub use share::{Share, Total};
+pub use spill_space::SpillSpace;

@@ -2,54 +2,55 @@
 #![allow(unsafe_code)]
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{ptr, slice};
 
-use memmap2::{MmapMut, MmapRaw, UncheckedAdvice};
 use parking_lot::Mutex;
 
-use crate::Error;
 use crate::buddy::{Buddy, order_for};
+use crate::regions::{REGION_BYTES, REGION_ORDER, Regions};
+use crate::{Error, Share, Total, asan, contain};
 
-/// A region is one transparent huge page, the unit in which memory returns to the system.
-const REGION_ORDER: u32 = 21;
-const REGION_BYTES: usize = 1 << REGION_ORDER;
-/// Regions are mapped many at a time, which keeps the process's count of mappings low.
-const REGIONS_PER_ARENA: usize = 32;
-/// Free regions that stay resident, so that a block which comes and goes does not fault each time.
-const WARM_REGIONS: usize = 2;
+/// Free space may keep this fraction of the budget resident beyond it. Giving back every page at
+/// once would make each block fault.
+const SLACK_DIVISOR: usize = 32;
+/// A search for free pages waits until this much has been freed, and makes only so many calls.
+const TRIM_AFTER_BYTES: usize = 128 << 10;
+const MAX_RELEASES_PER_TRIM: usize = 256;
 
 /// The native memory of one task slot. Any thread may allocate and free.
 ///
-/// The pool only counts. Staying inside the budget is up to its users, who can move data to files.
+/// Keeping blocks and charges inside the budget is up to its users, who can move data to files.
+/// The pool sees to it that free space adds little to that.
 pub struct Pool {
     budget_bytes: usize,
-    used_bytes: AtomicUsize,
+    used: Total,
     space: Mutex<Space>,
 }
 
 struct Space {
     buddy: Buddy,
     regions: Regions,
-}
-
-#[derive(Default)]
-struct Regions {
-    arenas: Vec<MmapRaw>,
-    warm: Vec<u64>,
-    cold: Vec<u64>,
+    blocks: Share,
+    /// How much has become free since the last search for free pages.
+    untrimmed_bytes: usize,
 }
 
 impl Pool {
+    /// No block is larger.
+    pub const MAX_BLOCK_BYTES: usize = REGION_BYTES;
+
     /// Maps nothing until the first block is asked for.
     pub fn new(budget_bytes: usize) -> Arc<Self> {
+        let used = Total::default();
         Arc::new(Self {
             budget_bytes,
-            used_bytes: AtomicUsize::new(0),
             space: Mutex::new(Space {
                 buddy: Buddy::new(REGION_ORDER),
                 regions: Regions::default(),
+                blocks: used.share(),
+                untrimmed_bytes: 0,
             }),
+            used,
         })
     }
 
@@ -58,20 +59,32 @@ impl Pool {
         self.budget_bytes
     }
 
-    /// The size of all live blocks.
+    /// The size of all live blocks and of all charges.
+    #[inline]
     pub fn used_bytes(&self) -> usize {
-        self.used_bytes.load(Ordering::Relaxed)
+        self.used.bytes()
+    }
+
+    /// Counts memory that was taken elsewhere, on the Rust heap, as used.
+    pub fn charge(&self) -> Share {
+        self.used.share()
     }
 
     /// A block of at least `len` bytes, with arbitrary contents.
     ///
     /// # Panics
-    /// If `len` is over 2 MiB.
+    /// If `len` is over [`Self::MAX_BLOCK_BYTES`].
     pub fn allocate(self: &Arc<Self>, len: usize) -> Result<Block, Error> {
         let order = order_for(len);
-        let Space { buddy, regions } = &mut *self.space.lock();
-        let address = buddy.allocate(order, || regions.take())?;
-        self.used_bytes.fetch_add(1 << order, Ordering::Relaxed);
+        let space = &mut *self.space.lock();
+        let address = space.buddy.allocate(order, || {
+            space.untrimmed_bytes += REGION_BYTES;
+            space.regions.take()
+        })?;
+        space.blocks.add(1 << order);
+        space.regions.note_use(address, 1 << order);
+        asan::set_accessible(address as usize, 1 << order, true);
+        self.trim(space);
         Ok(Block {
             address: address as usize,
             len: 1 << order,
@@ -80,58 +93,37 @@ impl Pool {
     }
 
     fn free(&self, address: usize, len: usize) {
-        let Space { buddy, regions } = &mut *self.space.lock();
-        if let Some(region) = buddy.free(address as u64, len.ilog2()) {
-            regions.give_back(region);
-        }
-        self.used_bytes.fetch_sub(len, Ordering::Relaxed);
-    }
-}
-
-impl Regions {
-    fn take(&mut self) -> Result<u64, Error> {
-        loop {
-            if let Some(region) = self.warm.pop().or_else(|| self.cold.pop()) {
-                return Ok(region);
-            }
-            self.map_arena()?;
+        let space = &mut *self.space.lock();
+        space.blocks.subtract(len);
+        space.untrimmed_bytes += len;
+        asan::set_accessible(address, len, false);
+        if let Some(region) = space.buddy.free(address as u64, len.ilog2()) {
+            // SAFETY: the allocator returns a region only when all of it is free.
+            unsafe { space.regions.give_back(region) };
         }
     }
 
-    fn map_arena(&mut self) -> Result<(), Error> {
-        // The extra region leaves room to align the others.
-        let len = (REGIONS_PER_ARENA + 1) * REGION_BYTES;
-        let arena = MmapRaw::from(MmapMut::map_anon(len).map_err(Error::Memory)?);
-        #[cfg(target_os = "linux")]
-        if let Err(error) = arena.advise(memmap2::Advice::HugePage) {
-            log::debug!("Transparent huge pages are not available: {error}");
-        }
-        let start = arena.as_mut_ptr().expose_provenance();
-        let first = start.next_multiple_of(REGION_BYTES);
-        let regions = (0..REGIONS_PER_ARENA).map(|i| (first + i * REGION_BYTES) as u64);
-        self.cold.extend(regions.rev());
-        self.arenas.push(arena);
-        Ok(())
-    }
-
-    fn give_back(&mut self, region: u64) {
-        if self.warm.len() < WARM_REGIONS {
-            self.warm.push(region);
+    /// Gives free pages back to the system if they would take the process past the budget, as
+    /// they do once small blocks have replaced large ones, or charges have grown.
+    fn trim(&self, space: &mut Space) {
+        let charged_bytes = self.used_bytes().saturating_sub(space.blocks.bytes());
+        let allowed_bytes = self.budget_bytes.saturating_sub(charged_bytes);
+        let Space { buddy, regions, .. } = space;
+        if space.untrimmed_bytes < TRIM_AFTER_BYTES
+            || regions.resident_bytes() <= allowed_bytes + self.budget_bytes / SLACK_DIVISOR
+        {
             return;
         }
-        let home = self.arenas.iter().find_map(|arena| {
-            let offset = (region as usize).checked_sub(arena.as_ptr().addr())?;
-            (offset < arena.len()).then_some((arena, offset))
-        });
-        let (arena, offset) = home.expect("every region lies in an arena");
-        // SAFETY: the whole region is free, so no reference sees its bytes turn to zero.
-        let advised = unsafe {
-            arena.unchecked_advise_range(UncheckedAdvice::DontNeed, offset, REGION_BYTES)
-        };
-        if let Err(error) = advised {
-            log::debug!("Free native memory stays resident: {error}");
+        regions.release_warm();
+        let mut releases = 0;
+        for (address, order) in buddy.free_blocks(rustix::param::page_size().ilog2()) {
+            if regions.resident_bytes() <= allowed_bytes || releases == MAX_RELEASES_PER_TRIM {
+                break;
+            }
+            // SAFETY: the block is free, and is aligned to its size, which is at least a page.
+            releases += usize::from(unsafe { regions.release(address, 1 << order) });
         }
-        self.cold.push(region);
+        space.untrimmed_bytes = 0;
     }
 }
 
@@ -186,7 +178,7 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        self.pool.free(self.address, self.len);
+        contain("freeing memory", || self.pool.free(self.address, self.len));
     }
 }
 
@@ -220,7 +212,7 @@ mod tests {
     #[test]
     #[cfg(target_os = "linux")]
     fn free_regions_return_to_the_system() {
-        let pool = Pool::new(0);
+        let pool = Pool::new(10 * REGION_BYTES);
         let allocate_ten = || (0..10).map(|_| pool.allocate(REGION_BYTES).unwrap());
         let mut blocks: Vec<_> = allocate_ten().collect();
         blocks.iter_mut().for_each(|block| block.bytes_mut()[0] = 1);
@@ -228,6 +220,27 @@ mod tests {
 
         let blocks: Vec<_> = allocate_ten().collect();
         let kept = blocks.iter().filter(|block| block.bytes()[0] == 1).count();
-        assert_eq!(kept, WARM_REGIONS);
+        assert_eq!(kept, crate::regions::WARM_REGIONS);
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn free_pages_between_blocks_return_when_a_charge_needs_the_room() {
+        const BLOCK_BYTES: usize = 64 << 10;
+        for (charged_bytes, most_kept) in [(0, 96), (3 << 20, 48)] {
+            let pool = Pool::new(128 * BLOCK_BYTES);
+            let allocate = |count| (0..count).map(|_| pool.allocate(BLOCK_BYTES).unwrap());
+            let mut blocks: Vec<_> = allocate(128).collect();
+            blocks.iter_mut().for_each(|it| it.bytes_mut().fill(1));
+            let left: Vec<_> = blocks.into_iter().step_by(4).collect();
+            let mut charge = pool.charge();
+            charge.set(charged_bytes);
+
+            let again: Vec<_> = allocate(96).collect();
+
+            let kept = again.iter().filter(|it| it.bytes()[0] == 1).count();
+            assert!(kept <= most_kept && kept > most_kept / 2, "{kept}");
+            assert!(left.iter().all(|it| it.bytes() == [1; BLOCK_BYTES]));
+        }
     }
 }

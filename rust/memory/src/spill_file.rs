@@ -1,119 +1,126 @@
-//! One scratch file: written with `pwrite`, read through a read-only mapping.
+//! One scratch file: written with `pwrite`, read through a read-only mapping or with `pread`.
 //!
 //! Writing through the mapping would turn a full disk into a SIGBUS; `pwrite` makes it an error.
 
-use std::fs::{self, File};
-use std::io;
-use std::os::unix::fs::FileExt;
+use std::io::{self, ErrorKind};
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use memmap2::{MmapOptions, MmapRaw};
-use tempfile::NamedTempFile;
+use crate::{Disk, DiskFile, Error, FileAccess, Mapping, SpillOptions, contain};
 
-use crate::Error;
-
-const PREFIX: &str = "spillway-";
-const SUFFIX: &str = ".spill";
-
-/// Deletes the spill files in `dir` that no process has locked: those of killed ones. Should one
-/// be caught between its creation and its lock, it goes on working without a name.
-pub(crate) fn remove_orphans(dir: &Path) {
-    for path in fs::read_dir(dir)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-    {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if name.starts_with(PREFIX)
-            && name.ends_with(SUFFIX)
-            && path.is_file()
-            && File::open(&path).is_ok_and(|file| file.try_lock().is_ok())
-            && fs::remove_file(&path).is_ok()
-        {
-            log::info!(
-                "Deleted {}, which an ended process had left behind",
-                path.display()
-            );
-        }
-    }
-}
-
-/// Readable by its owner alone, locked while it is in use, and deleted when dropped.
+/// Deleted when dropped.
 pub(crate) struct SpillFile {
     /// Covers the file's largest size. The file grows under it and is never truncated.
-    mapping: MmapRaw,
-    file: NamedTempFile,
+    mapping: Option<Mapping>,
+    file: DiskFile,
+    unlinked: AtomicBool,
+    disk: Arc<dyn Disk>,
 }
 
 impl SpillFile {
-    pub(crate) fn create(dir: &Path, max_len: usize) -> Result<Self, Error> {
-        let file = tempfile::Builder::new()
-            .prefix(PREFIX)
-            .suffix(SUFFIX)
-            .rand_bytes(12)
-            .tempfile_in(dir)
-            .map_err(|source| failure("create", dir, source))?;
-        if let Err(error) = file.as_file().try_lock() {
-            log::debug!("A spill file cannot be marked as in use: {error}");
+    pub(crate) fn create(
+        options: &SpillOptions,
+        dir: &Path,
+        max_len: usize,
+    ) -> Result<Self, Error> {
+        let created = options.disk.create(dir);
+        let mut this = Self {
+            mapping: None,
+            file: created.map_err(|source| Error::file("create", dir, source))?,
+            unlinked: AtomicBool::new(false),
+            disk: Arc::clone(&options.disk),
+        };
+        if options.access == FileAccess::Mapped {
+            let mapped = this.disk.map(&this.file, max_len);
+            this.mapping = Some(mapped.map_err(|source| Error::Map {
+                dir: dir.to_owned(),
+                source,
+            })?);
         }
-        let mapping = MmapOptions::new()
-            .len(max_len)
-            .map_raw_read_only(file.as_file())
-            .map_err(|source| failure("map", dir, source))?;
-        Ok(Self { mapping, file })
+        Ok(this)
     }
 
     pub(crate) fn write(&self, offset: u64, bytes: &[u8]) -> Result<(), Error> {
-        let written = self.file.as_file().write_all_at(bytes, offset);
-        written.map_err(|source| failure("write", self.dir(), source))
+        let write = |done| {
+            self.disk
+                .write(&self.file, offset + done as u64, &bytes[done..])
+        };
+        transfer(bytes.len(), ErrorKind::WriteZero, write)
+            .map_err(|source| Error::file("write", self.dir(), source))
     }
 
     pub(crate) fn read(&self, offset: u64, into: &mut [u8]) -> Result<(), Error> {
-        let read = self.file.as_file().read_exact_at(into, offset);
-        read.map_err(|source| failure("read", self.dir(), source))
+        let len = into.len();
+        let read = |done| {
+            self.disk
+                .read(&self.file, offset + done as u64, &mut into[done..])
+        };
+        transfer(len, ErrorKind::UnexpectedEof, read)
+            .map_err(|source| Error::file("read", self.dir(), source))
+    }
+
+    pub(crate) fn sync(&self, offset: u64, len: u64) -> io::Result<()> {
+        let sync = |_| self.disk.sync(&self.file, offset, len).map(|()| 1);
+        transfer(1, ErrorKind::Other, sync)
     }
 
     /// The address of the file's first byte. Only ranges that have been written may be read.
-    pub(crate) fn mapped_at(&self) -> usize {
-        self.mapping.as_ptr().expose_provenance()
+    pub(crate) fn mapped_at(&self) -> Option<usize> {
+        self.mapping.as_ref().map(Mapping::address)
     }
 
     /// Gives a range's disk space back. Where that cannot be done, the space waits for reuse.
     pub(crate) fn punch(&self, offset: u64, len: u64) {
-        if let Err(error) = punch_hole(self.file.as_file(), offset, len) {
+        let punch = || self.disk.punch(&self.file, offset, len);
+        if let Some(Err(error)) = contain("freeing disk space", punch) {
             log::debug!("Free space in a spill file stays allocated: {error}");
         }
     }
 
     /// Takes the file out of its directory ahead of the drop, which frees its space.
     pub(crate) fn unlink(&self) {
-        if let Err(error) = fs::remove_file(self.file.path()) {
-            log::debug!("An empty spill file could not be deleted: {error}");
+        if self.unlinked.swap(true, Ordering::Relaxed) {
+            return;
+        }
+        let attempt = || match contain("deleting a spill file", || self.disk.unlink(&self.file)) {
+            Some(Err(error)) if error.kind() == ErrorKind::NotFound => Ok(()),
+            outcome => outcome.unwrap_or(Err(ErrorKind::Other.into())),
+        };
+        if let Err(error) = attempt().or_else(|_| attempt()) {
+            log::warn!(
+                "A spill file in {} could not be deleted: {error}. The next task that starts \
+                 there will try again.",
+                self.dir().display()
+            );
         }
     }
 
-    fn dir(&self) -> &Path {
-        self.file.path().parent().unwrap_or(self.file.path())
+    pub(crate) fn dir(&self) -> &Path {
+        self.file.dir()
     }
 }
 
-fn failure(action: &'static str, dir: &Path, source: io::Error) -> Error {
-    Error::File {
-        action,
-        dir: dir.to_owned(),
-        source,
+impl Drop for SpillFile {
+    fn drop(&mut self) {
+        self.unlink();
     }
 }
 
-#[cfg(target_os = "linux")]
-fn punch_hole(file: &File, offset: u64, len: u64) -> io::Result<()> {
-    use rustix::fs::{FallocateFlags, fallocate};
-    let flags = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
-    Ok(fallocate(file, flags, offset, len)?)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn punch_hole(_: &File, _: u64, _: u64) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
+/// Repeats `step`, which is told how much has been done, until it has done `len` in all.
+fn transfer(
+    len: usize,
+    no_progress: ErrorKind,
+    mut step: impl FnMut(usize) -> io::Result<usize>,
+) -> io::Result<()> {
+    let mut done = 0;
+    while done < len {
+        match step(done) {
+            Ok(0) => return Err(no_progress.into()),
+            Ok(more) => done += more,
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
 }

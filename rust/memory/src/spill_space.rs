@@ -1,42 +1,59 @@
-//! Space in a few large spill files, handed out as immutable blocks.
-#![allow(unsafe_code)]
+//! Space in a few large spill files, handed out as blocks.
 
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::{ptr, slice};
-
-use parking_lot::Mutex;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use crate::buddy::order_for;
-use crate::file_set::{FILE_ORDER, FileSet, offset_of};
-use crate::spill_file::{self, SpillFile};
-use crate::trimmer::Trimmer;
-use crate::{DiskQuota, Error};
+use crate::file_block::Lease;
+use crate::file_set::FILE_ORDER;
+use crate::spill_file::SpillFile;
+use crate::upkeep::Upkeep;
+use crate::worker::Worker;
+use crate::{Error, FileBlock, SpillOptions, disk};
+
+/// A directory that was full comes last for this many blocks.
+const FULL_DIR_REST_TURNS: usize = 256;
+/// A long write is cut up, so that it cannot pass the bound on unwritten pages by more than this.
+const MAX_WRITE_BYTES: usize = 1 << 20;
 
 /// The spill files of one store. A file is created when needed and deleted when it is empty.
 pub struct SpillSpace {
-    used_bytes: AtomicU64,
-    files: Arc<Mutex<FileSet>>,
-    trimmer: Trimmer,
+    pub(crate) used_bytes: AtomicU64,
+    /// Counts blocks. The directories take them in turn.
+    turn: AtomicUsize,
+    /// For each directory, zero if it has never been full.
+    rests_until_turn: Vec<AtomicUsize>,
+    upkeep: Arc<Upkeep>,
+    worker: Worker,
 }
 
 impl SpillSpace {
-    /// New files take the directories in turn. Fails unless a file can be made in each of them.
+    /// Fails unless a file can be made in each directory, or at least in one if others are full.
     /// Spill files that killed processes left there are deleted.
     ///
     /// # Panics
-    /// If `dirs` is empty.
-    pub fn new(dirs: Vec<PathBuf>, quota: DiskQuota) -> Result<Arc<Self>, Error> {
-        assert!(!dirs.is_empty(), "spill files need a directory");
-        for dir in &dirs {
-            spill_file::remove_orphans(dir);
-            SpillFile::create(dir, 1)?;
+    /// If there is no directory.
+    pub fn new(options: &SpillOptions) -> Result<Arc<Self>, Error> {
+        assert!(!options.dirs.is_empty(), "spill files need a directory");
+        let mut full_dirs = 0;
+        for dir in &options.dirs {
+            disk::remove_orphans(dir);
+            if let Err(error) = SpillFile::create(options, dir, 1) {
+                full_dirs += 1;
+                if !error.is_disk_full() || full_dirs == options.dirs.len() {
+                    return Err(error);
+                }
+            }
+            if options.disk.is_memory(dir) {
+                options.quota.usage.report_dir_in_memory(dir);
+            }
         }
         Ok(Arc::new(Self {
             used_bytes: AtomicU64::new(0),
-            files: Arc::new(Mutex::new(FileSet::new(dirs, quota))),
-            trimmer: Trimmer::default(),
+            turn: AtomicUsize::new(0),
+            rests_until_turn: options.dirs.iter().map(|_| AtomicUsize::new(0)).collect(),
+            upkeep: Arc::new(Upkeep::new(options)),
+            worker: Worker::default(),
         }))
     }
 
@@ -45,79 +62,82 @@ impl SpillSpace {
         self.used_bytes.load(Ordering::Relaxed)
     }
 
-    /// Copies `bytes` to a file. On failure nothing stays allocated.
+    /// Fails once written bytes may have been lost. Every write and every `pread` checks this; who
+    /// reads through the mapping must do so before relying on what was read.
+    pub fn check(&self) -> Result<(), Error> {
+        self.upkeep.check()
+    }
+
+    /// Copies `bytes` to a file, in another directory if one is full. On failure nothing stays
+    /// allocated.
     pub fn write(self: &Arc<Self>, bytes: &[u8]) -> Result<FileBlock, Error> {
         let (len, limit) = (bytes.len(), 1 << FILE_ORDER);
         if len > limit {
             return Err(Error::TooLarge { len, limit });
         }
-        let (file, address) = self.files.lock().allocate(order_for(len))?;
-        self.used_bytes.fetch_add(len as u64, Ordering::Relaxed);
-        let lease = Lease {
-            file,
-            address,
-            len,
-            space: Arc::clone(self),
-        };
-        lease.file.write(offset_of(address), bytes)?;
-        let start = lease.file.mapped_at() + offset_of(address) as usize;
-        Ok(FileBlock {
-            start,
-            len,
-            lease: Arc::new(lease),
-        })
-    }
-
-    fn free(&self, address: u64, len: usize) {
-        self.used_bytes.fetch_sub(len as u64, Ordering::Relaxed);
-        let mut files = self.files.lock();
-        files.free(address, order_for(len));
-        let needs_trimming = files.needs_trimming();
-        drop(files);
-        if needs_trimming {
-            self.trimmer.wake(&self.files);
+        let turn = self.turn.fetch_add(1, Ordering::Relaxed);
+        let rests = &self.rests_until_turn;
+        let mut dirs: Vec<_> = (0..rests.len()).collect();
+        dirs.rotate_left(turn % rests.len());
+        dirs.sort_by_cached_key(|&dir| rests[dir].load(Ordering::Relaxed) > turn);
+        let last = dirs.pop().expect("there is a directory");
+        for dir in dirs {
+            match self.write_in(dir, bytes) {
+                Err(error) if error.is_disk_full() => {
+                    if rests[dir].swap(turn + FULL_DIR_REST_TURNS, Ordering::Relaxed) == 0 {
+                        log::warn!("Spilling goes on in the other directories: {error}.");
+                    }
+                }
+                // Another directory may have spare blocks to give up.
+                Err(Error::Quota { .. }) => {}
+                outcome => return outcome,
+            }
         }
-    }
-}
-
-/// Bytes in a spill file. They never change, and their space is reused only after the last clone
-/// has been dropped.
-#[derive(Clone)]
-pub struct FileBlock {
-    /// Where the bytes are mapped. It is kept here so that a read follows no other pointer.
-    start: usize,
-    len: usize,
-    lease: Arc<Lease>,
-}
-
-impl FileBlock {
-    /// The bytes, through the mapping: for reading a record or two.
-    #[inline]
-    pub fn mapped(&self) -> &[u8] {
-        // SAFETY: `SpillSpace::write` returns a block only after writing all of it. The lease keeps
-        // the file mapped, and keeps the range from being written or punched again.
-        unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(self.start), self.len) }
+        self.write_in(last, bytes)
     }
 
-    /// A copy of the bytes, through `pread`: for scans, which would fault page by page.
-    pub fn read(&self) -> Result<Vec<u8>, Error> {
-        let mut bytes = vec![0; self.len];
-        self.lease
-            .file
-            .read(offset_of(self.lease.address), &mut bytes)?;
-        Ok(bytes)
+    fn write_in(self: &Arc<Self>, dir: usize, bytes: &[u8]) -> Result<FileBlock, Error> {
+        let order = order_for(bytes.len());
+        let (file, address) = self.upkeep.sets[dir].lock().allocate(order)?;
+        FileBlock::new(Lease::new(self, dir, file, address, order), bytes)
     }
-}
 
-struct Lease {
-    file: Arc<SpillFile>,
-    address: u64,
-    len: usize,
-    space: Arc<SpillSpace>,
-}
+    /// Writes to a range that the caller has leased.
+    pub(crate) fn fill(
+        &self,
+        file: &Arc<SpillFile>,
+        mut offset: u64,
+        bytes: &[u8],
+    ) -> Result<(), Error> {
+        for piece in bytes.chunks(MAX_WRITE_BYTES) {
+            // Doing the work, instead of waiting for the thread, cannot hang if that has failed.
+            while self.upkeep.unwritten.lock().is_far_ahead() {
+                self.upkeep.write_back();
+            }
+            self.check()?;
+            file.write(offset, piece)?;
+            let mut unwritten = self.upkeep.unwritten.lock();
+            unwritten.add(file, offset, piece.len());
+            let wants_write_back = unwritten.wants_write_back();
+            drop(unwritten);
+            if wants_write_back {
+                self.worker.wake(&self.upkeep);
+            }
+            offset += piece.len() as u64;
+        }
+        Ok(())
+    }
 
-impl Drop for Lease {
-    fn drop(&mut self) {
-        self.space.free(self.address, self.len);
+    /// Never panics.
+    pub(crate) fn free(&self, dir: usize, address: u64, order: u32) {
+        self.upkeep.unattended(|| {
+            let mut set = self.upkeep.sets[dir].lock();
+            set.free(address, order);
+            let needs_trimming = set.needs_trimming();
+            drop(set);
+            if needs_trimming {
+                self.worker.wake(&self.upkeep);
+            }
+        });
     }
 }

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use spillway_memory::{DiskQuota, Error, SpillSpace};
+use spillway_memory::{DiskQuota, Error, SpillOptions, SpillSpace};
 
 fn space_in(dir: &Path, quota: DiskQuota) -> Arc<SpillSpace> {
-    SpillSpace::new(vec![dir.to_owned()], quota).unwrap()
+    SpillSpace::new(&SpillOptions::new(vec![dir.to_owned()], quota)).unwrap()
 }
 
 fn files_in(dir: &Path) -> Vec<fs::Metadata> {
@@ -39,7 +39,7 @@ fn blocks_keep_their_bytes_while_neighbours_are_freed_and_reused() {
     let held: usize = blocks.iter().map(|(_, bytes)| bytes.len()).sum();
     assert_eq!(space.used_bytes(), held as u64);
     for (block, bytes) in blocks {
-        assert!(block.mapped() == bytes && block.read().unwrap() == bytes);
+        assert!(block.mapped() == Some(&bytes) && block.read().unwrap() == bytes);
     }
     drop(space);
     assert!(files_in(dir.path()).is_empty());
@@ -91,7 +91,9 @@ fn spaces_share_a_quota_and_a_refused_write_takes_none_of_it() {
 fn a_missing_directory_is_named_at_once() {
     let dir = tempfile::tempdir().unwrap();
     let dirs = vec![dir.path().to_owned(), dir.path().join("absent")];
-    let error = SpillSpace::new(dirs, DiskQuota::new(0)).err().unwrap();
+    let error = SpillSpace::new(&SpillOptions::new(dirs, DiskQuota::new(0)))
+        .err()
+        .unwrap();
     let message = error.to_string();
     assert!(message.contains("absent"), "{message}");
     assert!(
@@ -126,4 +128,34 @@ fn files_of_killed_processes_go_and_all_others_stay() {
 
     assert!(!orphan.exists() && other.exists());
     assert_eq!(files_in(dir.path()).len(), 2);
+}
+
+#[test]
+fn a_block_grows_and_its_clones_keep_their_bytes() {
+    let dir = tempfile::tempdir().unwrap();
+    let space = space_in(dir.path(), DiskQuota::new(u64::MAX));
+    let mut rng = fastrand::Rng::with_seed(3);
+    let mut blocks = vec![(space.write(b"start").unwrap(), b"start".to_vec())];
+    for _ in 0..500 {
+        let among = blocks.len().saturating_sub(3)..blocks.len();
+        let (mut block, mut bytes) = blocks[rng.usize(among)].clone();
+        let more = vec![rng.u8(..); rng.usize(1..100)];
+        block.append(&more).unwrap();
+        bytes.extend(more);
+        blocks.push((block, bytes));
+    }
+    for (block, bytes) in blocks {
+        assert!(block.mapped() == Some(&bytes));
+    }
+    assert_eq!(space.used_bytes(), 0);
+}
+
+#[test]
+fn the_local_disk_takes_write_back() {
+    let dir = tempfile::tempdir().unwrap();
+    let mut options = SpillOptions::new(vec![dir.path().to_owned()], DiskQuota::new(u64::MAX));
+    options.max_unwritten_bytes = 0;
+    let space = SpillSpace::new(&options).unwrap();
+    let blocks = [1, 2, 3].map(|mark| space.write(&[mark; 5000]).unwrap());
+    assert!(blocks[0].read().unwrap() == [1; 5000]);
 }

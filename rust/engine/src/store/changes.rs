@@ -46,7 +46,7 @@ impl Store {
     /// Drops a log that has outgrown the live state, since a full checkpoint is then the cheaper.
     pub fn bound_log(&self, live_bytes: u64) -> Result<(), Error> {
         self.with_table(|table| {
-            if table.deletions().bytes() > live_bytes + LOG_ALLOWANCE_BYTES {
+            if table.deletions().bytes() as u64 > live_bytes + LOG_ALLOWANCE_BYTES {
                 let next = table.epoch() + 1;
                 table.deletions().restart(next);
             }
@@ -77,7 +77,7 @@ impl Store {
         records: &[u8],
     ) -> Result<(), Error> {
         self.write_all(id, records, |table, key, _| {
-            table.remove(id, key);
+            table.remove(id, key)?;
             directory.map_or(Ok(()), |state| {
                 directory::unlist(table, PartitionId { state, ..id }, key)
             })

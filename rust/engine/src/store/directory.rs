@@ -38,8 +38,7 @@ impl Store {
                     count += 1;
                 }
                 key.starts_with(map) && count < limit && keys.len() < MAX_BYTES
-            });
-            Ok(())
+            })
         })?;
         Ok(keys)
     }

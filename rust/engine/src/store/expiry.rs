@@ -57,7 +57,7 @@ pub(super) fn sweep(
         let is_unsettled = match (layout, value) {
             (Layout::Value, _) => {
                 if is_expired(value) {
-                    table.remove(id, key);
+                    table.remove(id, key)?;
                 }
                 false
             }
@@ -94,8 +94,7 @@ fn shorten_map(
         batch::push(&mut map, map_key, element);
     }
     if map == [WHOLE] {
-        table.remove(id, key);
-        return Ok(());
+        return table.remove(id, key);
     }
     table.put(id, key, &map, None)
 }

@@ -1,120 +1,50 @@
-//! A run of records that is allocated, moved to a file and freed as one.
+//! A run of records that is addressed, cleaned and freed as one.
+//!
+//! Its first records may be in a file while the rest are in a *buffer* in memory. A move to the
+//! file appends the buffer there, and changes no address.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
-use spillway_memory::{Block, FileBlock, SpillSpace};
+use spillway_memory::{Block, FileBlock, Pool, Share, SpillSpace};
 
-use super::queue::Ticket;
-use super::record::{self, Entry, Record};
-use super::{Epoch, Error, batch};
+use super::liveness::{DeadSet, Liveness};
+use super::queue::{self, Ticket};
+use super::record::{Entry, Record};
+use super::{Epoch, Error};
 
-/// Every record starts within this many bytes of its extent's start.
+/// Only an extent of a single record is longer.
 pub(super) const FULL_EXTENT_BYTES: usize = 1 << 18;
-
-/// Where a record is, within its partition.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Address {
-    pub extent: usize,
-    pub offset: usize,
-}
-
-impl Address {
-    const EXTENT_BITS: u32 = 18;
-    const OFFSET_BITS: u32 = (FULL_EXTENT_BYTES / record::ALIGN).ilog2();
-    pub const BITS: u32 = Self::EXTENT_BITS + Self::OFFSET_BITS;
-    pub const MAX_EXTENTS: usize = 1 << Self::EXTENT_BITS;
-
-    #[inline]
-    pub fn to_bits(self) -> u64 {
-        ((self.extent << Self::OFFSET_BITS) | (self.offset / record::ALIGN)) as u64
-    }
-
-    /// Ignores the bits above [`Self::BITS`].
-    #[inline]
-    pub fn from_bits(bits: u64) -> Self {
-        Self {
-            extent: (bits >> Self::OFFSET_BITS) as usize % Self::MAX_EXTENTS,
-            offset: bits as usize % (1 << Self::OFFSET_BITS) * record::ALIGN,
-        }
-    }
-}
-
-/// Which records of an extent are dead, by ordinal. A view shares it until the next death.
-#[derive(Clone, Default)]
-struct DeadSet(Option<Arc<[u64]>>);
-
-impl DeadSet {
-    fn contains(&self, ordinal: u16) -> bool {
-        let word = self
-            .0
-            .as_ref()
-            .and_then(|words| words.get(usize::from(ordinal / 64)));
-        word.is_some_and(|word| word >> (ordinal % 64) & 1 == 1)
-    }
-
-    #[inline]
-    fn insert(&mut self, ordinal: u16, records: u16) {
-        let word = usize::from(ordinal / 64);
-        let words = match &mut self.0 {
-            Some(words) if word < words.len() => words,
-            short => {
-                let mut words = short.as_deref().unwrap_or_default().to_vec();
-                words.resize(usize::from(records).div_ceil(64), 0);
-                short.insert(words.into())
-            }
-        };
-        Arc::make_mut(words)[word] |= 1 << (ordinal % 64);
-    }
-}
-
-/// Which bytes of an extent were live records at one moment.
-#[derive(Clone)]
-pub(super) struct Liveness {
-    len: usize,
-    dead: DeadSet,
-}
-
-impl Liveness {
-    /// The live records in `bytes`, a copy of the extent, each with its offset.
-    pub fn records<'a>(&self, bytes: &'a [u8]) -> impl Iterator<Item = (usize, Record<'a>)> {
-        Record::all(&bytes[..self.len]).filter(|(_, record)| !self.dead.contains(record.ordinal))
-    }
-
-    /// Those that have changed in the epoch `since` or later.
-    pub fn batch(&self, bytes: &[u8], since: Epoch) -> Vec<u8> {
-        let mut batch = Vec::with_capacity(self.len);
-        for (_, Record { entry, .. }) in self.records(bytes) {
-            if entry.stamp.epoch() >= since {
-                batch::push(&mut batch, entry.key, entry.value);
-            }
-        }
-        batch
-    }
-}
+/// The first `pread` of a record takes twice the extent's average, within these bounds.
+const MIN_FETCH_BYTES: usize = 256;
+pub(super) const MAX_FETCH_BYTES: usize = 64 << 10;
 
 /// An extent's bytes, detached from the store so that a file can be read without its lock.
-pub(super) enum Contents {
-    Copied(Vec<u8>),
-    InFile(FileBlock),
+pub(super) struct Contents {
+    filed: Option<FileBlock>,
+    buffered: Vec<u8>,
 }
 
 impl Contents {
     pub fn read(self) -> Result<Vec<u8>, Error> {
-        match self {
-            Self::Copied(bytes) => Ok(bytes),
-            Self::InFile(block) => Ok(block.read()?),
-        }
+        let Some(filed) = self.filed else {
+            return Ok(self.buffered);
+        };
+        let mut bytes = vec![0; filed.len() + self.buffered.len()];
+        let (first, rest) = bytes.split_at_mut(filed.len());
+        filed.read_at(0, first)?;
+        rest.copy_from_slice(&self.buffered);
+        Ok(bytes)
     }
 }
 
-enum Body {
-    Memory(Block),
-    File(FileBlock),
-}
-
+#[derive(Default)]
 pub(super) struct Extent {
-    body: Body,
+    filed: Option<FileBlock>,
+    buffer: Option<Block>,
     dead: DeadSet,
+    /// Where the buffer starts.
+    filed_len: u32,
     len: u32,
     live_bytes: u32,
     /// The bytes before this offset belong to a view, and must not be overwritten.
@@ -125,41 +55,26 @@ pub(super) struct Extent {
     /// No record has changed later than this.
     pub newest_epoch: Epoch,
     /// Set by every access, and cleared when the extent is passed over for a move to a file.
-    pub referenced: bool,
-    pub resident_ticket: Option<Ticket>,
+    pub referenced: Cell<bool>,
+    pub buffered_ticket: Option<Ticket>,
     pub sparse_ticket: Option<Ticket>,
 }
 
 impl Extent {
-    pub fn in_memory(block: Block) -> Self {
-        Self::new(Body::Memory(block), 0, 0)
-    }
-
     /// An extent of one record that goes straight to a file.
     pub fn in_file(files: &Arc<SpillSpace>, entry: Entry<'_>) -> Result<Self, Error> {
         let mut bytes = vec![0; entry.size()];
         entry.write(&mut bytes, 0);
-        let body = Body::File(files.write(&bytes)?);
+        let len = bytes.len() as u32;
         Ok(Self {
-            newest_epoch: entry.stamp.epoch(),
-            ..Self::new(body, bytes.len() as u32, 1)
-        })
-    }
-
-    fn new(body: Body, len: u32, records: u16) -> Self {
-        Self {
-            body,
-            dead: DeadSet::default(),
+            filed: Some(files.write(&bytes)?),
+            filed_len: len,
             len,
             live_bytes: len,
-            frozen_len: 0,
-            pins: 0,
-            records,
-            newest_epoch: 0,
-            referenced: false,
-            resident_ticket: None,
-            sparse_ticket: None,
-        }
+            records: 1,
+            newest_epoch: entry.stamp.epoch(),
+            ..Self::default()
+        })
     }
 
     /// The bytes of all records, dead ones included.
@@ -167,13 +82,25 @@ impl Extent {
         self.len as usize
     }
 
-    /// The memory that the extent takes: none once it is in a file.
-    #[inline]
+    /// The size of the buffer.
     pub fn memory_bytes(&self) -> usize {
-        match &self.body {
-            Body::Memory(block) => block.bytes().len(),
-            Body::File(_) => 0,
-        }
+        self.buffer.as_ref().map_or(0, |block| block.bytes().len())
+    }
+
+    /// About what it takes of the Rust heap, besides itself. It is taken to be in one queue.
+    pub fn heap_bytes(&self) -> usize {
+        let file_bytes = self.filed.as_ref().map_or(0, |_| FileBlock::HEAP_BYTES);
+        file_bytes + self.dead.heap_bytes() + queue::MEMBER_BYTES
+    }
+
+    /// True if some of it is in a file, and all of it would fit a block.
+    pub fn is_loadable(&self) -> bool {
+        self.filed.is_some() && self.len() <= Pool::MAX_BLOCK_BYTES
+    }
+
+    #[inline]
+    pub fn is_in_memory(&self, offset: usize) -> bool {
+        offset >= self.filed_len as usize
     }
 
     pub fn is_dead(&self) -> bool {
@@ -188,35 +115,57 @@ impl Extent {
         self.pins > 0
     }
 
-    #[inline]
-    pub fn record(&self, offset: usize) -> Record<'_> {
-        Record::read(match &self.body {
-            Body::Memory(block) => &block.bytes()[offset..],
-            Body::File(block) => &block.mapped()[offset..],
+    /// The bytes from a record on, unless they have to be [fetched](Self::fetch).
+    #[inline(always)]
+    pub fn bytes_from(&self, offset: usize) -> Option<&[u8]> {
+        Some(match offset.checked_sub(self.filed_len as usize) {
+            Some(offset) => &self.buffer.as_ref()?.bytes()[offset..],
+            None => &self.filed.as_ref()?.mapped()?[offset..],
         })
+    }
+
+    #[inline(always)]
+    pub fn record(&self, offset: usize) -> Option<Record<'_>> {
+        Some(Record::read(self.bytes_from(offset)?))
+    }
+
+    /// Reads a record to the start of `into`, if it is in a file that is not mapped.
+    pub fn fetch(&self, offset: usize, into: &mut Vec<u8>) -> Result<(), Error> {
+        let (None, Some(filed)) = (self.bytes_from(offset), &self.filed) else {
+            return Ok(());
+        };
+        let average = self.len() / usize::from(self.records);
+        let guess = (2 * average).clamp(MIN_FETCH_BYTES, MAX_FETCH_BYTES);
+        let guess = guess.min(filed.len() - offset);
+        into.resize(guess, 0);
+        filed.read_at(offset, into)?;
+        let size = Record::size_of(into);
+        if size > guess {
+            into.resize(size, 0);
+            filed.read_at(offset + guess, &mut into[guess..])?;
+        }
+        Ok(())
     }
 
     /// Zero for a file, whose page may not be in memory.
     #[inline]
     pub fn first_byte(&self, offset: usize) -> u8 {
-        match &self.body {
-            Body::Memory(block) => block.bytes()[offset],
-            Body::File(_) => 0,
+        match (offset.checked_sub(self.filed_len as usize), &self.buffer) {
+            (Some(offset), Some(block)) => block.bytes()[offset],
+            _ => 0,
         }
     }
 
-    /// Returns the new record's offset, or nothing if the extent is full or in a file.
+    /// Returns the new record's offset, or nothing if the buffer or the extent has no room.
     #[inline]
     pub fn push(&mut self, entry: Entry<'_>) -> Option<usize> {
         let (offset, size) = (self.len(), entry.size());
-        let Body::Memory(block) = &mut self.body else {
-            return None;
-        };
-        if offset >= FULL_EXTENT_BYTES || self.records == u16::MAX {
+        if offset + size > FULL_EXTENT_BYTES && offset > 0 {
             return None;
         }
-        let room = block.bytes_mut().get_mut(offset..offset + size)?;
-        entry.write(room, self.records);
+        let start = offset - self.filed_len as usize;
+        let buffer = self.buffer.as_mut()?.bytes_mut();
+        entry.write(buffer.get_mut(start..start + size)?, self.records);
         self.newest_epoch = self.newest_epoch.max(entry.stamp.epoch());
         self.records += 1;
         self.len += size as u32;
@@ -224,14 +173,32 @@ impl Extent {
         Some(offset)
     }
 
+    /// Takes a buffer with room for `size` more, and of `wanted_bytes` if it can use that much.
+    pub fn grow(
+        &mut self,
+        size: usize,
+        wanted_bytes: usize,
+        pool: &Arc<Pool>,
+    ) -> Result<(), Error> {
+        let buffered = self.buffered();
+        let usable_bytes = wanted_bytes.min(FULL_EXTENT_BYTES - self.filed_len as usize);
+        let mut block = pool.allocate(usable_bytes.max(buffered.len() + size))?;
+        block.bytes_mut()[..buffered.len()].copy_from_slice(buffered);
+        self.buffer = Some(block);
+        Ok(())
+    }
+
     /// Replaces a record with one of the same size, unless it is in a file or a view holds it.
     #[inline]
     pub fn overwrite(&mut self, offset: usize, ordinal: u16, entry: Entry<'_>) -> bool {
-        match &mut self.body {
-            Body::Memory(block) if offset >= self.frozen_len as usize => {
-                entry.write(&mut block.bytes_mut()[offset..], ordinal);
+        match (
+            offset.checked_sub(self.filed_len as usize),
+            &mut self.buffer,
+        ) {
+            (Some(start), Some(block)) if offset >= self.frozen_len as usize => {
+                entry.write(&mut block.bytes_mut()[start..], ordinal);
                 self.newest_epoch = self.newest_epoch.max(entry.stamp.epoch());
-                self.referenced = true;
+                self.referenced.set(true);
                 true
             }
             _ => false,
@@ -239,14 +206,31 @@ impl Extent {
     }
 
     #[inline]
-    pub fn kill(&mut self, ordinal: u16, size: usize) {
-        self.dead.insert(ordinal, self.records);
+    pub fn kill(&mut self, ordinal: u16, size: usize, bookkeeping: &mut Share) {
+        self.dead.insert(ordinal, self.records, bookkeeping);
         self.live_bytes -= size as u32;
     }
 
     pub fn move_to_file(&mut self, files: &Arc<SpillSpace>) -> Result<(), Error> {
-        if let Body::Memory(block) = &self.body {
-            self.body = Body::File(files.write(&block.bytes()[..self.len()])?);
+        let Some(block) = &self.buffer else {
+            return Ok(());
+        };
+        let buffered = &block.bytes()[..(self.len - self.filed_len) as usize];
+        match &mut self.filed {
+            Some(filed) => filed.append(buffered)?,
+            None => self.filed = Some(files.write(buffered)?),
+        }
+        (self.buffer, self.filed_len) = (None, self.len);
+        Ok(())
+    }
+
+    pub fn load(&mut self, pool: &Arc<Pool>) -> Result<(), Error> {
+        if let Some(filed) = &self.filed {
+            let mut block = pool.allocate(self.len())?;
+            let (first, rest) = block.bytes_mut()[..self.len()].split_at_mut(filed.len());
+            filed.read_at(0, first)?;
+            rest.copy_from_slice(self.buffered());
+            (self.filed, self.buffer, self.filed_len) = (None, Some(block), 0);
         }
         Ok(())
     }
@@ -259,9 +243,9 @@ impl Extent {
     }
 
     pub fn contents(&self) -> Contents {
-        match &self.body {
-            Body::Memory(block) => Contents::Copied(block.bytes()[..self.len()].to_vec()),
-            Body::File(block) => Contents::InFile(block.clone()),
+        Contents {
+            filed: self.filed.clone(),
+            buffered: self.buffered().to_vec(),
         }
     }
 
@@ -275,5 +259,10 @@ impl Extent {
         if self.pins == 0 {
             self.frozen_len = 0;
         }
+    }
+
+    fn buffered(&self) -> &[u8] {
+        let len = (self.len - self.filed_len) as usize;
+        self.buffer.as_ref().map_or(&[], |it| &it.bytes()[..len])
     }
 }

@@ -1,10 +1,11 @@
 //! The store: serialized entries in managed memory and spill files.
 //!
 //! Entries are grouped into *partitions*, one per state and key group. A partition has a hash
-//! index and a set of *extents*, runs of records that start in memory and move to a file whole.
+//! index and a set of *extents*, runs of records that start in memory and move to files.
 //! One lock guards a store. The task thread takes it for each call; a reader of a [`View`] takes
 //! it once per extent.
 
+mod address;
 pub mod batch;
 mod changes;
 mod deletions;
@@ -12,8 +13,10 @@ mod directory;
 mod error;
 mod expiry;
 mod extent;
+mod hasher;
 mod id;
 mod index;
+mod liveness;
 mod page;
 mod partition;
 mod queue;
@@ -28,16 +31,14 @@ mod timers;
 mod varint;
 mod view;
 
-use std::hash::BuildHasher;
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use foldhash::quality::RandomState;
 use parking_lot::Mutex;
-use spillway_memory::{DiskQuota, SpillSpace};
+use spillway_memory::{SpillOptions, SpillSpace};
 
 pub use self::error::Error;
 pub use self::expiry::{Expired, Layout};
+use self::hasher::KeyHasher;
 pub use self::id::PartitionId;
 pub use self::row::Size;
 pub use self::slot_memory::SlotMemory;
@@ -45,6 +46,10 @@ use self::space::Space;
 pub use self::stamp::{Epoch, Stamp};
 use self::table::Table;
 pub use self::view::View;
+
+/// One call of [`Store::clean`] brings things back from files until it has reached one of these.
+const LOADS_PER_CALL: usize = 256;
+const LOADED_BYTES_PER_CALL: u64 = 512 << 10;
 
 /// The spilled state of one keyed backend. Clones share it.
 ///
@@ -66,28 +71,41 @@ pub struct Stats {
     pub loadable: Size,
     /// About how much the live records would add to a full checkpoint.
     pub snapshot_bytes: u64,
-    /// Index and extents in managed memory.
+    /// What counts against managed memory: index, extents, the log of deletions and their books.
     pub memory_bytes: u64,
+    /// The part of that which is the index.
+    pub index_bytes: u64,
+    /// The part which is books on the Rust heap.
+    pub bookkeeping_bytes: u64,
+    /// The index that has overflowed to files.
+    pub index_file_bytes: u64,
     /// Blocks in spill files, garbage included.
     pub file_bytes: u64,
     /// Reads that found their record in memory.
     pub memory_reads: u64,
-    /// Reads that found their record through a file's mapping.
+    /// Reads that found their record in a file.
     pub file_reads: u64,
 }
 
 impl Store {
     /// An empty store. Fails unless every directory takes a file.
-    pub fn open(
-        memory: &Arc<SlotMemory>,
-        dirs: Vec<PathBuf>,
-        quota: DiskQuota,
-    ) -> Result<Self, Error> {
-        Ok(Self::empty(memory, SpillSpace::new(dirs, quota)?))
+    pub fn open(memory: &Arc<SlotMemory>, options: &SpillOptions) -> Result<Self, Error> {
+        let files = SpillSpace::new(options)?;
+        Ok(Self::empty(memory, files, KeyHasher::random()))
     }
 
-    fn empty(memory: &Arc<SlotMemory>, files: Arc<SpillSpace>) -> Self {
-        let space = Space::new(Arc::clone(memory.pool()), Arc::clone(&files));
+    /// As [`Self::open`], but keys hash the same on every run, so that one can be replayed.
+    pub fn open_seeded(
+        memory: &Arc<SlotMemory>,
+        options: &SpillOptions,
+        seed: u64,
+    ) -> Result<Self, Error> {
+        let files = SpillSpace::new(options)?;
+        Ok(Self::empty(memory, files, KeyHasher::seeded(seed)))
+    }
+
+    fn empty(memory: &Arc<SlotMemory>, files: Arc<SpillSpace>, hasher: KeyHasher) -> Self {
+        let space = Space::new(memory, Arc::clone(&files), hasher);
         let table = Arc::new(Mutex::new(Table::new(space)));
         memory.add_tenant(&table);
         Self {
@@ -105,7 +123,7 @@ impl Store {
         key: &[u8],
         read: impl FnOnce(Found<'_>) -> T,
     ) -> Result<Option<T>, Error> {
-        self.with_table(|table| Ok(table.get(id, key).map(read)))
+        self.with_table(|table| Ok(table.get(id, key)?.map(read)))
     }
 
     /// Sets the key's value. That is a change, unless the bytes stay as they are or the entry
@@ -125,7 +143,7 @@ impl Store {
     #[inline]
     pub fn remove(&self, id: PartitionId, key: &[u8]) -> Result<u64, Error> {
         self.write(|table| {
-            table.remove(id, key);
+            table.remove(id, key)?;
             Ok(table.entries(id))
         })
     }
@@ -137,7 +155,7 @@ impl Store {
         // An error after the removal would lose the stamp, so the tidying comes first.
         self.with_table(|table| {
             self.tidy(table)?;
-            Ok((table.take(id, key), table.entries(id)))
+            Ok((table.take(id, key)?, table.entries(id)))
         })
     }
 
@@ -162,6 +180,7 @@ impl Store {
     /// zero it has only what changed in that epoch or later, and the deletions of those epochs
     /// that have ended, which must be [known](Self::changes_known_from).
     pub fn freeze(&self, states: &[u16], since: Epoch) -> Result<View, Error> {
+        self.files.check()?;
         self.with_table(|table| Ok(View::new(self.clone(), table, states, since)))
     }
 
@@ -181,18 +200,34 @@ impl Store {
         self.with_table(|table| Ok(table.loadable_partitions().collect()))
     }
 
-    /// Cleans one extent if garbage calls for it, and tells whether it did. Writes clean as they
-    /// go; this is for garbage that a view held while they ran.
+    /// Does one small step of idle work, and tells whether there was any.
+    ///
+    /// It cleans garbage that writes have not, because a view held it while they ran. Then, while
+    /// memory has room to spare, it brings back what is in files, until they are gone.
     pub fn clean(&self) -> Result<bool, Error> {
         self.with_table(|table| {
-            let cleaned = table.clean()?;
+            table.trim_scratch();
+            let (cleaned, mut loads) = (table.clean()?, 0);
+            let goal_bytes = self
+                .files
+                .used_bytes()
+                .saturating_sub(LOADED_BYTES_PER_CALL);
+            while !cleaned
+                && loads < LOADS_PER_CALL
+                && self.files.used_bytes() > goal_bytes
+                && table.load_one()?
+            {
+                loads += 1;
+            }
             self.memory.make_room(table)?;
-            Ok(cleaned)
+            Ok(cleaned || loads > 0)
         })
     }
 
-    /// The current figures.
+    /// The current figures. This and [`Self::freeze`] fail once the disk may have lost a write,
+    /// which a read through the mapping would not notice.
     pub fn stats(&self) -> Result<Stats, Error> {
+        self.files.check()?;
         self.with_table(|table| Ok(table.stats()))
     }
 
@@ -233,15 +268,4 @@ pub struct Found<'a> {
     pub value: &'a [u8],
     /// A hash of the key that is stable for the life of the store.
     pub key_hash: u64,
-}
-
-/// Hashes keys. It is seeded afresh for each store, so hashes must never be written out.
-#[derive(Default)]
-struct KeyHasher(RandomState);
-
-impl KeyHasher {
-    #[inline]
-    fn hash(&self, key: &[u8]) -> u64 {
-        self.0.hash_one(key)
-    }
 }

@@ -3,6 +3,9 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 
+/// About what a member of eight bytes takes, in nodes that are half full.
+pub(super) const MEMBER_BYTES: usize = 36;
+
 /// A member's place in a [`Queue`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Ticket(NonZeroU64);

@@ -57,7 +57,7 @@ pub(super) struct Record<'a> {
 
 impl<'a> Record<'a> {
     /// The record at the start of `bytes`.
-    #[inline]
+    #[inline(always)]
     pub fn read(bytes: &'a [u8]) -> Self {
         let &[low, high, stamp @ ..] = bytes.first_chunk::<FIXED_BYTES>().expect("a record");
         let (key_len, at) = varint::read(bytes, FIXED_BYTES);
@@ -70,6 +70,13 @@ impl<'a> Record<'a> {
             entry: Entry { key, value, stamp },
             size: end.next_multiple_of(ALIGN),
         }
+    }
+
+    /// The size of the record whose header is at the start of `bytes`.
+    pub fn size_of(bytes: &[u8]) -> usize {
+        let (key_len, at) = varint::read(bytes, FIXED_BYTES);
+        let (value_len, at) = varint::read(bytes, at);
+        (at + key_len + value_len).next_multiple_of(ALIGN)
     }
 
     /// All records in `bytes`, live or dead, each with its offset.

@@ -1,40 +1,58 @@
 //! A task slot's managed memory, and how its stores share it.
 
+use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
-use parking_lot::Mutex;
-use spillway_memory::Pool;
+use parking_lot::{Mutex, MutexGuard};
+use spillway_memory::{Pool, Share, Total, contain};
 
 use super::Error;
+use super::index::MAX_SEGMENT_BYTES;
 use super::table::Table;
 
 /// A write allocates first and makes room afterwards. This much is kept free for it.
 const MAX_HEADROOM_BYTES: usize = 1 << 20;
-/// A store keeps this much for its tails even when indexes have taken the whole budget. With
-/// less, every few records would cost a write to a file and an extent of their own.
-const MIN_RESIDENT_BYTES: u64 = 8 << 20;
+/// Records keep this much, or a sixteenth of the budget, however large the indexes are. With less,
+/// every few records would cost a write to a file.
+const MIN_RECORD_BYTES: usize = 8 << 20;
+/// An index keeps this fraction of its size in files for its overlays, even beyond the budget. So
+/// no merge writes more than this many times the memory that it frees.
+const MIN_OVERLAY_DIVISOR: usize = 128;
 
-/// The memory that all stores of one task slot draw from.
+/// The memory that all stores of one task slot draw from: for indexes, for records, and for the
+/// books on both.
 ///
-/// Indexes have first claim. When memory runs short, the store with the most extents in memory
-/// moves one to a file, whichever store it was that allocated.
+/// Indexes have first claim. When memory runs short, the store with the most records in memory
+/// moves some to a file, whichever store it was that allocated. Once records are down to their
+/// minimum, the same happens to indexes.
 pub struct SlotMemory {
     pool: Arc<Pool>,
+    /// The memory that moving records to files could free.
+    records: Total,
     full_at_bytes: usize,
-    min_resident_bytes: u64,
+    /// Things return from files only up to here. The gap to `full_at_bytes` keeps them from going
+    /// back and forth.
+    spare_below_bytes: usize,
+    min_record_bytes: usize,
     tenants: Mutex<Vec<Weak<Mutex<Table>>>>,
+    overflow_reported: AtomicBool,
     overdraft_reported: AtomicBool,
 }
 
 impl SlotMemory {
     /// Takes no memory until a store needs it.
     pub fn new(budget_bytes: usize) -> Arc<Self> {
+        let full_at_bytes = budget_bytes - MAX_HEADROOM_BYTES.min(budget_bytes / 8);
+        let min_record_bytes = MIN_RECORD_BYTES.min(budget_bytes / 16);
         Arc::new(Self {
             pool: Pool::new(budget_bytes),
-            full_at_bytes: budget_bytes - MAX_HEADROOM_BYTES.min(budget_bytes / 8),
-            min_resident_bytes: MIN_RESIDENT_BYTES.min(budget_bytes as u64 / 16),
+            records: Total::default(),
+            full_at_bytes,
+            spare_below_bytes: (full_at_bytes - min_record_bytes) / 4 * 3,
+            min_record_bytes,
             tenants: Mutex::default(),
+            overflow_reported: AtomicBool::new(false),
             overdraft_reported: AtomicBool::new(false),
         })
     }
@@ -48,55 +66,108 @@ impl SlotMemory {
         &self.pool
     }
 
+    pub(super) fn record_share(&self) -> Share {
+        self.records.share()
+    }
+
     pub(super) fn add_tenant(&self, table: &Arc<Mutex<Table>>) {
         let mut tenants = self.tenants.lock();
         tenants.retain(|tenant| tenant.strong_count() > 0);
         tenants.push(Arc::downgrade(table));
     }
 
-    /// Moves extents to files until the pool is inside its budget. The caller has locked `own`.
+    /// Whether there is room to spare even with this much more.
+    pub(super) fn has_room_for(&self, bytes: usize) -> bool {
+        self.used_bytes() + bytes <= self.spare_below_bytes
+    }
+
+    /// The same for a segment of an index, to which records would give way.
+    pub(super) fn has_room_for_segment(&self) -> bool {
+        self.used_bytes() + MAX_SEGMENT_BYTES <= self.spare_below_bytes + self.records.bytes()
+    }
+
+    /// Moves things to files until the pool is inside its budget. The caller has locked `own`.
     #[inline]
     pub(super) fn make_room(&self, own: &mut Table) -> Result<(), Error> {
-        while self.pool.used_bytes() > self.full_at_bytes && self.move_one_extent(own)? {}
+        while self.used_bytes() > self.full_at_bytes && self.free_some(own)? {}
         Ok(())
     }
 
     #[cold]
-    fn move_one_extent(&self, own: &mut Table) -> Result<bool, Error> {
-        let tenants: Vec<_> = self
-            .tenants
-            .lock()
-            .iter()
+    fn free_some(&self, own: &mut Table) -> Result<bool, Error> {
+        let tenants: Vec<_> = (self.tenants.lock().iter())
             .filter_map(Weak::upgrade)
             .collect();
         // Waiting for a lock could deadlock, so busy stores are passed over, and `own` with them.
-        let idle = tenants.iter().filter_map(|tenant| tenant.try_lock());
-        let mut largest = idle.max_by_key(|table| table.resident_bytes());
-        let floor = own.resident_bytes().max(self.min_resident_bytes);
-        match &mut largest {
-            Some(other) if other.resident_bytes() > floor => {
-                other.guarded(Table::move_coldest_to_file)?;
+        let mut idle: Vec<_> = tenants.iter().filter_map(|it| it.try_lock()).collect();
+        let budget_bytes = self.pool.budget_bytes();
+
+        if self.records.bytes() > self.min_record_bytes {
+            let floor = self.min_record_bytes / tenants.len();
+            let records = |table: &Table| Some(table.record_bytes()).filter(|&it| it > floor);
+            if take_from_largest(own, &mut idle, records, Table::move_records_to_file)? {
+                return Ok(true);
             }
-            _ if own.resident_bytes() > self.min_resident_bytes => own.move_coldest_to_file()?,
-            _ => {
-                self.report_overdraft();
+            // A busy store has the records. The headroom can wait for it.
+            if self.used_bytes() <= budget_bytes {
                 return Ok(false);
             }
         }
-        Ok(true)
+
+        let index = |table: &Table| {
+            let index = table.index_footprint();
+            let floor =
+                (budget_bytes / 8 / tenants.len()).max(index.filed_bytes / MIN_OVERLAY_DIVISOR);
+            Some(index.movable_bytes).filter(|&it| it > floor)
+        };
+        let freed = take_from_largest(own, &mut idle, index, Table::move_segment_to_file)?;
+        if freed {
+            self.report_overflow();
+        } else if idle.len() + 1 == tenants.len() && self.used_bytes() > budget_bytes {
+            self.report_overdraft();
+        }
+        Ok(freed)
     }
 
-    fn report_overdraft(&self) {
-        let budget_bytes = self.pool.budget_bytes();
-        if self.pool.used_bytes() > budget_bytes + budget_bytes / 16
-            && !self.overdraft_reported.swap(true, Ordering::Relaxed)
-        {
+    fn report_overflow(&self) {
+        if !self.overflow_reported.swap(true, Ordering::Relaxed) {
             log::warn!(
                 "The index of spilled keys has outgrown this slot's {} MiB of managed memory and \
-                 now takes native memory beyond it, which a container limit may punish. Raise \
+                 overflows to spill files, which slows the job. Raise \
                  taskmanager.memory.managed.size: the index needs up to 19 bytes a key.",
-                budget_bytes >> 20
+                self.pool.budget_bytes() >> 20
             );
         }
     }
+
+    fn report_overdraft(&self) {
+        if !self.overdraft_reported.swap(true, Ordering::Relaxed) {
+            log::warn!(
+                "The books on spilled state cannot move to files and have outgrown this slot's {} \
+                 MiB of managed memory. They now take native memory beyond it, which a container \
+                 limit may punish. Raise taskmanager.memory.managed.size, or use fewer key groups.",
+                self.pool.budget_bytes() >> 20
+            );
+        }
+    }
+}
+
+/// Lets the store that has the most to `offer` do `free`. False if none could.
+///
+/// A neighbour's error or panic is not the caller's: the next store is asked instead, and the
+/// neighbour meets the fault in its own next write.
+fn take_from_largest(
+    own: &mut Table,
+    neighbours: &mut [MutexGuard<'_, Table>],
+    offer: impl Fn(&Table) -> Option<usize>,
+    free: fn(&mut Table) -> Result<(), Error>,
+) -> Result<bool, Error> {
+    let own_offer = offer(own);
+    neighbours.sort_by_key(|table| Reverse(offer(table)));
+    for table in neighbours.iter_mut().take_while(|it| offer(it) > own_offer) {
+        if let Some(Ok(())) = contain("moving state to a file", || table.guarded(free)) {
+            return Ok(true);
+        }
+    }
+    own_offer.map_or(Ok(false), |_| free(own).map(|()| true))
 }

@@ -41,7 +41,7 @@ impl<'a> SortedSet<'a> {
         let grown = self.at_leaf(ROOT, key, |leaf| {
             let position = leaf.search(key).err()?;
             Some((position, leaf.inserting(position, key, value)))
-        });
+        })?;
         let first = || {
             (
                 ROOT,
@@ -59,7 +59,7 @@ impl<'a> SortedSet<'a> {
             (number, position, parent) = match self.path.pop() {
                 Some((parent, followed)) => {
                     self.write(number, &lower)?;
-                    (parent, followed + 1, self.read(parent))
+                    (parent, followed + 1, self.read(parent)?)
                 }
                 None => {
                     let lower_number = self.write_new(&lower)?.to_le_bytes();
@@ -82,7 +82,7 @@ impl<'a> SortedSet<'a> {
         let shrunk = self.at_leaf(ROOT, key, |leaf| {
             let position = leaf.search(key).ok()?;
             Some((read(leaf.entry(position).1), leaf.removing(position)))
-        });
+        })?;
         let Some((number, Some((value, page)))) = shrunk else {
             return Ok(None);
         };
@@ -94,7 +94,7 @@ impl<'a> SortedSet<'a> {
 
     /// Removes the first leaf and returns it.
     pub fn take_first(mut self) -> Result<Option<OwnedPage>, Error> {
-        let Some((number, leaf)) = self.at_leaf(ROOT, &[], |leaf| Page(leaf.0.to_vec())) else {
+        let Some((number, leaf)) = self.at_leaf(ROOT, &[], |leaf| Page(leaf.0.to_vec()))? else {
             return Ok(None);
         };
         self.counts().members -= leaf.count() as u64;
@@ -104,17 +104,19 @@ impl<'a> SortedSet<'a> {
     }
 
     /// Passes `visit` the keys from `from` on, in order, for as long as it returns true.
-    pub fn scan(mut self, from: &[u8], mut visit: impl FnMut(&[u8]) -> bool) {
+    pub fn scan(mut self, from: &[u8], mut visit: impl FnMut(&[u8]) -> bool) -> Result<(), Error> {
         let mut subtree = Some(ROOT);
         while let Some(top) = subtree {
             let wants_more = self.at_leaf(top, from, |leaf| {
                 let (Ok(first) | Err(first)) = leaf.search(from);
                 (first..leaf.count()).all(|position| visit(leaf.entry(position).0))
-            });
-            subtree = wants_more
-                .filter(|&(_, more)| more)
-                .and_then(|_| self.next_subtree());
+            })?;
+            subtree = match wants_more {
+                Some((_, true)) => self.next_subtree()?,
+                _ => None,
+            };
         }
+        Ok(())
     }
 
     /// Goes down from `top` to the leaf in which `key` belongs. An empty set has none.
@@ -123,53 +125,53 @@ impl<'a> SortedSet<'a> {
         top: u64,
         key: &[u8],
         work: impl FnOnce(Page<&[u8]>) -> T,
-    ) -> Option<(u64, T)> {
+    ) -> Result<Option<(u64, T)>, Error> {
         let mut number = top;
-        while let Some(found) = self.table.get(self.pages, &number.to_le_bytes()) {
+        while let Some(found) = self.table.get(self.pages, &number.to_le_bytes())? {
             let page = Page(found.value);
             page.warm();
             if page.level() == 0 {
-                return Some((number, work(page)));
+                return Ok(Some((number, work(page))));
             }
             let position = page.position_for(key);
             self.path.push((number, position));
             number = page.child(position);
         }
         assert_eq!(number, ROOT, "every child has a page");
-        None
+        Ok(None)
     }
 
-    fn next_subtree(&mut self) -> Option<u64> {
-        loop {
-            let (number, followed) = self.path.pop()?;
-            let parent = self.read(number);
+    fn next_subtree(&mut self) -> Result<Option<u64>, Error> {
+        while let Some((number, followed)) = self.path.pop() {
+            let parent = self.read(number)?;
             if followed + 1 < parent.count() {
                 self.path.push((number, followed + 1));
-                return Some(parent.child(followed + 1));
+                return Ok(Some(parent.child(followed + 1)));
             }
         }
+        Ok(None)
     }
 
     /// Stores a page that has lost entries. Empty pages go, and so does a root with one child.
     fn write_shrunk(&mut self, mut number: u64, mut page: OwnedPage) -> Result<(), Error> {
         while page.count() == 0 {
-            self.delete(number);
+            self.delete(number)?;
             let Some((parent, followed)) = self.path.pop() else {
                 return Ok(());
             };
-            (number, page) = (parent, self.read(parent).removing(followed));
+            (number, page) = (parent, self.read(parent)?.removing(followed));
         }
         while number == ROOT && page.level() > 0 && page.count() == 1 {
             let child = page.child(0);
-            page = self.read(child);
-            self.delete(child);
+            page = self.read(child)?;
+            self.delete(child)?;
         }
         self.write(number, &page)
     }
 
-    fn read(&mut self, number: u64) -> OwnedPage {
-        let found = self.table.get(self.pages, &number.to_le_bytes());
-        Page(found.expect("every child has a page").value.to_vec())
+    fn read(&mut self, number: u64) -> Result<OwnedPage, Error> {
+        let found = self.table.get(self.pages, &number.to_le_bytes())?;
+        Ok(Page(found.expect("every child has a page").value.to_vec()))
     }
 
     fn write(&mut self, number: u64, page: &OwnedPage) -> Result<(), Error> {
@@ -183,8 +185,8 @@ impl<'a> SortedSet<'a> {
         self.write(number, page).map(|()| number)
     }
 
-    fn delete(&mut self, number: u64) {
-        self.table.take(self.pages, &number.to_le_bytes());
+    fn delete(&mut self, number: u64) -> Result<(), Error> {
+        self.table.take(self.pages, &number.to_le_bytes()).map(drop)
     }
 
     fn counts(&mut self) -> &mut SetCounts {

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use spillway_memory::{Pool, SpillSpace};
+use slab::Slab;
+use spillway_memory::{Pool, Share, SpillSpace};
 
 use super::extent::FULL_EXTENT_BYTES;
+use super::index::Footprint;
 use super::queue::Queue;
-use super::{Epoch, KeyHasher, PartitionId};
+use super::{Epoch, KeyHasher, PartitionId, SlotMemory};
 
-const MIN_EXTENT_BYTES: usize = 256;
+const MIN_BUFFER_BYTES: usize = 128;
 /// Little credit can be saved up, or a backlog would be met with a burst of cleaning.
 const MAX_CLEANING_CREDIT_BYTES: i64 = 64 << 10;
 /// Garbage below this is never worth cleaning.
@@ -17,21 +19,39 @@ const GARBAGE_ALLOWANCE_BYTES: u64 = 256 << 10;
 #[derive(Clone, Copy)]
 pub(super) struct ExtentId {
     pub partition: PartitionId,
-    pub extent: usize,
+    extent: u32,
+}
+
+impl ExtentId {
+    pub fn new(partition: PartitionId, extent: usize) -> Self {
+        let extent = extent as u32;
+        Self { partition, extent }
+    }
+
+    pub fn extent(self) -> usize {
+        self.extent as usize
+    }
 }
 
 pub(super) struct Space {
+    pub memory: Arc<SlotMemory>,
     pub pool: Arc<Pool>,
     pub files: Arc<SpillSpace>,
     pub hasher: KeyHasher,
     pub epoch: Epoch,
-    /// The extents in memory. The front is the next to be considered for a move to a file.
-    pub resident: Queue<ExtentId>,
-    /// The extents that are under half live. The front has been decaying longest.
+    /// The extents that have a buffer. The front is the next to be considered for a move to a file.
+    pub buffered: Queue<ExtentId>,
+    /// The extents that have been under half live. The front has been decaying longest.
     pub sparse: Queue<ExtentId>,
     pub partitions: u64,
-    pub index_bytes: u64,
-    pub resident_bytes: u64,
+    pub index: Footprint,
+    /// The buffers of extents.
+    pub resident: Share,
+    /// What partitions take of the Rust heap, which counts against the pool's budget.
+    pub bookkeeping: Share,
+    pub loadable_extents: usize,
+    /// The record that was last read with `pread`.
+    pub scratch: Vec<u8>,
     pub live_bytes: u64,
     /// Dead records in extents that still have live ones: what cleaning could reclaim.
     pub garbage_bytes: u64,
@@ -40,37 +60,35 @@ pub(super) struct Space {
 }
 
 impl Space {
-    pub fn new(pool: Arc<Pool>, files: Arc<SpillSpace>) -> Self {
+    pub fn new(memory: &Arc<SlotMemory>, files: Arc<SpillSpace>, hasher: KeyHasher) -> Self {
         Self {
-            pool,
+            memory: Arc::clone(memory),
+            pool: Arc::clone(memory.pool()),
             files,
-            hasher: KeyHasher::default(),
+            hasher,
             epoch: 0,
-            resident: Queue::new(),
+            buffered: Queue::new(),
             sparse: Queue::new(),
             partitions: 0,
-            index_bytes: 0,
-            resident_bytes: 0,
+            index: Footprint::default(),
+            resident: memory.record_share(),
+            bookkeeping: memory.pool().charge(),
+            loadable_extents: 0,
+            scratch: Vec::new(),
             live_bytes: 0,
             garbage_bytes: 0,
             cleaning_credit_bytes: 0,
         }
     }
 
-    /// The size of a new tail for a partition of the given size. Large extents are the cheapest
-    /// to find and to write, but there may be very many small partitions, and the tails of all
-    /// must fit in memory together or each would go to a file nearly empty.
-    pub fn tail_bytes(&self, partition_bytes: u64) -> usize {
-        let free_bytes = self
-            .pool
-            .budget_bytes()
-            .saturating_sub(self.pool.used_bytes()) as u64;
-        let affordable_bytes = (self.resident_bytes + free_bytes) / (4 * self.partitions);
-        // Whatever memory there is, a partition must not run out of extent numbers.
-        let bytes = (partition_bytes / 4)
-            .min(affordable_bytes)
-            .max(partition_bytes / 4096);
-        (bytes as usize).clamp(MIN_EXTENT_BYTES, FULL_EXTENT_BYTES)
+    /// The size at which a buffer starts, in a partition of the given size. Large ones are the
+    /// cheapest to fill and to write, but there may be very many small partitions, and the buffers
+    /// of all should fit in memory together or each would go to a file nearly empty.
+    pub fn buffer_bytes(&self, partition_bytes: u64) -> usize {
+        let free_bytes = (self.pool.budget_bytes()).saturating_sub(self.pool.used_bytes());
+        let affordable_bytes = (self.resident.bytes() + free_bytes) as u64 / (4 * self.partitions);
+        let bytes = (partition_bytes / 4).min(affordable_bytes);
+        (bytes as usize).clamp(MIN_BUFFER_BYTES, FULL_EXTENT_BYTES)
     }
 
     /// A write pays for cleaning in proportion to the garbage that it makes, so a backlog slows
@@ -86,5 +104,21 @@ impl Space {
     #[inline]
     pub fn needs_cleaning(&self) -> bool {
         self.garbage_bytes > self.live_bytes - self.live_bytes / 8 + GARBAGE_ALLOWANCE_BYTES
+    }
+}
+
+/// About what `malloc` takes for an allocation of this size.
+pub(super) fn heap_bytes(len: usize) -> usize {
+    match len {
+        0 => 0,
+        _ => (len + 8).next_multiple_of(16).max(32),
+    }
+}
+
+/// Makes room for one more. A slab's own growth starts at four and doubles, which is too much
+/// when there may be one for each of 32,768 key groups.
+pub(super) fn reserve_one<T>(slab: &mut Slab<T>) {
+    if slab.len() == slab.capacity() {
+        slab.reserve_exact(slab.len() / 4 + 1);
     }
 }

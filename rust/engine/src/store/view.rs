@@ -3,26 +3,30 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use spillway_memory::FileBlock;
+use spillway_memory::{FileBlock, Share, contain};
 
 use super::deletions::Deletions;
+use super::liveness::Liveness;
 use super::space::ExtentId;
 use super::table::{Frozen, Table};
-use super::{Epoch, Error, PartitionId, Store, batch, timers};
+use super::{Epoch, Error, KeyHasher, PartitionId, Store, batch, timers};
 
 const KEPT: PartitionId = PartitionId { state: 0, group: 0 };
 /// How much of a timer queue is dealt out in memory before it is parked.
 const MAX_DEALT_BYTES: usize = 4 << 20;
+/// About what a view takes of the Rust heap for each partition, and for each parked batch.
+const PARTITION_BYTES: usize = 64;
+const PARKED_BYTES: usize = FileBlock::HEAP_BYTES + 2 * size_of::<FileBlock>();
 
 /// The records that a store had at one moment. Each can be read once, from any thread.
 ///
 /// The view holds extents by number, so they can still move to files. It lets go of each one as
-/// soon as it has been read.
+/// soon as it has been read. So a read that fails has lost records, and all later ones fail too.
 pub struct View {
     store: Store,
     frozen: Frozen,
     since: Epoch,
-    deletions: Deletions,
+    deletions: Option<Deletions>,
     parked: HashMap<PartitionId, Vec<FileBlock>>,
     /// The states that are timer queues. Their timers are dealt out to key groups before reading.
     queues: Vec<u16>,
@@ -30,6 +34,9 @@ pub struct View {
     dealt_bytes: usize,
     /// The key group that the reader is in, and what it has kept there.
     kept: Option<(u16, Store)>,
+    bookkeeping: Share,
+    /// Set while a read runs, so that it stays set if that fails or panics.
+    in_doubt: bool,
 }
 
 impl View {
@@ -39,19 +46,23 @@ impl View {
             .copied()
             .filter(|&state| table.is_sorted_set(state))
             .collect();
+        let deletions = (since > 0).then(|| table.deletions().since(since));
+        let frozen = table.freeze(states, since);
+        let mut bookkeeping = store.memory.pool().charge();
+        let held = frozen.values().flatten().map(|(_, it)| held_bytes(it));
+        bookkeeping.add(frozen.len() * PARTITION_BYTES + held.sum::<usize>());
         Self {
             store,
-            frozen: table.freeze(states, since),
+            frozen,
             since,
-            deletions: match since {
-                0 => Deletions::default(),
-                _ => table.deletions().since(since),
-            },
+            deletions,
             parked: HashMap::new(),
             queues,
             dealt: HashMap::new(),
             dealt_bytes: 0,
             kept: None,
+            bookkeeping,
+            in_doubt: false,
         }
     }
 
@@ -60,6 +71,7 @@ impl View {
     pub fn park(&mut self, id: PartitionId, records: &[u8]) -> Result<(), Error> {
         let block = self.store.files.write(records)?;
         self.parked.entry(id).or_default().push(block);
+        self.bookkeeping.add(PARKED_BYTES);
         Ok(())
     }
 
@@ -80,19 +92,34 @@ impl View {
 
     /// More of the partition's deleted keys as a [`batch`], or nothing at their end. A key may come
     /// twice, and may be alive again.
-    pub fn next_deletions(&mut self, id: PartitionId) -> Option<Vec<u8>> {
-        self.deletions.next_batch(id)
+    pub fn next_deletions(&mut self, id: PartitionId) -> Result<Option<Vec<u8>>, Error> {
+        self.reading(|view| match &mut view.deletions {
+            Some(deletions) => deletions.next_batch(id),
+            None => Ok(None),
+        })
     }
 
     /// More of the partition's records as a [`batch`], or nothing at their end. A batch may be
     /// empty, which keeps every call short.
     pub fn next_batch(&mut self, id: PartitionId) -> Result<Option<Vec<u8>>, Error> {
+        self.reading(|view| view.next_records(id))
+    }
+
+    fn reading<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
+        if std::mem::replace(&mut self.in_doubt, true) {
+            return Err(Error::Poisoned);
+        }
+        read(self).inspect(|_| self.in_doubt = false)
+    }
+
+    fn next_records(&mut self, id: PartitionId) -> Result<Option<Vec<u8>>, Error> {
         let is_queue = self.queues.contains(&id.state);
         if is_queue && let Some(pages) = self.next_extent(timers::pages_of(id.state))? {
             self.deal(id.state, &pages)?;
             return Ok(Some(Vec::new()));
         }
         if let Some(block) = self.parked.get_mut(&id).and_then(Vec::pop) {
+            self.bookkeeping.subtract(PARKED_BYTES);
             return Ok(Some(block.read()?));
         }
         if is_queue {
@@ -105,7 +132,12 @@ impl View {
     fn kept_in(&mut self, group: u16) -> &Store {
         self.kept.take_if(|(kept_in, _)| *kept_in != group);
         let Store { memory, files, .. } = &self.store;
-        let empty = || (group, Store::empty(memory, Arc::clone(files)));
+        let empty = || {
+            (
+                group,
+                Store::empty(memory, Arc::clone(files), KeyHasher::random()),
+            )
+        };
         &self.kept.get_or_insert_with(empty).1
     }
 
@@ -133,10 +165,8 @@ impl View {
         let Some((extent, liveness)) = self.frozen.get_mut(&id).and_then(Vec::pop) else {
             return Ok(None);
         };
-        let id = ExtentId {
-            partition: id,
-            extent,
-        };
+        self.bookkeeping.subtract(held_bytes(&liveness));
+        let id = ExtentId::new(id, extent);
         let contents = self.store.with_table(|table| {
             let contents = table.contents(id);
             table.unpin(id);
@@ -146,16 +176,22 @@ impl View {
     }
 }
 
+/// The bitmap is shared until a record dies, but then it is the view's alone.
+fn held_bytes(liveness: &Liveness) -> usize {
+    size_of::<(usize, Liveness)>() + liveness.dead.heap_bytes()
+}
+
 impl Drop for View {
     fn drop(&mut self) {
         for (partition, extents) in self.frozen.drain() {
             // Only a poisoned store fails here, and it frees everything when it is dropped.
-            let _ = self.store.with_table(|table| {
+            let unpin = |table: &mut Table| {
                 for (extent, _) in extents {
-                    table.unpin(ExtentId { partition, extent });
+                    table.unpin(ExtentId::new(partition, extent));
                 }
                 Ok(())
-            });
+            };
+            contain("closing a view", || self.store.with_table(unpin));
         }
     }
 }

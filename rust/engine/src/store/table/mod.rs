@@ -1,15 +1,19 @@
 //! The key-group table: a store's partitions by state and key group, and what each one holds.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+mod moves;
+mod totals;
 
+use std::collections::HashMap;
+
+use self::moves::Hand;
 use super::deletions::DeletionLog;
-use super::extent::{Contents, Liveness};
+use super::extent::{Contents, MAX_FETCH_BYTES};
+use super::liveness::Liveness;
 use super::partition::Partition;
 use super::row::StateRow;
 use super::sorted::SetCounts;
 use super::space::{ExtentId, Space};
-use super::{Epoch, Error, Found, PartitionId, Size, Stamp, Stats};
+use super::{Epoch, Error, Found, PartitionId, Stamp};
 
 /// The extents that a view holds, by partition.
 pub(super) type Frozen = HashMap<PartitionId, Vec<(usize, Liveness)>>;
@@ -18,6 +22,10 @@ pub(super) struct Table {
     states: Vec<StateRow>,
     space: Space,
     deletions: DeletionLog,
+    /// Picks the segments that move to files.
+    outward_hand: Hand,
+    /// Picks what returns from them.
+    inward_hand: Hand,
     memory_reads: u64,
     file_reads: u64,
     /// Set while a call runs, so that it stays set if the call panics.
@@ -28,8 +36,10 @@ impl Table {
     pub fn new(space: Space) -> Self {
         Self {
             states: Vec::new(),
-            deletions: DeletionLog::new(Arc::clone(&space.files)),
+            deletions: DeletionLog::new(&space.memory, &space.files),
             space,
+            outward_hand: Hand::default(),
+            inward_hand: Hand::default(),
             memory_reads: 0,
             file_reads: 0,
             in_doubt: false,
@@ -56,11 +66,17 @@ impl Table {
     }
 
     #[inline]
-    pub fn get(&mut self, id: PartitionId, key: &[u8]) -> Option<Found<'_>> {
-        let (found, in_memory) = partition(&mut self.states, id)?.get(&self.space, key)?;
-        self.memory_reads += u64::from(in_memory);
-        self.file_reads += u64::from(!in_memory);
-        Some(found)
+    pub fn get(&mut self, id: PartitionId, key: &[u8]) -> Result<Option<Found<'_>>, Error> {
+        let Some(partition) = partition(&mut self.states, id) else {
+            return Ok(None);
+        };
+        Ok(partition
+            .get(&mut self.space, key)?
+            .map(|(found, in_memory)| {
+                self.memory_reads += u64::from(in_memory);
+                self.file_reads += u64::from(!in_memory);
+                found
+            }))
     }
 
     #[inline]
@@ -85,15 +101,16 @@ impl Table {
 
     /// Removes a record that lives on elsewhere, and returns its stamp.
     #[inline]
-    pub fn take(&mut self, id: PartitionId, key: &[u8]) -> Option<Stamp> {
+    pub fn take(&mut self, id: PartitionId, key: &[u8]) -> Result<Option<Stamp>, Error> {
         self.change(id, |partition, space| partition.remove(space, key))
     }
 
     #[inline]
-    pub fn remove(&mut self, id: PartitionId, key: &[u8]) {
-        if let Some(stamp) = self.take(id, key) {
+    pub fn remove(&mut self, id: PartitionId, key: &[u8]) -> Result<(), Error> {
+        if let Some(stamp) = self.take(id, key)? {
             self.log_deletion(id, key, stamp);
         }
+        Ok(())
     }
 
     #[inline]
@@ -154,7 +171,8 @@ impl Table {
         Ok(self.space.cleaning_credit_bytes > 0 && self.clean()?)
     }
 
-    /// Cleans the extent that has been sparse longest, if there is enough garbage.
+    /// Cleans the extent that has been sparse longest, if there is enough garbage. False if there
+    /// is nothing to do for now.
     #[inline]
     pub fn clean(&mut self) -> Result<bool, Error> {
         if !self.space.needs_cleaning() {
@@ -163,43 +181,28 @@ impl Table {
         let Some(id) = self.space.sparse.front() else {
             return Ok(false);
         };
-        let mut cleaned = false;
         self.change(id.partition, |partition, space| {
-            let extent = partition.extent(id.extent);
+            let extent = partition.extent(id.extent());
+            if !extent.is_sparse() {
+                // A tail has filled up again.
+                space.sparse.leave(&mut extent.sparse_ticket);
+                return Ok(true);
+            }
             if extent.is_pinned() {
                 // Cleaning would free nothing before the view has read it.
                 space.sparse.send_to_back(&mut extent.sparse_ticket, id);
-                return Ok(());
+                return Ok(false);
             }
-            cleaned = true;
             space.cleaning_credit_bytes =
                 (space.cleaning_credit_bytes - extent.len() as i64).max(-(extent.len() as i64));
-            partition.clean(space, id.extent)
-        })?;
-        Ok(cleaned)
+            partition.clean(space, id.extent()).map(|()| true)
+        })
     }
 
-    /// The memory that moving extents to files could free.
-    pub fn resident_bytes(&self) -> u64 {
-        self.space.resident_bytes
-    }
-
-    /// Moves the coldest extent in memory to a file, giving those in use a second chance.
-    pub fn move_coldest_to_file(&mut self) -> Result<(), Error> {
-        // After this many, all are as warm as each other, and the search is not worth its time.
-        let mut chances = self.space.resident.len().min(1024);
-        while let Some(id) = self.space.resident.front() {
-            let partition = partition(&mut self.states, id.partition).expect("it has an extent");
-            let extent = partition.extent(id.extent);
-            if !std::mem::take(&mut extent.referenced) || chances == 0 {
-                return partition.move_to_file(&mut self.space, id.extent);
-            }
-            self.space
-                .resident
-                .send_to_back(&mut extent.resident_ticket, id);
-            chances -= 1;
-        }
-        Ok(())
+    /// Lets go of the room that a long record was read into.
+    pub fn trim_scratch(&mut self) {
+        self.space.scratch.clear();
+        self.space.scratch.shrink_to(MAX_FETCH_BYTES);
     }
 
     pub fn freeze(&mut self, states: &[u16], since: Epoch) -> Frozen {
@@ -219,48 +222,13 @@ impl Table {
     /// The bytes of an extent that the caller has pinned.
     pub fn contents(&mut self, id: ExtentId) -> Contents {
         let partition = partition(&mut self.states, id.partition).expect("it has an extent");
-        partition.extent(id.extent).contents()
+        partition.extent(id.extent()).contents()
     }
 
     pub fn unpin(&mut self, id: ExtentId) {
         self.change(id.partition, |partition, space| {
-            partition.unpin(space, id.extent)
+            partition.unpin(space, id.extent())
         });
-    }
-
-    pub fn mark_loadable(&mut self, state: u16) -> Vec<u16> {
-        let row = self.row(state);
-        row.loadable = true;
-        row.filled().map(|(group, _)| group).collect()
-    }
-
-    pub fn loadable_partitions(&self) -> impl Iterator<Item = (PartitionId, Size)> {
-        let rows = (0..=u16::MAX)
-            .zip(&self.states)
-            .filter(|(_, row)| row.loadable);
-        rows.flat_map(|(state, row)| {
-            row.filled()
-                .map(move |(group, size)| (PartitionId { state, group }, size))
-        })
-    }
-
-    pub fn stats(&self) -> Stats {
-        let sum = |counts: fn(&StateRow) -> bool| {
-            let rows = self.states.iter().filter(|row| counts(row));
-            rows.fold(Size::default(), |sum, row| Size {
-                entries: sum.entries + row.entries(),
-                bytes: sum.bytes + row.size.bytes,
-            })
-        };
-        Stats {
-            live: sum(|_| true),
-            loadable: sum(|row| row.loadable),
-            snapshot_bytes: self.states.iter().map(StateRow::snapshot_bytes).sum(),
-            memory_bytes: self.space.index_bytes + self.space.resident_bytes,
-            file_bytes: self.space.files.used_bytes(),
-            memory_reads: self.memory_reads,
-            file_reads: self.file_reads,
-        }
     }
 
     fn row(&mut self, state: u16) -> &mut StateRow {
@@ -276,21 +244,14 @@ impl Table {
     ) -> T {
         let row = grown_to(&mut self.states, id.state);
         let place = grown_to(&mut row.partitions, id.group);
-        let partition = place.get_or_insert_with(|| {
-            self.space.partitions += 1;
-            Box::new(Partition::new(id))
-        });
-        let (before, index_before) = (partition.size(), partition.index_bytes());
+        let partition = place.get_or_insert_with(|| Box::new(Partition::new(id, &mut self.space)));
+        let before = partition.size();
         let result = work(partition, &mut self.space);
         let after = partition.size();
         row.size.entries = row.size.entries + after.entries - before.entries;
         row.size.bytes = row.size.bytes + after.bytes - before.bytes;
-        self.space.index_bytes -= index_before;
-        if partition.is_vacant() {
-            *place = None;
-            self.space.partitions -= 1;
-        } else {
-            self.space.index_bytes += partition.index_bytes();
+        if let Some(vacant) = place.take_if(|it| it.is_vacant()) {
+            vacant.close(&mut self.space);
         }
         result
     }

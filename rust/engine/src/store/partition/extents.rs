@@ -1,0 +1,185 @@
+//! The life of a partition's extents: how they fill, move, decay and go, and what each step costs.
+
+use super::{Partition, Placed};
+use crate::store::Error;
+use crate::store::address::Address;
+use crate::store::extent::{Extent, FULL_EXTENT_BYTES};
+use crate::store::record::Entry;
+use crate::store::space::{ExtentId, Space, heap_bytes, reserve_one};
+
+/// A larger record goes straight to a file, so that one write cannot overrun the memory budget.
+const MAX_RESIDENT_RECORD_BYTES: usize = 512 << 10;
+/// Where the extents of a small partition end. They are the unit of cleaning and of eviction.
+const SMALL_EXTENT_BYTES: usize = 64 << 10;
+
+impl Partition {
+    pub fn move_to_file(&mut self, space: &mut Space, id: usize) -> Result<(), Error> {
+        self.edit(space, id, |it, space| it.move_to_file(&space.files))
+    }
+
+    /// The first extent from `from` on that could return to memory.
+    pub fn next_loadable(&self, from: usize) -> Option<usize> {
+        (from..self.extents.capacity())
+            .find(|&id| self.extents.get(id).is_some_and(Extent::is_loadable))
+    }
+
+    /// Brings an extent back to memory if there is room to spare, and tells whether it did. Of one
+    /// that is mostly garbage, only the live records return.
+    pub fn load(&mut self, space: &mut Space, id: usize) -> Result<bool, Error> {
+        let extent = &self.extents[id];
+        if !space.memory.has_room_for(extent.len().next_power_of_two()) {
+            return Ok(false);
+        }
+        if extent.is_sparse() && !extent.is_pinned() {
+            self.clean(space, id)?;
+        } else {
+            self.edit(space, id, |it, space| it.load(&space.pool))?;
+        }
+        Ok(true)
+    }
+
+    /// Stores a record that the index does not know yet.
+    #[inline]
+    pub(super) fn append(&mut self, space: &mut Space, entry: Entry<'_>) -> Result<Address, Error> {
+        let in_tail = self.tail.and_then(|extent| {
+            let offset = self.extents[extent].push(entry)?;
+            Some(Address { extent, offset })
+        });
+        let address = match in_tail {
+            Some(address) => address,
+            None => self.append_slowly(space, entry)?,
+        };
+        let bytes = entry.size() as u64;
+        self.size.entries += 1;
+        self.size.bytes += bytes;
+        space.live_bytes += bytes;
+        Ok(address)
+    }
+
+    /// A tail goes on however little memory there is, and however often it moves to a file
+    /// meanwhile. So the number of extents follows from the size of the state alone.
+    #[cold]
+    fn append_slowly(&mut self, space: &mut Space, entry: Entry<'_>) -> Result<Address, Error> {
+        let size = entry.size();
+        let goes_on = |&id: &usize| {
+            let tail = &self.extents[id];
+            let is_spent = tail.is_sparse() && tail.len() as u64 >= self.size.bytes / 4;
+            let wanted_bytes = (self.size.bytes as usize / 8).max(SMALL_EXTENT_BYTES);
+            // Blocks are powers of two, so a tail fills the one that it has begun.
+            let end = wanted_bytes.max(tail.len()).next_power_of_two();
+            tail.len() + size <= end.min(FULL_EXTENT_BYTES) && !is_spent
+        };
+        let buffer_bytes = space.buffer_bytes(self.size.bytes);
+        let extent = if let Some(tail) = self.tail.filter(goes_on) {
+            let grow = |it: &mut Extent, space: &Space| it.grow(size, buffer_bytes, &space.pool);
+            self.edit(space, tail, grow)?;
+            tail
+        } else if self.extents.len() == Address::MAX_EXTENTS {
+            return Err(Error::PartitionFull);
+        } else if size > MAX_RESIDENT_RECORD_BYTES {
+            let extent = self.add(space, Extent::in_file(&space.files, entry)?);
+            return Ok(Address { extent, offset: 0 });
+        } else {
+            let mut fresh = Extent::default();
+            fresh.grow(size, buffer_bytes, &space.pool)?;
+            let extent = self.add(space, fresh);
+            if size <= FULL_EXTENT_BYTES / 2 {
+                self.tail = Some(extent);
+            }
+            extent
+        };
+        let offset = self.extents[extent].push(entry).expect("room was made");
+        Ok(Address { extent, offset })
+    }
+
+    /// Retires a record that the index no longer points at.
+    #[inline]
+    pub(super) fn kill(&mut self, space: &mut Space, record: Placed) {
+        let (id, bytes) = (record.address.extent, record.size as u64);
+        let extent = &mut self.extents[id];
+        extent.kill(record.ordinal, record.size, &mut space.bookkeeping);
+        self.size.entries -= 1;
+        self.size.bytes -= bytes;
+        space.live_bytes -= bytes;
+        space.garbage_bytes += bytes;
+        if extent.is_dead() {
+            space.garbage_bytes -= extent.len() as u64;
+            space.sparse.leave(&mut extent.sparse_ticket);
+            self.tail.take_if(|tail| *tail == id);
+            self.free_if_unused(space, id);
+        } else if extent.is_sparse() && extent.sparse_ticket.is_none() {
+            let id = ExtentId::new(self.id, id);
+            space.sparse.send_to_back(&mut extent.sparse_ticket, id);
+        }
+    }
+
+    pub(super) fn free_if_unused(&mut self, space: &mut Space, id: usize) {
+        if self.extents[id].is_dead() && !self.extents[id].is_pinned() {
+            let mut extent = self.extents.remove(id);
+            space.buffered.leave(&mut extent.buffered_ticket);
+            Costs::of(&extent).change_to(Costs::default(), space);
+        }
+    }
+
+    /// What the partition takes of the Rust heap, besides its index and what its extents point to.
+    pub(super) fn heap_bytes(&self) -> usize {
+        heap_bytes(size_of::<Self>()) + heap_bytes(self.extents.capacity() * size_of::<Extent>())
+    }
+
+    fn add(&mut self, space: &mut Space, extent: Extent) -> usize {
+        let before = self.heap_bytes();
+        reserve_one(&mut self.extents);
+        space.bookkeeping.change(before, self.heap_bytes());
+        let id = self.extents.insert(extent);
+        self.book(space, id, Costs::default());
+        id
+    }
+
+    /// Runs `work`, which must change nothing if it fails, and books what it changed.
+    fn edit(
+        &mut self,
+        space: &mut Space,
+        id: usize,
+        work: impl FnOnce(&mut Extent, &Space) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let before = Costs::of(&self.extents[id]);
+        work(&mut self.extents[id], space)?;
+        self.book(space, id, before);
+        Ok(())
+    }
+
+    fn book(&mut self, space: &mut Space, id: usize, before: Costs) {
+        let extent = &mut self.extents[id];
+        before.change_to(Costs::of(extent), space);
+        if extent.memory_bytes() > 0 {
+            let id = ExtentId::new(self.id, id);
+            space.buffered.send_to_back(&mut extent.buffered_ticket, id);
+        } else {
+            space.buffered.leave(&mut extent.buffered_ticket);
+        }
+    }
+}
+
+/// An extent's part in the books of its space.
+#[derive(Clone, Copy, Default)]
+struct Costs {
+    memory_bytes: usize,
+    heap_bytes: usize,
+    loadable: usize,
+}
+
+impl Costs {
+    fn of(extent: &Extent) -> Self {
+        Self {
+            memory_bytes: extent.memory_bytes(),
+            heap_bytes: extent.heap_bytes(),
+            loadable: extent.is_loadable().into(),
+        }
+    }
+
+    fn change_to(self, new: Self, space: &mut Space) {
+        space.resident.change(self.memory_bytes, new.memory_bytes);
+        space.bookkeeping.change(self.heap_bytes, new.heap_bytes);
+        space.loadable_extents = space.loadable_extents + new.loadable - self.loadable;
+    }
+}

@@ -1,0 +1,220 @@
+//! The entries of one state in one key group: an index over extents.
+
+mod extents;
+mod search;
+
+use std::hint::black_box;
+
+use slab::Slab;
+
+use super::address::Address;
+use super::extent::Extent;
+use super::index::{Index, Position, Tag};
+use super::liveness::Liveness;
+use super::record::{Entry, Record};
+use super::space::Space;
+use super::{Epoch, Error, Found, PartitionId, Size, Stamp};
+
+/// How many index slots bulk work fetches ahead, so that their cache misses overlap.
+pub(super) const LOOKAHEAD: usize = 32;
+
+pub(super) struct Partition {
+    id: PartitionId,
+    pub index: Index,
+    extents: Slab<Extent>,
+    /// The extent that takes new records.
+    tail: Option<usize>,
+    size: Size,
+}
+
+/// What is needed to retire a record once nothing borrows its bytes.
+#[derive(Clone, Copy)]
+struct Placed {
+    address: Address,
+    ordinal: u16,
+    size: usize,
+}
+
+impl Placed {
+    #[inline]
+    fn of(address: Address, record: Record<'_>) -> Self {
+        Self {
+            address,
+            ordinal: record.ordinal,
+            size: record.size,
+        }
+    }
+}
+
+impl Partition {
+    /// It is on the books of `space` until it is [closed](Self::close).
+    pub fn new(id: PartitionId, space: &mut Space) -> Self {
+        let partition = Self {
+            id,
+            index: Index::default(),
+            extents: Slab::new(),
+            tail: None,
+            size: Size::default(),
+        };
+        space.partitions += 1;
+        space.bookkeeping.add(partition.heap_bytes());
+        partition
+    }
+
+    /// For one that is vacant.
+    pub fn close(self, space: &mut Space) {
+        space.partitions -= 1;
+        space.bookkeeping.subtract(self.heap_bytes());
+        self.index.clear(space);
+    }
+
+    #[inline]
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    /// True if it holds nothing, not even for a view.
+    #[inline]
+    pub fn is_vacant(&self) -> bool {
+        self.extents.is_empty()
+    }
+
+    pub fn extent(&mut self, extent: usize) -> &mut Extent {
+        &mut self.extents[extent]
+    }
+
+    /// The key's value, and whether it is in memory.
+    #[inline]
+    pub fn get<'a>(
+        &'a self,
+        space: &'a mut Space,
+        key: &[u8],
+    ) -> Result<Option<(Found<'a>, bool)>, Error> {
+        let key_hash = space.hasher.hash(key);
+        let Some((_, address, record)) = self.find(Tag::of(key_hash), key, &mut space.scratch)?
+        else {
+            return Ok(None);
+        };
+        let extent = &self.extents[address.extent];
+        extent.referenced.set(true);
+        let in_memory = extent.is_in_memory(address.offset);
+        let value = record.entry.value;
+        Ok(Some((Found { value, key_hash }, in_memory)))
+    }
+
+    /// Without a `stamp`, the write is a change, unless it leaves the bytes as they are.
+    #[inline]
+    pub fn put(
+        &mut self,
+        space: &mut Space,
+        key: &[u8],
+        value: &[u8],
+        stamp: Option<Stamp>,
+    ) -> Result<(), Error> {
+        let tag = Tag::of(space.hasher.hash(key));
+        let Some((position, address, old)) = self.find(tag, key, &mut space.scratch)? else {
+            let stamp = stamp.unwrap_or(Stamp::born(space.epoch));
+            self.index.reserve(tag, space)?;
+            let address = self.append(space, Entry { key, value, stamp })?;
+            self.index.insert(tag, address, space);
+            return Ok(());
+        };
+        if old.entry.value == value && stamp.is_none() {
+            return Ok(());
+        }
+        let stamp = stamp.unwrap_or(old.entry.stamp.changed(space.epoch));
+        let (entry, old) = (Entry { key, value, stamp }, Placed::of(address, old));
+        let overwritten = old.size == entry.size()
+            && self.extents[address.extent].overwrite(address.offset, old.ordinal, entry);
+        if !overwritten {
+            self.replace(space, position, tag, old, entry)?;
+            space.pay_for_garbage(old.size);
+        }
+        Ok(())
+    }
+
+    /// Returns the stamp of the record, if there was one. On failure the record stays.
+    pub fn remove(&mut self, space: &mut Space, key: &[u8]) -> Result<Option<Stamp>, Error> {
+        let tag = Tag::of(space.hasher.hash(key));
+        let Some((position, address, old)) = self.find(tag, key, &mut space.scratch)? else {
+            return Ok(None);
+        };
+        let (stamp, old) = (old.entry.stamp, Placed::of(address, old));
+        self.index.remove(position, tag, space);
+        self.kill(space, old);
+        space.pay_for_garbage(old.size);
+        Ok(Some(stamp))
+    }
+
+    /// The first extent from `from_extent` on that has live records, and these as a batch.
+    pub fn peek(&self, from_extent: usize) -> Result<Option<(usize, Vec<u8>)>, Error> {
+        let mut candidates = (from_extent..self.extents.capacity())
+            .filter_map(|id| Some((id, self.extents.get(id)?)));
+        let Some((id, extent)) = candidates.find(|(_, extent)| !extent.is_dead()) else {
+            return Ok(None);
+        };
+        Ok(Some((
+            id,
+            extent.liveness().batch(&extent.contents().read()?, 0),
+        )))
+    }
+
+    /// Frees an extent by copying its live records to the tail.
+    pub fn clean(&mut self, space: &mut Space, extent: usize) -> Result<(), Error> {
+        self.tail.take_if(|tail| *tail == extent);
+        let liveness = self.extents[extent].liveness();
+        let bytes = self.extents[extent].contents().read()?;
+        let survivors: Vec<_> = liveness
+            .records(&bytes)
+            .map(|(offset, record)| (Tag::of(space.hasher.hash(record.entry.key)), offset, record))
+            .collect();
+        for group in survivors.chunks(LOOKAHEAD) {
+            black_box(
+                group
+                    .iter()
+                    .fold(0, |all, (tag, ..)| all ^ self.index.first_word(*tag)),
+            );
+            for &(tag, offset, record) in group {
+                let old = Address { extent, offset };
+                let position = self.index.position_of(tag, old)?;
+                self.replace(space, position, tag, Placed::of(old, record), record.entry)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Pins every extent that may have live records of the epoch `since` or later, and says which.
+    pub fn pin(&mut self, since: Epoch) -> Vec<(usize, Liveness)> {
+        let live = self
+            .extents
+            .iter_mut()
+            .filter(|(_, extent)| !extent.is_dead() && extent.newest_epoch >= since);
+        live.map(|(id, extent)| {
+            extent.pin();
+            (id, extent.liveness())
+        })
+        .collect()
+    }
+
+    pub fn unpin(&mut self, space: &mut Space, extent: usize) {
+        self.extents[extent].unpin();
+        self.free_if_unused(space, extent);
+    }
+
+    /// Appends `entry` in place of an old record. On failure the old one stays.
+    #[inline(always)]
+    fn replace(
+        &mut self,
+        space: &mut Space,
+        at: Position,
+        tag: Tag,
+        old: Placed,
+        entry: Entry<'_>,
+    ) -> Result<(), Error> {
+        let at = self.index.reserve_redirect(at, tag, old.address, space)?;
+        let address = self.append(space, entry)?;
+        self.index.redirect(at, tag, address, space);
+        self.kill(space, old);
+        Ok(())
+    }
+}

@@ -1,0 +1,109 @@
+//! What moves between a store's memory and its files, and in which order.
+
+use super::{Table, partition};
+use crate::store::index::Footprint;
+use crate::store::partition::Partition;
+use crate::store::row::StateRow;
+use crate::store::{Error, PartitionId};
+
+/// Goes round the extents or the segments of all partitions. It needs no memory for each of them.
+#[derive(Default)]
+pub(super) struct Hand {
+    state: usize,
+    group: usize,
+    item: usize,
+}
+
+impl Hand {
+    /// Moves past the next item that `pick` finds in a partition, from a given number on.
+    fn advance(
+        &mut self,
+        states: &[StateRow],
+        pick: impl Fn(&Partition, usize) -> Option<usize>,
+    ) -> Option<(PartitionId, usize)> {
+        for _ in 0..2 {
+            while let Some(row) = states.get(self.state) {
+                while let Some(place) = row.partitions.get(self.group) {
+                    if let Some(item) = place.as_ref().and_then(|it| pick(it, self.item)) {
+                        self.item = item + 1;
+                        let (state, group) = (self.state as u16, self.group as u16);
+                        return Some((PartitionId { state, group }, item));
+                    }
+                    (self.group, self.item) = (self.group + 1, 0);
+                }
+                (self.state, self.group) = (self.state + 1, 0);
+            }
+            self.state = 0;
+        }
+        None
+    }
+}
+
+impl Table {
+    /// The memory that moving extents and the log of deletions to files could free.
+    pub fn record_bytes(&self) -> usize {
+        self.space.resident.bytes() + self.deletions.resident_bytes()
+    }
+
+    pub fn index_footprint(&self) -> Footprint {
+        self.space.index
+    }
+
+    /// Moves a run of the log to a file, or else the coldest extent in memory, giving those in
+    /// use a second chance.
+    pub fn move_records_to_file(&mut self) -> Result<(), Error> {
+        if self.deletions.move_to_file()? {
+            return Ok(());
+        }
+        // After this many, all are as warm as each other, and the search is not worth its time.
+        let mut chances = self.space.buffered.len().min(1024);
+        while let Some(id) = self.space.buffered.front() {
+            let partition = partition(&mut self.states, id.partition).expect("it has an extent");
+            let extent = partition.extent(id.extent());
+            if !extent.referenced.take() || chances == 0 {
+                return partition.move_to_file(&mut self.space, id.extent());
+            }
+            self.space
+                .buffered
+                .send_to_back(&mut extent.buffered_ticket, id);
+            chances -= 1;
+        }
+        Ok(())
+    }
+
+    /// Segments take turns, which under even load picks the fullest overlay. Some segment must
+    /// have movable bytes.
+    pub fn move_segment_to_file(&mut self) -> Result<(), Error> {
+        let all = self.space.index;
+        let next = self.outward_hand.advance(&self.states, |it, from| {
+            it.index.next_segment(from, |it| it.is_worth_writing(all))
+        });
+        let (id, segment) = next.expect("not all are below the average");
+        self.change(id, |it, space| it.index.move_to_file(segment, space))
+    }
+
+    /// Brings one thing back from the files if memory has room to spare, and tells whether it did.
+    /// What leaves last returns first: indexes, then extents, then the log.
+    pub fn load_one(&mut self) -> Result<bool, Error> {
+        if self.space.index.filed_bytes > 0 {
+            if !self.space.memory.has_room_for_segment() {
+                return Ok(false);
+            }
+            let next = self.inward_hand.advance(&self.states, |it, from| {
+                it.index.next_segment(from, |it| it.filed_bytes > 0)
+            });
+            let (id, segment) = next.expect("the books have a segment in a file");
+            self.change(id, |it, space| it.index.load(segment, space))?;
+            return Ok(true);
+        }
+        if !self.space.memory.has_room_for(0) {
+            return Ok(false);
+        }
+        if self.space.loadable_extents == 0 {
+            return self.deletions.load();
+        }
+        let next = (self.inward_hand).advance(&self.states, Partition::next_loadable);
+        let (id, extent) = next.expect("the books have an extent in a file");
+        self.change(id, |it, space| it.load(space, extent))
+    }
+}

@@ -1,0 +1,178 @@
+//! Everything that is done to spill files, as a trait, so that a test can make any of it fail.
+#![allow(unsafe_code)]
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use memmap2::{MmapOptions, MmapRaw};
+
+const PREFIX: &str = "spillway-";
+const SUFFIX: &str = ".spill";
+
+/// An open spill file: readable by its owner alone, and locked for as long as it is open.
+pub struct DiskFile {
+    file: File,
+    path: PathBuf,
+}
+
+impl DiskFile {
+    /// The directory that it was made in.
+    pub fn dir(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+}
+
+/// A read-only mapping of a [`DiskFile`].
+pub struct Mapping(MmapRaw);
+
+impl Mapping {
+    pub(crate) fn address(&self) -> usize {
+        self.0.as_ptr().expose_provenance()
+    }
+}
+
+/// The calls to the file system. Only [`LocalDisk`] can make files and mappings, so any other
+/// implementation wraps it. One may refuse or shorten a call, but must not claim what it did not do.
+pub trait Disk: Send + Sync {
+    /// A new, empty file in `dir`.
+    fn create(&self, dir: &Path) -> io::Result<DiskFile>;
+    /// Maps the first `len` bytes, which the file need not have yet.
+    fn map(&self, file: &DiskFile, len: usize) -> io::Result<Mapping>;
+    /// Writes some of `bytes`, and tells how many.
+    fn write(&self, file: &DiskFile, offset: u64, bytes: &[u8]) -> io::Result<usize>;
+    /// Fills some of `into`, and tells how much.
+    fn read(&self, file: &DiskFile, offset: u64, into: &mut [u8]) -> io::Result<usize>;
+    /// Gives a range's disk space back.
+    fn punch(&self, file: &DiskFile, offset: u64, len: u64) -> io::Result<()>;
+    /// Returns once the range has no dirty pages. It promises no durability.
+    fn sync(&self, file: &DiskFile, offset: u64, len: u64) -> io::Result<()>;
+    /// Takes the file out of its directory.
+    fn unlink(&self, file: &DiskFile) -> io::Result<()>;
+    /// Whether the files in `dir` take memory rather than disk.
+    fn is_memory(&self, dir: &Path) -> bool;
+}
+
+/// The operating system's file systems.
+pub struct LocalDisk;
+
+impl Disk for LocalDisk {
+    fn create(&self, dir: &Path) -> io::Result<DiskFile> {
+        let (file, path) = tempfile::Builder::new()
+            .prefix(PREFIX)
+            .suffix(SUFFIX)
+            .rand_bytes(12)
+            .tempfile_in(dir)?
+            .keep()?;
+        if let Err(error) = file.try_lock() {
+            log::debug!("A spill file cannot be marked as in use: {error}");
+        }
+        Ok(DiskFile { file, path })
+    }
+
+    fn map(&self, file: &DiskFile, len: usize) -> io::Result<Mapping> {
+        let mapped = MmapOptions::new().len(len).map_raw_read_only(&file.file);
+        mapped.map(Mapping)
+    }
+
+    fn write(&self, file: &DiskFile, offset: u64, bytes: &[u8]) -> io::Result<usize> {
+        file.file.write_at(bytes, offset)
+    }
+
+    fn read(&self, file: &DiskFile, offset: u64, into: &mut [u8]) -> io::Result<usize> {
+        file.file.read_at(into, offset)
+    }
+
+    fn punch(&self, file: &DiskFile, offset: u64, len: u64) -> io::Result<()> {
+        system::punch(&file.file, offset, len)
+    }
+
+    fn sync(&self, file: &DiskFile, offset: u64, len: u64) -> io::Result<()> {
+        system::sync(&file.file, offset, len)
+    }
+
+    fn unlink(&self, file: &DiskFile) -> io::Result<()> {
+        fs::remove_file(&file.path)
+    }
+
+    fn is_memory(&self, dir: &Path) -> bool {
+        system::is_memory(dir)
+    }
+}
+
+/// Deletes the spill files in `dir` that no process has locked: those of killed ones. Should one
+/// be caught between its creation and its lock, it goes on working without a name.
+pub(crate) fn remove_orphans(dir: &Path) {
+    let entries = fs::read_dir(dir).into_iter().flatten().flatten();
+    for path in entries.map(|entry| entry.path()) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if name.starts_with(PREFIX)
+            && name.ends_with(SUFFIX)
+            && path.is_file()
+            && File::open(&path).is_ok_and(|file| file.try_lock().is_ok())
+            && fs::remove_file(&path).is_ok()
+        {
+            log::info!(
+                "Deleted {}, which an ended process had left behind",
+                path.display()
+            );
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+mod system {
+    use std::os::fd::AsRawFd;
+
+    use rustix::fs::{FallocateFlags, fallocate, statfs};
+
+    use super::{File, Path, io};
+
+    const TMPFS_MAGIC: u32 = 0x0102_1994;
+    const RAMFS_MAGIC: u32 = 0x8584_58f6;
+
+    pub fn punch(file: &File, offset: u64, len: u64) -> io::Result<()> {
+        let flags = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
+        Ok(fallocate(file, flags, offset, len)?)
+    }
+
+    pub fn sync(file: &File, offset: u64, len: u64) -> io::Result<()> {
+        let flags = libc::SYNC_FILE_RANGE_WAIT_BEFORE
+            | libc::SYNC_FILE_RANGE_WRITE
+            | libc::SYNC_FILE_RANGE_WAIT_AFTER;
+        let (offset, len) = (offset.cast_signed(), len.cast_signed());
+        // SAFETY: the call takes no pointer, and `file` keeps its descriptor open.
+        if unsafe { libc::sync_file_range(file.as_raw_fd(), offset, len, flags) } == 0 {
+            return Ok(());
+        }
+        let error = io::Error::last_os_error();
+        match error.raw_os_error() {
+            // Some sandboxes lack the call.
+            Some(libc::ENOSYS | libc::EOPNOTSUPP | libc::EINVAL | libc::EPERM) => file.sync_data(),
+            _ => Err(error),
+        }
+    }
+
+    pub fn is_memory(dir: &Path) -> bool {
+        statfs(dir).is_ok_and(|found| matches!(found.f_type as u32, TMPFS_MAGIC | RAMFS_MAGIC))
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod system {
+    use super::{File, Path, io};
+
+    pub fn punch(_: &File, _: u64, _: u64) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// On macOS, `File::sync_data` would also empty the drive's own cache.
+    pub fn sync(file: &File, _: u64, _: u64) -> io::Result<()> {
+        Ok(rustix::fs::fsync(file)?)
+    }
+
+    pub fn is_memory(_: &Path) -> bool {
+        false
+    }
+}

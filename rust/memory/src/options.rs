@@ -1,0 +1,42 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::{Disk, DiskQuota, LocalDisk};
+
+/// How single records are read from spill files. Scans always use `pread`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileAccess {
+    /// Through a read-only mapping. That is the faster, but a device's error is a signal.
+    Mapped,
+    /// With `pread`. No file is mapped.
+    Pread,
+}
+
+/// Where and how a spill space keeps its files.
+#[derive(Clone)]
+pub struct SpillOptions {
+    /// Blocks are spread over these. There must be at least one.
+    pub dirs: Vec<PathBuf>,
+    /// The limit on disk space, and the spaces that share it.
+    pub quota: DiskQuota,
+    /// How records are read.
+    pub access: FileAccess,
+    /// About how much all spaces under the quota may leave in dirty pages. Write-back starts at
+    /// half of this, and writers wait for the disk at all of it.
+    pub max_unwritten_bytes: usize,
+    /// The file system.
+    pub disk: Arc<dyn Disk>,
+}
+
+impl SpillOptions {
+    /// Mapped files on the local disk.
+    pub fn new(dirs: Vec<PathBuf>, quota: DiskQuota) -> Self {
+        Self {
+            dirs,
+            quota,
+            access: FileAccess::Mapped,
+            max_unwritten_bytes: 256 << 20,
+            disk: Arc::new(LocalDisk),
+        }
+    }
+}

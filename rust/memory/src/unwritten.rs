@@ -1,0 +1,108 @@
+//! The pages that a spill space has dirtied and not yet seen written to the disk.
+//!
+//! A container is charged for dirty pages and cannot reclaim them, while the kernel's own limit is
+//! a share of the whole host's memory. The kernel may have written pages that are still listed.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Weak};
+
+use crate::spill_file::SpillFile;
+use crate::{Share, SpillOptions, Total};
+
+const PAGE_BYTES: u64 = 4096;
+/// A chunk has one word of page bits.
+const CHUNK_PAGES: u64 = u64::BITS as u64;
+const CHUNK_BYTES: u64 = CHUNK_PAGES * PAGE_BYTES;
+/// A writer that is too far ahead waits for one batch, so this bounds its pause: 4 MiB.
+const BATCH_CHUNKS: usize = 16;
+
+/// A file's place in memory, which its `Weak` keeps from being reused, and a chunk's number.
+type Chunk = (usize, u64);
+
+/// A range of one file to be written back.
+pub(crate) struct Batch {
+    pub file: Weak<SpillFile>,
+    pub offset: u64,
+    pub len: u64,
+}
+
+pub(crate) struct Unwritten {
+    chunks: BTreeMap<Chunk, (Weak<SpillFile>, u64)>,
+    /// Sweeps the files in order, so every page has its turn and neighbours go together.
+    hand: Chunk,
+    own: Share,
+    all: Total,
+    max_bytes: usize,
+}
+
+impl Unwritten {
+    pub(crate) fn new(options: &SpillOptions) -> Self {
+        let all = options.quota.usage.unwritten.clone();
+        Self {
+            chunks: BTreeMap::new(),
+            hand: (0, 0),
+            own: all.share(),
+            all,
+            max_bytes: options.max_unwritten_bytes,
+        }
+    }
+
+    pub(crate) fn add(&mut self, file: &Arc<SpillFile>, offset: u64, len: usize) {
+        let mut new_pages = 0;
+        for page in offset / PAGE_BYTES..(offset + len as u64).div_ceil(PAGE_BYTES) {
+            let chunk = self.chunks.entry((name(file), page / CHUNK_PAGES));
+            let (_, pages) = chunk.or_insert_with(|| (Arc::downgrade(file), 0));
+            let bit = 1 << (page % CHUNK_PAGES);
+            new_pages += u64::from(*pages & bit == 0);
+            *pages |= bit;
+        }
+        self.own.add((new_pages * PAGE_BYTES) as usize);
+    }
+
+    /// For a file that is about to be closed, which discards its pages.
+    pub(crate) fn forget(&mut self, file: &Arc<SpillFile>) {
+        let all = (name(file), 0)..=(name(file), u64::MAX);
+        for (_, (_, pages)) in self.chunks.extract_if(all, |_, _| true) {
+            self.own.subtract(bytes_of(pages));
+        }
+    }
+
+    pub(crate) fn wants_write_back(&self) -> bool {
+        self.has_part_in(self.max_bytes / 2)
+    }
+
+    pub(crate) fn is_far_ahead(&self) -> bool {
+        self.has_part_in(self.max_bytes)
+    }
+
+    /// A space can only write its own pages, so one that has few is not held up by the others.
+    fn has_part_in(&self, bytes: usize) -> bool {
+        self.all.bytes() > bytes && self.own.bytes() > self.max_bytes / 64
+    }
+
+    pub(crate) fn take_batch(&mut self) -> Option<Batch> {
+        let ahead = self.chunks.range(self.hand..).next();
+        let (&(name, first), (file, _)) = ahead.or(self.chunks.first_key_value())?;
+        let (file, mut last) = (Weak::clone(file), first);
+        let rest = (name, first)..=(name, u64::MAX);
+        let taken = self.chunks.extract_if(rest, |_, _| true);
+        for ((_, chunk), (_, pages)) in taken.take(BATCH_CHUNKS) {
+            self.own.subtract(bytes_of(pages));
+            last = chunk;
+        }
+        self.hand = (name, last + 1);
+        Some(Batch {
+            file,
+            offset: first * CHUNK_BYTES,
+            len: (last + 1 - first) * CHUNK_BYTES,
+        })
+    }
+}
+
+fn name(file: &Arc<SpillFile>) -> usize {
+    Arc::as_ptr(file).addr()
+}
+
+fn bytes_of(pages: u64) -> usize {
+    pages.count_ones() as usize * PAGE_BYTES as usize
+}

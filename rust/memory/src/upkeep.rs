@@ -1,0 +1,97 @@
+//! What a spill space shares with its background thread, and the slow work of that thread:
+//! giving spare disk space back and writing dirty pages out. Nothing slow happens under a lock.
+
+use std::io;
+use std::path::PathBuf;
+
+use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
+
+use crate::file_set::FileSet;
+use crate::unwritten::Unwritten;
+use crate::{Error, SpillOptions, contain};
+
+/// Why nothing in the files can be trusted any more.
+enum Failure {
+    /// The kernel may drop pages that it could not write, and then serve older bytes.
+    WriteBack(PathBuf, io::Error),
+    Panic,
+}
+
+pub(crate) struct Upkeep {
+    /// One for each directory.
+    pub sets: Vec<Mutex<FileSet>>,
+    pub unwritten: Mutex<Unwritten>,
+    failure: OnceCell<Failure>,
+}
+
+impl Upkeep {
+    pub(crate) fn new(options: &SpillOptions) -> Self {
+        let set = |dir: &PathBuf| Mutex::new(FileSet::new(dir.clone(), options.clone()));
+        Self {
+            sets: options.dirs.iter().map(set).collect(),
+            unwritten: Mutex::new(Unwritten::new(options)),
+            failure: OnceCell::new(),
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        match self.failure.get() {
+            None => Ok(()),
+            Some(Failure::Panic) => Err(Error::Bug),
+            Some(Failure::WriteBack(dir, error)) => {
+                let source = io::Error::other(error.to_string());
+                Err(Error::file("flush", dir, source))
+            }
+        }
+    }
+
+    /// Runs work that has no caller to fail. After a panic in it, the space fails instead.
+    pub(crate) fn unattended(&self, work: impl FnOnce()) {
+        if contain("tending spill files", work).is_none() {
+            self.failure.get_or_init(|| Failure::Panic);
+        }
+    }
+
+    /// Works until nothing is left to do.
+    pub(crate) fn catch_up(&self) {
+        self.unattended(|| {
+            let mut busy = true;
+            while busy {
+                busy = self.unwritten.lock().wants_write_back();
+                if busy {
+                    self.write_back();
+                }
+                for set in &self.sets {
+                    busy |= self.trim(set);
+                }
+            }
+        });
+    }
+
+    /// Waits for the disk to take one batch of pages.
+    pub(crate) fn write_back(&self) {
+        let batch = self.unwritten.lock().take_batch();
+        if let Some(batch) = batch
+            && let Some(file) = batch.file.upgrade()
+            && let Err(error) = file.sync(batch.offset, batch.len)
+        {
+            self.failure
+                .get_or_init(|| Failure::WriteBack(file.dir().to_owned(), error));
+        }
+    }
+
+    /// True if there may be more to give back.
+    fn trim(&self, set: &Mutex<FileSet>) -> bool {
+        let mut books = set.lock();
+        let (emptied, hole) = (books.take_emptied(), books.next_hole());
+        drop(books);
+        for file in emptied {
+            self.unwritten.lock().forget(&file);
+        }
+        let Some(hole) = hole else { return false };
+        hole.punch();
+        set.lock().punched(hole);
+        true
+    }
+}
