@@ -86,9 +86,11 @@ impl FileBlock {
             Err(error) if !error.is_disk_full() => return Err(error),
             Ok(false) | Err(_) => {}
         }
-        let mut all = self.read()?;
-        all.extend_from_slice(bytes);
-        *self = self.lease.space.write(&all)?;
+        *self = self.lease.space.place(self.len + bytes.len(), |lease| {
+            let mut all = self.read()?;
+            all.extend_from_slice(bytes);
+            Self::new(lease, &all)
+        })?;
         Ok(())
     }
 

@@ -71,7 +71,16 @@ impl SpillSpace {
     /// Copies `bytes` to a file, in another directory if one is full. On failure nothing stays
     /// allocated.
     pub fn write(self: &Arc<Self>, bytes: &[u8]) -> Result<FileBlock, Error> {
-        let (len, limit) = (bytes.len(), 1 << FILE_ORDER);
+        self.place(bytes.len(), |lease| FileBlock::new(lease, bytes))
+    }
+
+    /// Finds room for `len` bytes, and only then lets `fill` come up with them.
+    pub(crate) fn place(
+        self: &Arc<Self>,
+        len: usize,
+        fill: impl Fn(Lease) -> Result<FileBlock, Error>,
+    ) -> Result<FileBlock, Error> {
+        let limit = 1 << FILE_ORDER;
         if len > limit {
             return Err(Error::TooLarge { len, limit });
         }
@@ -82,7 +91,7 @@ impl SpillSpace {
         dirs.sort_by_cached_key(|&dir| rests[dir].load(Ordering::Relaxed) > turn);
         let last = dirs.pop().expect("there is a directory");
         for dir in dirs {
-            match self.write_in(dir, bytes) {
+            match self.lease(dir, len).and_then(&fill) {
                 Err(error) if error.is_disk_full() => {
                     if rests[dir].swap(turn + FULL_DIR_REST_TURNS, Ordering::Relaxed) == 0 {
                         log::warn!("Spilling goes on in the other directories: {error}.");
@@ -93,13 +102,13 @@ impl SpillSpace {
                 outcome => return outcome,
             }
         }
-        self.write_in(last, bytes)
+        self.lease(last, len).and_then(fill)
     }
 
-    fn write_in(self: &Arc<Self>, dir: usize, bytes: &[u8]) -> Result<FileBlock, Error> {
-        let order = order_for(bytes.len());
+    fn lease(self: &Arc<Self>, dir: usize, len: usize) -> Result<Lease, Error> {
+        let order = order_for(len);
         let (file, address) = self.upkeep.sets[dir].lock().allocate(order)?;
-        FileBlock::new(Lease::new(self, dir, file, address, order), bytes)
+        Ok(Lease::new(self, dir, file, address, order))
     }
 
     /// Writes to a range that the caller has leased.
