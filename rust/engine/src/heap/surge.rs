@@ -15,6 +15,8 @@ const LEAD_MS: f64 = 3000.0;
 const RATE_MEMORY_MS: f64 = 1000.0;
 /// A jump, as after a failed evacuation, says nothing of what is to come.
 const MAX_LEAD_SHARE: f64 = 0.2;
+/// Above this usage there is no time to wait for a second reading.
+const ALARM_SHARE: f64 = 0.77;
 /// What was learnt about a job's garbage fades over about this long.
 const HABIT_MEMORY_MS: f64 = 600_000.0;
 
@@ -27,6 +29,7 @@ const SURVIVAL_MARGIN: f64 = 1.5;
 pub(super) struct Surge {
     slow_bytes_per_ms: f64,
     max_lead_bytes: f64,
+    alarm_bytes: u64,
     noise_bytes: f64,
     /// How fast the job has been seen to fill the old generation with garbage.
     habit_bytes_per_ms: f64,
@@ -50,6 +53,7 @@ impl Surge {
         Self {
             slow_bytes_per_ms: limits.share(SLOW_SHARE_PER_SECOND) as f64 / 1000.0,
             max_lead_bytes: limits.share(MAX_LEAD_SHARE) as f64,
+            alarm_bytes: limits.share(ALARM_SHARE) as u64,
             habit_bytes_per_ms: 0.0,
             last: None,
             // Until readings tell, all of it stays.
@@ -126,7 +130,15 @@ impl Surge {
     /// The growth to expect before room could be made for it.
     pub fn lead_bytes(&self, now_ms: u64) -> i64 {
         let read_at_ms = self.last.map_or(now_ms, |(last, _)| last.at_ms);
-        (self.lead_bytes * (-(now_ms.saturating_sub(read_at_ms) as f64) / RATE_MEMORY_MS).exp())
-            as i64
+        let mut lead_bytes = self.lead_bytes;
+        if self
+            .last
+            .is_some_and(|(_, used_bytes)| used_bytes > self.alarm_bytes)
+        {
+            lead_bytes +=
+                (self.unconfirmed_bytes - self.noise_bytes).max(0.0) * LEAD_MS / RATE_MEMORY_MS;
+        }
+        (lead_bytes.min(self.max_lead_bytes)
+            * (-(now_ms.saturating_sub(read_at_ms) as f64) / RATE_MEMORY_MS).exp()) as i64
     }
 }

@@ -55,12 +55,12 @@ fn the_garbage_of_state_is_not_such_growth() {
 }
 
 #[test]
-fn one_high_reading_is_not_such_growth() {
+fn one_high_reading_cuts_only_if_it_is_alarming_and_only_until_the_next() {
     let mut jvm = Jvm::with_hot(600);
     jvm.gap_ms = 100;
-    for used in [700, 800, 700, 800, 700] {
+    for (used, budget) in [(700, 600), (760, 600), (700, 600), (800, 400), (700, 600)] {
         jvm.collect(YOUNG, used);
-        assert_eq!(jvm.budget(), 600);
+        assert_eq!(jvm.budget(), budget);
     }
 }
 
