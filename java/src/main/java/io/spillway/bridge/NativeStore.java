@@ -4,6 +4,8 @@ import io.spillway.config.Settings;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.LongConsumer;
+import java.util.function.LongFunction;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
@@ -16,6 +18,9 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 @Internal
 public final class NativeStore implements AutoCloseable {
   private static final int HALF_BYTES = 32 << 10;
+
+  /** Any call that fails blows it. */
+  public final Fuse fuse = new Fuse();
 
   /** Requests go in the first half of this buffer, and replies come back in the second. */
   private final ByteBuffer exchange = ByteBuffer.allocateDirect(2 * HALF_BYTES);
@@ -63,15 +68,20 @@ public final class NativeStore implements AutoCloseable {
 
   /** If the key has a value, points {@code value} at it until the next call and returns true. */
   public boolean get(int partition, byte[] key, DataInputDeserializer value) {
-    send(key, key.length);
-    long answer = Native.get(handle.get(), partition, key.length);
+    long answer;
+    try {
+      answer = Native.get(address(), partition, send(key, key.length));
+    } catch (Throwable e) {
+      fuse.blow(e);
+      throw e;
+    }
     provedHot = answer >> 32 == 1;
     if (answer < 0) {
       return false;
     }
     int length = (int) answer;
     if (length > HALF_BYTES) {
-      value.setBuffer(Native.takeLongReply(handle.get()));
+      value.setBuffer(call(Native::takeLongReply));
     } else {
       exchange.position(HALF_BYTES).get(reply, 0, length);
       value.setBuffer(reply, 0, length);
@@ -89,7 +99,12 @@ public final class NativeStore implements AutoCloseable {
    * change, unless the entry brings a {@code stamp} that is not negative.
    */
   public void put(int partition, DataOutputSerializer record, int keyLength, int stamp) {
-    Native.put(handle.get(), partition, keyLength, send(record), stamp);
+    try {
+      Native.put(address(), partition, keyLength, send(record), stamp);
+    } catch (Throwable e) {
+      fuse.blow(e);
+      throw e;
+    }
   }
 
   /**
@@ -97,12 +112,12 @@ public final class NativeStore implements AutoCloseable {
    * there was none, and the upper half is zero if the partition is now empty.
    */
   public long take(int partition, byte[] key) {
-    return Native.take(handle.get(), partition, send(key, key.length));
+    return call(store -> Native.take(store, partition, send(key, key.length)));
   }
 
   /** True if the partition has entries left. */
   public boolean remove(int partition, byte[] key) {
-    return Native.remove(handle.get(), partition, send(key, key.length)) > 0;
+    return call(store -> Native.remove(store, partition, send(key, key.length)) > 0);
   }
 
   /**
@@ -110,63 +125,63 @@ public final class NativeStore implements AutoCloseable {
    * that is negative.
    */
   public void writeAll(int partition, int directory, boolean deletes, byte[] batch, int length) {
-    Native.writeAll(handle.get(), partition, directory, deletes, batch, length);
+    run(store -> Native.writeAll(store, partition, directory, deletes, batch, length));
   }
 
   public long entries(int state) {
-    return Native.entries(handle.get(), state);
+    return call(store -> Native.entries(store, state));
   }
 
   /** Adds a timer of the partition's key group to its queue. False if it was there. */
   public boolean addTimer(int partition, DataOutputSerializer timer, int stamp) {
-    return Native.addTimer(handle.get(), partition, send(timer), stamp);
+    return call(store -> Native.addTimer(store, partition, send(timer), stamp));
   }
 
   /** False if the queue lacks the timer. */
   public boolean removeTimer(int state, DataOutputSerializer timer) {
-    return Native.removeTimer(handle.get(), state, send(timer));
+    return call(store -> Native.removeTimer(store, state, send(timer)));
   }
 
   /** Takes the first few timers out, as a batch. A value is a stamp and a 16-bit key group. */
   public byte[] takeFirstTimers(int state) {
-    return Native.takeFirstTimers(handle.get(), state);
+    return call(store -> Native.takeFirstTimers(store, state));
   }
 
   /** False if it was there. */
   public boolean listKey(int directory, byte[] key) {
-    return Native.listKey(handle.get(), directory, send(key, key.length));
+    return call(store -> Native.listKey(store, directory, send(key, key.length)));
   }
 
   public void unlistKey(int directory, byte[] key) {
-    Native.unlistKey(handle.get(), directory, send(key, key.length));
+    run(store -> Native.unlistKey(store, directory, send(key, key.length)));
   }
 
   /** A batch of keys from {@code from} on that share its first eight bytes. */
   public byte[] listedKeys(int directory, byte[] from, int limit) {
-    return Native.listedKeys(handle.get(), directory, send(from, from.length), limit);
+    return call(store -> Native.listedKeys(store, directory, send(from, from.length), limit));
   }
 
   /** Returns the new epoch. */
   public int raiseEpoch() {
-    return Native.raiseEpoch(handle.get());
+    return call(Native::raiseEpoch);
   }
 
   public void logDeletions() {
-    Native.logDeletions(handle.get());
+    run(Native::logDeletions);
   }
 
   /** Logs the deletion of an entry that was on the heap. */
   public void noteDeletion(int partition, DataOutputSerializer key, int stamp) {
-    Native.noteDeletion(handle.get(), partition, send(key), stamp);
+    run(store -> Native.noteDeletion(store, partition, send(key), stamp));
   }
 
   public void forgetChangesBefore(int epoch) {
-    Native.forgetChangesBefore(handle.get(), epoch);
+    run(store -> Native.forgetChangesBefore(store, epoch));
   }
 
   /** See {@code chain::files_to_keep}. */
   public int filesToKeep(long[] links, long hotBytes) {
-    return Native.filesToKeep(handle.get(), links, hotBytes);
+    return call(store -> Native.filesToKeep(store, links, hotBytes));
   }
 
   /**
@@ -177,29 +192,31 @@ public final class NativeStore implements AutoCloseable {
    * @return the records that the caller must see to, as a batch
    */
   public byte[] expire(int partition, String layout, long cutoffMs, long[] cursor) {
-    return Native.expire(handle.get(), partition, layout, cutoffMs, cursor);
+    return call(store -> Native.expire(store, partition, layout, cutoffMs, cursor));
   }
 
   /** Some of the partition's records as a batch, empty if it has none. */
   public byte[] peek(int partition) {
-    return Native.peek(handle.get(), partition);
+    return call(store -> Native.peek(store, partition));
   }
 
   /** Lets the state's records load, and returns the groups that have any. */
   public long[] markLoadable(int state) {
-    return Native.markLoadable(handle.get(), state);
+    return call(store -> Native.markLoadable(store, state));
   }
 
   /** Reclaims a little garbage, and tells whether there may be more. */
   public boolean clean() {
-    return Native.clean(handle.get());
+    return call(Native::clean);
   }
 
   /** Tells the controller where the backend stands. */
   public Directive report(
       long hotBytes, long pinnedBytes, long droppedBytes, long hotEntries, long accesses) {
-    return new Directive(
-        Native.report(handle.get(), hotBytes, pinnedBytes, droppedBytes, hotEntries, accesses));
+    return call(
+        store ->
+            new Directive(
+                Native.report(store, hotBytes, pinnedBytes, droppedBytes, hotEntries, accesses)));
   }
 
   /**
@@ -209,7 +226,7 @@ public final class NativeStore implements AutoCloseable {
    * @return pairs of partition and bytes to move
    */
   public long[] plan(long[] accounts) {
-    return Native.plan(handle.get(), accounts);
+    return call(store -> Native.plan(store, accounts));
   }
 
   /**
@@ -217,12 +234,35 @@ public final class NativeStore implements AutoCloseable {
    * epoch on.
    */
   public NativeView freeze(long[] states, int since) {
-    return new NativeView(Native.openView(handle.get(), states, since));
+    return call(store -> new NativeView(Native.openView(store, states, since)));
   }
 
   @Override
   public void close() {
     handle.close();
+  }
+
+  private long address() {
+    fuse.check();
+    return handle.get();
+  }
+
+  /** {@link #get} and {@link #put} do the same by hand, so that they never allocate. */
+  private <T> T call(LongFunction<T> method) {
+    try {
+      return method.apply(address());
+    } catch (Throwable e) {
+      fuse.blow(e);
+      throw e;
+    }
+  }
+
+  private void run(LongConsumer method) {
+    call(
+        store -> {
+          method.accept(store);
+          return true;
+        });
   }
 
   private int send(DataOutputSerializer request) {

@@ -2,13 +2,13 @@ package io.spillway.tier;
 
 import io.spillway.bridge.NativeStore;
 import io.spillway.codec.KeyCodec;
+import io.spillway.codec.Limit;
 import io.spillway.codec.RecordBatch;
 import io.spillway.codec.ValueCodec;
 import io.spillway.hot.Stamps;
 import java.io.IOException;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
-import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
 
 /** One state's records in the store, as objects. Used under the lock of {@link Tiers}. */
@@ -18,8 +18,8 @@ final class ColdEntries<K, N, V> {
   private static final byte[] NO_BYTES = {};
 
   final ContractChecks checks;
+  final Guard guard;
 
-  private final String stateName;
   private final NativeStore store;
   private final KeyCodec<K, N> keys;
   private final ValueCodec<V> values;
@@ -27,7 +27,7 @@ final class ColdEntries<K, N, V> {
   private DataOutputSerializer out = new DataOutputSerializer(BUFFER_BYTES);
 
   ColdEntries(String stateName, Tiers tiers, KeyCodec<K, N> keys, ValueCodec<V> values) {
-    this.stateName = stateName;
+    this.guard = new Guard(stateName, tiers);
     this.store = tiers.store;
     this.checks = new ContractChecks(stateName);
     this.keys = keys;
@@ -36,7 +36,11 @@ final class ColdEntries<K, N, V> {
 
   byte[] keyBytes(K key, N namespace) {
     byte[] bytes = serializeKey(key, namespace).getCopyOfBuffer();
-    checks.keySpills(key, namespace, bytes, keys);
+    try {
+      checks.keySpills(key, namespace, bytes, keys);
+    } catch (Error e) {
+      throw guard.failure("check a key", e);
+    }
     return bytes;
   }
 
@@ -46,8 +50,8 @@ final class ColdEntries<K, N, V> {
       out.clear();
       keys.write(key, namespace, out);
       return out;
-    } catch (IOException | RuntimeException e) {
-      throw failure("serialize a key", e);
+    } catch (Throwable e) {
+      throw guard.failure("serialize a key", e);
     }
   }
 
@@ -72,8 +76,9 @@ final class ColdEntries<K, N, V> {
       out.clear();
       out.write(keyBytes);
       values.write(value, out);
-    } catch (IOException | RuntimeException e) {
-      throw failure("serialize a value", e);
+      Limit.checkRecordValue(out.length() - keyBytes.length);
+    } catch (Throwable e) {
+      throw guard.failure("serialize a value", e);
     }
     // Set first, because a write that fails may have been applied.
     partition.stored = true;
@@ -105,6 +110,32 @@ final class ColdEntries<K, N, V> {
       return values.estimateBytes(value, new DataOutputSerializer(BUFFER_BYTES));
     } catch (IOException | RuntimeException e) {
       return 0;
+    } catch (Error e) {
+      throw guard.failure("measure a value", e);
+    }
+  }
+
+  V copy(V value) {
+    try {
+      return values.copy(value);
+    } catch (Throwable e) {
+      throw guard.failure("copy a value", e);
+    }
+  }
+
+  K copyKey(K key) {
+    try {
+      return keys.copyKey(key);
+    } catch (Throwable e) {
+      throw guard.failure("copy a key", e);
+    }
+  }
+
+  N copyNamespace(N namespace) {
+    try {
+      return keys.copyNamespace(namespace);
+    } catch (Throwable e) {
+      throw guard.failure("copy a namespace", e);
     }
   }
 
@@ -115,8 +146,8 @@ final class ColdEntries<K, N, V> {
     try {
       key = keys.readKey(record.key(in));
       namespace = keys.readNamespace(in);
-    } catch (IOException | RuntimeException e) {
-      throw failure("deserialize a key", e);
+    } catch (Throwable e) {
+      throw guard.failure("deserialize a key", e);
     }
     RingEntry entry =
         new RingEntry(partition, StateTable.hash(key, namespace), key, namespace, record.copyKey());
@@ -133,14 +164,8 @@ final class ColdEntries<K, N, V> {
         in.setBuffer(NO_BYTES);
       }
       return value;
-    } catch (IOException | RuntimeException e) {
-      throw failure("deserialize a value", e);
+    } catch (Throwable e) {
+      throw guard.failure("deserialize a value", e);
     }
-  }
-
-  private FlinkRuntimeException failure(String action, Exception cause) {
-    return new FlinkRuntimeException(
-        "Spillway could not " + action + " of state '" + stateName + "'. Check its serializer.",
-        cause);
   }
 }
