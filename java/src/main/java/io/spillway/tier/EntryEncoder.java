@@ -1,6 +1,7 @@
 package io.spillway.tier;
 
 import io.spillway.codec.KeyCodec;
+import io.spillway.codec.Limit;
 import io.spillway.codec.ValueCodec;
 import io.spillway.hot.Segment;
 import java.io.IOException;
@@ -15,7 +16,8 @@ final class EntryEncoder<K, N, V> extends SegmentEncoder {
   /** A scan's values are not frozen, so it must not look at them. */
   private final boolean withValues;
 
-  EntryEncoder(KeyCodec<K, N> keys, ValueCodec<V> values, boolean withValues) {
+  EntryEncoder(String stateName, KeyCodec<K, N> keys, ValueCodec<V> values, boolean withValues) {
+    super(stateName);
     this.keys = keys;
     this.values = values;
     this.withValues = withValues;
@@ -23,7 +25,7 @@ final class EntryEncoder<K, N, V> extends SegmentEncoder {
 
   @Override
   SegmentEncoder duplicate() {
-    return new EntryEncoder<>(keys.duplicate(), values.duplicate(), withValues);
+    return new EntryEncoder<>(stateName, keys.duplicate(), values.duplicate(), withValues);
   }
 
   @Override
@@ -34,7 +36,9 @@ final class EntryEncoder<K, N, V> extends SegmentEncoder {
   @Override
   void writeValue(Segment segment, int slot, DataOutputSerializer out) throws IOException {
     if (withValues) {
+      int start = out.length();
       values.write((V) segment.value(slot), out);
+      Limit.checkRecordValue(out.length() - start);
     }
   }
 

@@ -10,6 +10,12 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 abstract class SegmentEncoder {
   private static final int BATCH_BYTES = 60 << 10;
 
+  final String stateName;
+
+  SegmentEncoder(String stateName) {
+    this.stateName = stateName;
+  }
+
   /** An encoder for another thread. */
   abstract SegmentEncoder duplicate();
 
@@ -27,8 +33,11 @@ abstract class SegmentEncoder {
    * {@code since} or later, and returns the next slot. Among changes, an emptied list has no bytes.
    */
   final int encode(
-      Segment segment, int firstSlot, int since, DataOutputSerializer batch, Density.Sample sample)
-      throws IOException {
+      Segment segment,
+      int firstSlot,
+      int since,
+      DataOutputSerializer batch,
+      Density.Sample sample) {
     batch.clear();
     int slot = firstSlot;
     for (; slot < segment.slots() && batch.length() < BATCH_BYTES; slot++) {
@@ -37,18 +46,26 @@ abstract class SegmentEncoder {
       }
       boolean empty = isEmpty(segment, slot);
       if (!empty || since > 0) {
-        int start = RecordBatch.beginField(batch);
-        writeKey(segment, slot, batch);
-        RecordBatch.endField(batch, start);
-        start = RecordBatch.beginField(batch);
-        if (!empty) {
-          writeValue(segment, slot, batch);
-        }
-        RecordBatch.endField(batch, start);
+        writeRecord(segment, slot, empty, batch);
         sample.heapBytes += segment.bytes(slot);
       }
     }
     sample.serializedBytes += batch.length();
     return slot;
+  }
+
+  private void writeRecord(Segment segment, int slot, boolean empty, DataOutputSerializer batch) {
+    try {
+      int start = RecordBatch.beginField(batch);
+      writeKey(segment, slot, batch);
+      RecordBatch.endField(batch, start);
+      start = RecordBatch.beginField(batch);
+      if (!empty) {
+        writeValue(segment, slot, batch);
+      }
+      RecordBatch.endField(batch, start);
+    } catch (IOException | RuntimeException e) {
+      throw Guard.explain(stateName, "serialize an entry", e);
+    }
   }
 }

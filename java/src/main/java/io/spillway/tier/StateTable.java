@@ -34,6 +34,7 @@ public final class StateTable<K, N, V> implements HotState {
   public final KeyCodec<K, N> keys;
   public final ValueCodec<V> values;
   public final TableWatch watch;
+  public final Guard guard;
   public final LastAccess last = new LastAccess();
 
   final ColdEntries<K, N, V> cold;
@@ -73,6 +74,7 @@ public final class StateTable<K, N, V> implements HotState {
     isParts = role == TableRole.PARTS;
 
     cold = new ColdEntries<>(name, tiers, keys, values);
+    guard = cold.guard;
     layout = new Layout(keys.namespaces, values.serializer);
     mutable = values.isMutable();
     changesWhenExposed = values.changesWhenExposed();
@@ -230,7 +232,7 @@ public final class StateTable<K, N, V> implements HotState {
 
   @Override
   public SegmentEncoder encoder(boolean withValues) {
-    return new EntryEncoder<>(keys, values, withValues);
+    return new EntryEncoder<>(name, keys, values, withValues);
   }
 
   public static int hash(Object key, Object namespace) {
@@ -275,6 +277,7 @@ public final class StateTable<K, N, V> implements HotState {
   }
 
   private Partition access(int group) {
+    guard.check();
     if (!isParts) {
       tiers.beforeAccess();
     }
@@ -298,7 +301,7 @@ public final class StateTable<K, N, V> implements HotState {
       hot.touch(segment, slot);
     }
     if (hot.unshare(segment, slot)) {
-      value = values.copy(value);
+      value = cold.copy(value);
       hot.setValue(segment, slot, value);
     }
     long bytes = weigh(hash, key, namespace, value, segment.bytes(slot));
@@ -392,11 +395,11 @@ public final class StateTable<K, N, V> implements HotState {
   }
 
   private K ownKey(K key) {
-    return copiesKeys ? keys.copyKey(key) : key;
+    return copiesKeys ? cold.copyKey(key) : key;
   }
 
   private N ownNamespace(N namespace) {
-    return copiesKeys ? keys.copyNamespace(namespace) : namespace;
+    return copiesKeys ? cold.copyNamespace(namespace) : namespace;
   }
 
   private static boolean isAllHot(Partition partition) {

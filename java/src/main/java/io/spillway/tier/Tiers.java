@@ -105,11 +105,13 @@ public final class Tiers implements AutoCloseable {
   }
 
   /** The first of {@code count} numbers for new tables in the store. */
-  public int newTableNumbers(int count) {
+  public int newTableNumbers(String name, int count) {
     checkState(
         tableCount + count <= MAX_TABLES,
-        "An operator can have at most %s keyed states and timer queues, where a list counts as two"
-            + " and a map as three. Use one MapState in place of many states.",
+        "Spillway refuses state '%s': an operator can have at most %s keyed states and timer"
+            + " queues, where a list counts as two and a map as three. Use one MapState in place of"
+            + " many states.",
+        name,
         MAX_TABLES);
     tableCount += count;
     return tableCount - count;
@@ -132,8 +134,8 @@ public final class Tiers implements AutoCloseable {
 
   /** Starts serving a timer queue, which {@code factory} makes. */
   public synchronized <T, Q extends Movable> Q openQueue(
-      TypeSerializer<T> serializer, Function<TimerTable<T>, Q> factory) {
-    TimerTable<T> table = new TimerTable<>(this, newTableNumbers(1), serializer);
+      String name, TypeSerializer<T> serializer, Function<TimerTable<T>, Q> factory) {
+    TimerTable<T> table = new TimerTable<>(this, name, newTableNumbers(name, 1), serializer);
     store.markLoadable(table.state);
     Q queue = factory.apply(table);
     queues.put(table.state, queue);
@@ -308,6 +310,9 @@ public final class Tiers implements AutoCloseable {
       }
       boolean swept = expirer.runSlice(idle);
       return trash.runSlice() || swept || moved;
+    } catch (Throwable e) {
+      store.fuse.blow(e);
+      throw e;
     } finally {
       still = false;
     }

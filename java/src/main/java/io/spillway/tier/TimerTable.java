@@ -3,6 +3,7 @@ package io.spillway.tier;
 import static java.util.Objects.requireNonNull;
 
 import io.spillway.bridge.NativeStore;
+import io.spillway.codec.Limit;
 import io.spillway.codec.RecordBatch;
 import io.spillway.hot.HotTable;
 import io.spillway.hot.Layout;
@@ -18,7 +19,6 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.VoidNamespace;
-import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +35,8 @@ public final class TimerTable<T> implements HotState {
   /** Its number in the store. */
   public final int state;
 
+  public final Guard guard;
+
   private final Tiers tiers;
   private final @Nullable HotTable[] hot;
   private final BitSet used = new BitSet();
@@ -45,7 +47,8 @@ public final class TimerTable<T> implements HotState {
   private long timerBytes;
   private int addsUntilSample;
 
-  TimerTable(Tiers tiers, int state, TypeSerializer<T> serializer) {
+  TimerTable(Tiers tiers, String name, int state, TypeSerializer<T> serializer) {
+    this.guard = new Guard(name, tiers);
     this.tiers = tiers;
     this.state = state;
     this.serializer = serializer;
@@ -147,9 +150,8 @@ public final class TimerTable<T> implements HotState {
   public T read(RecordBatch record) {
     try {
       return serializer.deserialize(record.key(in));
-    } catch (IOException e) {
-      throw new FlinkRuntimeException(
-          "Spillway could not deserialize a timer. Check the key's serializer.", e);
+    } catch (Throwable e) {
+      throw guard.failure("deserialize a timer", e);
     }
   }
 
@@ -160,7 +162,7 @@ public final class TimerTable<T> implements HotState {
 
   @Override
   public SegmentEncoder encoder(boolean withValues) {
-    return new Encoder<>(serializer);
+    return new Encoder<>(guard.state, serializer);
   }
 
   private void addHot(int group, T timer, int stamp) {
@@ -188,10 +190,10 @@ public final class TimerTable<T> implements HotState {
     try {
       out.clear();
       serializer.serialize(timer, out);
+      Limit.TIMER.check(out.length());
       return out;
-    } catch (IOException e) {
-      throw new FlinkRuntimeException(
-          "Spillway could not serialize a timer. Check the key's serializer.", e);
+    } catch (Throwable e) {
+      throw guard.failure("serialize a timer", e);
     }
   }
 
@@ -202,19 +204,22 @@ public final class TimerTable<T> implements HotState {
   private static final class Encoder<T> extends SegmentEncoder {
     private final TypeSerializer<T> serializer;
 
-    Encoder(TypeSerializer<T> serializer) {
+    Encoder(String stateName, TypeSerializer<T> serializer) {
+      super(stateName);
       this.serializer = serializer;
     }
 
     @Override
     SegmentEncoder duplicate() {
-      return new Encoder<>(serializer.duplicate());
+      return new Encoder<>(stateName, serializer.duplicate());
     }
 
     @Override
     @SuppressWarnings("unchecked")
     void writeKey(Segment segment, int slot, DataOutputSerializer out) throws IOException {
+      int start = out.length();
       serializer.serialize((T) segment.key(slot), out);
+      Limit.TIMER.check(out.length() - start);
     }
   }
 }

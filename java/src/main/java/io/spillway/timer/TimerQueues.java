@@ -103,6 +103,7 @@ public final class TimerQueues {
             name,
             absent ->
                 tiers.openQueue(
+                    name,
                     serializer,
                     table -> new SpillableTimerQueue<T>(tiers, table, range, totalGroups)));
   }
