@@ -2,6 +2,7 @@ package io.spillway.checkpoint;
 
 import io.spillway.tier.Changes;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.RunnableFuture;
@@ -67,18 +68,21 @@ public final class Checkpoints<K> {
       nextEpoch = changes.barrier();
       base = chooseBase(confirmed, streams);
     }
+    Path localDirectory =
+        localCopies == null || type.isSavepoint() ? null : localCopies.directoryOf(id, backendId);
     FrozenBackend<K> frozen = freezer.freeze(base == null, base == null ? 0 : base.nextEpoch());
     Upload upload =
         new Upload(
-            frozen,
-            new Upload.Plan(backendId, id, base, nextEpoch),
-            streams,
-            localCopies == null || type.isSavepoint()
-                ? null
-                : localCopies.directoryOf(id, backendId));
-    RunnableFuture<SnapshotResult<KeyedStateHandle>> task = upload.start(cancellation);
-    pending.put(id, upload);
-    return task;
+            frozen, new Upload.Plan(backendId, id, base, nextEpoch), streams, localDirectory);
+    try {
+      RunnableFuture<SnapshotResult<KeyedStateHandle>> task = upload.start(cancellation);
+      pending.put(id, upload);
+      return task;
+    } catch (IOException e) {
+      // The task is being cancelled, and the view would hold the store's memory and files for good.
+      frozen.release();
+      throw e;
+    }
   }
 
   public void confirm(long id) {

@@ -6,6 +6,7 @@ import io.spillway.codec.ValueCodec;
 import io.spillway.codec.ValueKind;
 import io.spillway.format.Table;
 import io.spillway.tier.FrozenView;
+import io.spillway.tier.Guard;
 import io.spillway.tier.RecordCursor;
 import java.io.IOException;
 import java.util.Map;
@@ -56,6 +57,15 @@ final class FrozenTable {
     if (batch == null || codec == null || (filter == null && trashed.isEmpty())) {
       return batch;
     }
+    try {
+      return select(batch, codec, trashed);
+    } catch (IOException | RuntimeException e) {
+      throw Guard.explain(description.name, "filter a value", e);
+    }
+  }
+
+  private RecordBatch select(RecordBatch batch, ValueCodec<Object> codec, Map<Long, Head> trashed)
+      throws IOException {
     out.clear();
     while (batch.next()) {
       if (!trashed.isEmpty() && trashed.containsKey(batch.key(in).readLong())) {

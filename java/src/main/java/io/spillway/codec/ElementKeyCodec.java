@@ -8,7 +8,6 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.base.LongSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
-import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,31 +43,21 @@ public final class ElementKeyCodec<U> extends KeyCodec<Long, Object> {
     }
   }
 
-  public Object toNormal(@Nullable U key) {
+  public Object toNormal(@Nullable U key) throws IOException {
     if (!byBytes) {
       return ElementCodec.mask(key);
     }
-    try {
-      out.clear();
-      mapKeys.serialize(key, out);
-      return new Bytes(out.getCopyOfBuffer());
-    } catch (IOException e) {
-      throw new FlinkRuntimeException(
-          "Spillway could not serialize the key of a map. Check its serializer.", e);
-    }
+    out.clear();
+    mapKeys.serialize(key, out);
+    return new Bytes(out.getCopyOfBuffer());
   }
 
-  public @Nullable U fromNormal(Object normal) {
+  public @Nullable U fromNormal(Object normal) throws IOException {
     if (!byBytes) {
       return ElementCodec.unmask(normal);
     }
-    try {
-      in.setBuffer(((Bytes) normal).bytes);
-      return mapKeys.deserialize(in);
-    } catch (IOException e) {
-      throw new FlinkRuntimeException(
-          "Spillway could not deserialize the key of a map. Check its serializer.", e);
-    }
+    in.setBuffer(((Bytes) normal).bytes);
+    return mapKeys.deserialize(in);
   }
 
   @Override
@@ -79,11 +68,13 @@ public final class ElementKeyCodec<U> extends KeyCodec<Long, Object> {
   @Override
   public void write(Long map, Object normal, DataOutputSerializer target) throws IOException {
     target.writeLong(map);
+    int start = target.length();
     if (byBytes) {
       target.write(((Bytes) normal).bytes);
     } else {
       mapKeys.serialize(ElementCodec.unmask(normal), target);
     }
+    Limit.MAP_KEY.check(target.length() - start);
   }
 
   /** Reads all that {@code source} has left. */

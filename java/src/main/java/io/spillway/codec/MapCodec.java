@@ -54,6 +54,7 @@ public final class MapCodec<K, V> extends CollectionCodec<Map<K, V>> {
     for (Map.Entry<K, V> entry : map.entrySet()) {
       int start = RecordBatch.beginField(out);
       keys.serialize(entry.getKey(), out);
+      Limit.MAP_KEY.check(out.length() - start);
       RecordBatch.endField(out, start);
       start = RecordBatch.beginField(out);
       elements.write(ElementCodec.mask(entry.getValue()), out);

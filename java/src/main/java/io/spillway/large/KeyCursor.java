@@ -4,10 +4,9 @@ import io.spillway.codec.ElementKeyCodec;
 import io.spillway.codec.Head;
 import io.spillway.codec.RecordBatch;
 import io.spillway.tier.Directory;
-import java.io.IOException;
+import io.spillway.tier.Guard;
 import java.util.Arrays;
 import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +19,7 @@ final class KeyCursor {
   private final int group;
   private final Head head;
   private final ElementKeyCodec<?> codec;
+  private final Guard guard;
   private final DataInputDeserializer in = new DataInputDeserializer();
   private @Nullable RecordBatch batch;
 
@@ -28,7 +28,8 @@ final class KeyCursor {
 
   private boolean ended;
 
-  KeyCursor(Directory directory, int group, Head head, ElementKeyCodec<?> codec) {
+  KeyCursor(Directory directory, int group, Head head, ElementKeyCodec<?> codec, Guard guard) {
+    this.guard = guard;
     this.directory = directory;
     this.group = group;
     this.head = head;
@@ -48,16 +49,16 @@ final class KeyCursor {
       batchKeys = Math.min(4 * batchKeys, MAX_BATCH_KEYS);
       ended = !batch.next();
     }
-    return ended ? null : read(batch, codec, in);
+    return ended ? null : read(batch, codec, in, guard);
   }
 
-  static Object read(RecordBatch record, ElementKeyCodec<?> codec, DataInputDeserializer in) {
+  static Object read(
+      RecordBatch record, ElementKeyCodec<?> codec, DataInputDeserializer in, Guard guard) {
     try {
       codec.readKey(record.key(in));
       return codec.readNamespace(in);
-    } catch (IOException e) {
-      throw new FlinkRuntimeException(
-          "Spillway could not deserialize the key of a map. Check its serializer.", e);
+    } catch (Throwable e) {
+      throw guard.failure("deserialize a map key", e);
     }
   }
 }

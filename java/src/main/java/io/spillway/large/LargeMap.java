@@ -87,12 +87,12 @@ final class LargeMap<U, V> extends AbstractMap<U, V> {
   }
 
   private KeyCursor newCursor() {
-    return new KeyCursor(maps.directory, group, head, maps.keys);
+    return new KeyCursor(maps.directory, group, head, maps.keys, maps.table.guard);
   }
 
   @SuppressWarnings("unchecked")
   private Object normal(@Nullable Object key) {
-    return maps.keys.toNormal((U) key);
+    return maps.toNormal((U) key);
   }
 
   private final class Entries implements Iterator<Entry<U, V>> {
@@ -127,7 +127,7 @@ final class LargeMap<U, V> extends AbstractMap<U, V> {
       V value = ElementCodec.unmask(current != null ? current : nextElement);
       nextElement = null;
       lastKey = key;
-      return new SimpleImmutableEntry<>(maps.keys.fromNormal(key), value);
+      return new SimpleImmutableEntry<>(maps.fromNormal(key), value);
     }
 
     @Override

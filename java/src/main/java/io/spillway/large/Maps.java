@@ -110,7 +110,7 @@ public final class Maps<K, N, U, V> extends LargeCollections<K, N, Map<U, V>> {
         new ElementKeyCodec<>(((MapSerializer<U, V>) ownSerializer).getKeySerializer());
     ValueCodec<Object> ownValues = ValueCodec.ofParts(type(), ownSerializer);
     Map<U, V> map = new LinkedHashMap<>();
-    KeyCursor cursor = new KeyCursor(directory, group, head, ownKeys);
+    KeyCursor cursor = new KeyCursor(directory, group, head, ownKeys, table.guard);
     for (Object key = cursor.next(); key != null; key = cursor.next()) {
       Object element = parts.peek(group, head.id, key, ownKeys, ownValues);
       if (element != null) {
@@ -130,7 +130,7 @@ public final class Maps<K, N, U, V> extends LargeCollections<K, N, Map<U, V>> {
     whole.forEach(
         (key, value) -> {
           tiers.trash.removeSome();
-          Object normal = keys.toNormal(key);
+          Object normal = toNormal(key);
           if (directory.add(group, parts.keyBytes(id, normal))) {
             parts.addNew(group, id, normal, ElementCodec.mask(value), toHeap);
           }
@@ -145,11 +145,27 @@ public final class Maps<K, N, U, V> extends LargeCollections<K, N, Map<U, V>> {
       for (RecordBatch first = directory.keys(group, head.keyPrefix(), REMOVALS_PER_STEP);
           first.next();
           removed = true) {
-        parts.remove(group, head.id, KeyCursor.read(first, keys, in));
+        parts.remove(group, head.id, KeyCursor.read(first, keys, in, table.guard));
         directory.remove(group, first.copyKey());
       }
       return removed;
     };
+  }
+
+  Object toNormal(@Nullable U key) {
+    try {
+      return keys.toNormal(key);
+    } catch (Throwable e) {
+      throw table.guard.failure("serialize a map key", e);
+    }
+  }
+
+  @Nullable U fromNormal(Object normal) {
+    try {
+      return keys.fromNormal(normal);
+    } catch (Throwable e) {
+      throw table.guard.failure("deserialize a map key", e);
+    }
   }
 
   void removeElement(int group, Long id, Object key) {

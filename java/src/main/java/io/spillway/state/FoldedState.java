@@ -34,7 +34,7 @@ abstract class FoldedState<K, N, I, V, O> extends SingleState<K, N, V>
     if (sources == null) {
       return;
     }
-    K key = scope.key();
+    K key = key();
     int group = scope.group();
     V merged = null;
     for (N source : sources) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.spillway.codec.KeyCodec;
 import io.spillway.codec.RecordBatch;
 import io.spillway.tier.FrozenView;
+import io.spillway.tier.Guard;
 import io.spillway.tier.RecordCursor;
 import io.spillway.tier.Tiers;
 import java.io.IOException;
@@ -20,7 +21,6 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +32,7 @@ public final class KeyScan<K, N> implements Iterator<Tuple2<K, N>> {
   private final FrozenView view;
   private final List<Integer> states = new ArrayList<>();
   private final List<KeyCodec<K, ?>> codecs = new ArrayList<>();
+  private final List<Guard> guards = new ArrayList<>();
   private final @Nullable N onlyNamespace;
   private final int groups;
   private final DataInputDeserializer in = new DataInputDeserializer();
@@ -48,6 +49,7 @@ public final class KeyScan<K, N> implements Iterator<Tuple2<K, N>> {
     this.onlyNamespace = onlyNamespace;
     for (KnownState<K, ?, ?> each : known) {
       states.add(each.id);
+      guards.add(new Guard(each.metaInfo.getName(), tiers));
       codecs.add(each.newKeyCodec(keys));
     }
     groups = known.isEmpty() ? 0 : tiers.groups();
@@ -78,8 +80,8 @@ public final class KeyScan<K, N> implements Iterator<Tuple2<K, N>> {
       while (ahead == null && group < groups) {
         readOne();
       }
-    } catch (IOException e) {
-      throw new FlinkRuntimeException("Spillway could not scan keys: " + e, e);
+    } catch (Throwable e) {
+      throw guards.get(state).failure("scan the keys", e);
     }
     if (ahead == null) {
       view.close();

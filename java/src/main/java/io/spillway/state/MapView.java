@@ -2,6 +2,7 @@ package io.spillway.state;
 
 import io.spillway.large.Maps;
 import io.spillway.tier.Access;
+import io.spillway.tier.LimitCheck;
 import io.spillway.tier.StateTable;
 import java.util.Collections;
 import java.util.Iterator;
@@ -24,6 +25,7 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
   private final N namespace;
   private final Copier<U> keyCopier;
   private final Copier<V> valueCopier;
+  private final LimitCheck<V> valueLimit;
   private final Function<Map.Entry<U, V>, T> part;
   private final int hash;
 
@@ -37,6 +39,7 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
       N namespace,
       Copier<U> keyCopier,
       Copier<V> valueCopier,
+      LimitCheck<V> valueLimit,
       Function<Map.Entry<U, V>, T> part) {
     this.maps = maps;
     this.group = group;
@@ -44,6 +47,7 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
     this.namespace = namespace;
     this.keyCopier = keyCopier;
     this.valueCopier = valueCopier;
+    this.valueLimit = valueLimit;
     this.part = part;
     this.hash = StateTable.hash(key, namespace);
     this.lastSeen = maps.forIteration(group, key, namespace, Access.EXPOSE);
@@ -56,9 +60,17 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
       // As on hashmap, a view that was taken before a clear still shows what was cleared.
       return lastSeen == null
           ? Collections.emptyIterator()
-          : new Cursor(Maps.isLarge(lastSeen) ? lastSeen : maps.codec.copyWhole(lastSeen), null);
+          : new Cursor(Maps.isLarge(lastSeen) ? lastSeen : copyOf(lastSeen), null);
     }
     return new Cursor(map, map);
+  }
+
+  private Map<U, V> copyOf(Map<U, V> map) {
+    try {
+      return maps.codec.copyWhole(map);
+    } catch (Throwable e) {
+      throw maps.table.guard.failure("copy a map", e);
+    }
   }
 
   private @Nullable Map<U, V> lookUp(Access access) {
@@ -150,6 +162,7 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
 
     @Override
     public @Nullable V setValue(@Nullable V newValue) {
+      valueLimit.check(newValue);
       Map<U, V> map = lookUp(Access.WRITE);
       if (map != null) {
         map.replace(storedKey, valueCopier.passNullable(newValue));

@@ -1,8 +1,10 @@
 package io.spillway.state;
 
 import io.spillway.codec.KeyCodec;
+import io.spillway.codec.Limit;
 import io.spillway.codec.ValueCodec;
 import io.spillway.tier.Access;
+import io.spillway.tier.LimitCheck;
 import io.spillway.tier.StateTable;
 import java.io.IOException;
 import org.apache.flink.api.common.state.StateDescriptor;
@@ -15,15 +17,18 @@ abstract class SingleState<K, N, V> extends TableState<K, N, V> {
   final StateTable<K, N, V> table;
   final Copier<V> copier;
 
+  private final LimitCheck<V> limit;
+
   SingleState(StateTable<K, N, V> table, KeyScope<K> scope, boolean copiesValues) {
     super(table, scope);
     this.table = table;
-    this.copier = new Copier<>(getValueSerializer(), copiesValues);
+    this.copier = new Copier<>(getValueSerializer(), copiesValues, guard);
+    this.limit = guard.limit(Limit.VALUE, getValueSerializer());
   }
 
   @Override
   public final void clear() {
-    table.remove(scope.group(), scope.key(), namespace());
+    table.remove(scope.group(), key(), namespace());
   }
 
   @Override
@@ -42,7 +47,7 @@ abstract class SingleState<K, N, V> extends TableState<K, N, V> {
   }
 
   final @Nullable V read(Access access) {
-    return table.get(scope.group(), scope.key(), namespace(), access);
+    return table.get(scope.group(), key(), namespace(), access);
   }
 
   /** Null deletes the entry. */
@@ -50,7 +55,8 @@ abstract class SingleState<K, N, V> extends TableState<K, N, V> {
     if (value == null) {
       clear();
     } else {
-      table.put(scope.group(), scope.key(), namespace(), value);
+      limit.check(value);
+      table.put(scope.group(), key(), namespace(), value);
     }
   }
 }

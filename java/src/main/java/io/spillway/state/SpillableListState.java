@@ -3,7 +3,9 @@ package io.spillway.state;
 import static org.apache.flink.util.Preconditions.checkNotNull;
 
 import io.spillway.codec.KeyCodec;
+import io.spillway.codec.Limit;
 import io.spillway.large.Lists;
+import io.spillway.tier.LimitCheck;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -21,12 +23,14 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
     implements InternalListState<K, N, T> {
   private final Lists<K, N, T> lists;
   private final Copier<T> copier;
+  private final LimitCheck<T> limit;
   private final @Nullable UnaryOperator<T> copyElement;
 
   SpillableListState(Lists<K, N, T> lists, KeyScope<K> scope, boolean copiesValues) {
     super(lists.table, scope);
     this.lists = lists;
-    this.copier = new Copier<>(elementsOf(getValueSerializer()), copiesValues);
+    this.copier = new Copier<>(elementsOf(getValueSerializer()), copiesValues, guard);
+    this.limit = guard.limit(Limit.VALUE, elementsOf(getValueSerializer()));
     this.copyElement = copiesValues ? copier::pass : null;
   }
 
@@ -37,12 +41,12 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
 
   @Override
   public @Nullable List<T> getInternal() {
-    return lists.get(scope.group(), scope.key(), namespace(), copyElement);
+    return lists.get(scope.group(), key(), namespace(), copyElement);
   }
 
   @Override
   public void add(T element) {
-    lists.add(scope.group(), scope.key(), namespace(), pass(element));
+    lists.add(scope.group(), key(), namespace(), pass(element));
   }
 
   @Override
@@ -53,7 +57,7 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
     }
     List<T> accepted = passAll(elements);
     if (!accepted.isEmpty()) {
-      lists.addAll(scope.group(), scope.key(), namespace(), accepted);
+      lists.addAll(scope.group(), key(), namespace(), accepted);
     }
   }
 
@@ -69,7 +73,7 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
     if (accepted.isEmpty()) {
       clear();
     } else {
-      lists.replace(scope.group(), scope.key(), namespace(), accepted);
+      lists.replace(scope.group(), key(), namespace(), accepted);
     }
   }
 
@@ -81,13 +85,13 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
   @Override
   public void mergeNamespaces(N target, @Nullable Collection<N> sources) {
     if (sources != null) {
-      lists.merge(scope.group(), scope.key(), target, sources);
+      lists.merge(scope.group(), key(), target, sources);
     }
   }
 
   @Override
   public void clear() {
-    lists.clear(scope.group(), scope.key(), namespace());
+    lists.clear(scope.group(), key(), namespace());
   }
 
   @Override
@@ -110,7 +114,8 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
   }
 
   private T pass(T element) {
-    return copier.pass(checkNotNull(element, "ListState takes no null elements."));
+    limit.check(checkNotNull(element, "ListState takes no null elements."));
+    return copier.pass(element);
   }
 
   private static <T> TypeSerializer<T> elementsOf(TypeSerializer<List<T>> serializer) {

@@ -1,8 +1,10 @@
 package io.spillway.state;
 
 import io.spillway.codec.KeyCodec;
+import io.spillway.codec.Limit;
 import io.spillway.large.Maps;
 import io.spillway.tier.Access;
+import io.spillway.tier.LimitCheck;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.Map;
@@ -19,23 +21,29 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
   private final Maps<K, N, U, V> maps;
   private final Copier<U> keyCopier;
   private final Copier<V> valueCopier;
+  private final LimitCheck<U> keyLimit;
+  private final LimitCheck<V> valueLimit;
 
   SpillableMapState(Maps<K, N, U, V> maps, KeyScope<K> scope, boolean copiesValues) {
     super(maps.table, scope);
     this.maps = maps;
     MapSerializer<U, V> serializer = (MapSerializer<U, V>) getValueSerializer();
-    keyCopier = new Copier<>(serializer.getKeySerializer(), copiesValues);
-    valueCopier = new Copier<>(serializer.getValueSerializer(), copiesValues);
+    keyCopier = new Copier<>(serializer.getKeySerializer(), copiesValues, guard);
+    valueCopier = new Copier<>(serializer.getValueSerializer(), copiesValues, guard);
+    keyLimit = guard.limit(Limit.MAP_KEY, serializer.getKeySerializer());
+    valueLimit = guard.limit(Limit.VALUE, serializer.getValueSerializer());
   }
 
   @Override
   public @Nullable V get(U key) {
+    keyLimit.check(key);
     Map<U, V> map = read(valueCopier.access);
     return map == null ? null : valueCopier.passNullable(map.get(key));
   }
 
   @Override
   public boolean contains(U key) {
+    keyLimit.check(key);
     Map<U, V> map = read(Access.READ);
     return map != null && map.containsKey(key);
   }
@@ -48,11 +56,12 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
 
   @Override
   public void put(U key, @Nullable V value) {
+    checkLimits(key, value);
     Map<U, V> existing = read(Access.WRITE);
     Map<U, V> map = existing == null ? maps.codec.newMap() : existing;
     putInto(map, key, value);
     if (existing == null) {
-      maps.store(scope.group(), scope.key(), namespace(), map);
+      maps.store(scope.group(), key(), namespace(), map);
     }
   }
 
@@ -61,6 +70,7 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
     if (entries == null || entries.isEmpty()) {
       return;
     }
+    entries.forEach(this::checkLimits);
     Map<U, V> existing = read(Access.WRITE);
     if (existing != null && Maps.isLarge(existing)) {
       entries.forEach(this::put);
@@ -68,23 +78,24 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
     }
     Map<U, V> map = existing == null ? maps.codec.newMap() : existing;
     entries.forEach((key, value) -> putInto(map, key, value));
-    maps.store(scope.group(), scope.key(), namespace(), map);
+    maps.store(scope.group(), key(), namespace(), map);
   }
 
   @Override
   public void remove(U key) {
+    keyLimit.check(key);
     Map<U, V> map = read(Access.WRITE);
     if (map != null) {
       map.remove(key);
       if (map.isEmpty()) {
-        maps.table.remove(scope.group(), scope.key(), namespace());
+        maps.table.remove(scope.group(), key(), namespace());
       }
     }
   }
 
   @Override
   public void clear() {
-    maps.clear(scope.group(), scope.key(), namespace());
+    maps.clear(scope.group(), key(), namespace());
   }
 
   @Override
@@ -120,7 +131,12 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
   }
 
   private @Nullable Map<U, V> read(Access access) {
-    return maps.forElement(scope.group(), scope.key(), namespace(), access);
+    return maps.forElement(scope.group(), key(), namespace(), access);
+  }
+
+  private void checkLimits(U key, @Nullable V value) {
+    keyLimit.check(key);
+    valueLimit.check(value);
   }
 
   private void putInto(Map<U, V> map, U key, @Nullable V value) {
@@ -130,6 +146,6 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
   /** The view stays with the key and namespace that are current now. */
   private <T> Iterable<T> view(Function<Map.Entry<U, V>, T> part) {
     return new MapView<>(
-        maps, scope.group(), scope.key(), namespace(), keyCopier, valueCopier, part);
+        maps, scope.group(), key(), namespace(), keyCopier, valueCopier, valueLimit, part);
   }
 }

@@ -25,7 +25,7 @@ final class SpillableValueState<K, N, V> extends SingleState<K, N, V>
     if (value != null) {
       return copier.pass(value);
     }
-    return defaultValue == null ? null : getValueSerializer().copy(defaultValue);
+    return defaultValue == null ? null : guard.copy(getValueSerializer(), defaultValue);
   }
 
   @Override

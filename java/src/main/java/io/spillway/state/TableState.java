@@ -3,6 +3,9 @@ package io.spillway.state;
 import static org.apache.flink.util.Preconditions.checkNotNull;
 
 import io.spillway.codec.KeyCodec;
+import io.spillway.codec.Limit;
+import io.spillway.tier.Guard;
+import io.spillway.tier.LimitCheck;
 import io.spillway.tier.StateTable;
 import java.io.IOException;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
@@ -14,8 +17,11 @@ import org.jspecify.annotations.Nullable;
 /** What all kinds of state share: the entry of the current key and namespace. */
 abstract class TableState<K, N, V> implements InternalKvState<K, N, V> {
   final KeyScope<K> scope;
+  final Guard guard;
   private final KeyCodec<K, N> keys;
   private final TypeSerializer<V> serializer;
+  private final LimitCheck<K> keyLimit;
+  private final LimitCheck<N> namespaceLimit;
   private @Nullable N namespace;
 
   @SuppressWarnings("unchecked")
@@ -23,6 +29,9 @@ abstract class TableState<K, N, V> implements InternalKvState<K, N, V> {
     this.keys = table.keys;
     this.serializer = (TypeSerializer<V>) table.values.serializer;
     this.scope = scope;
+    this.guard = table.guard;
+    keyLimit = guard.limit(Limit.KEY, keys.keys);
+    namespaceLimit = guard.limit(Limit.NAMESPACE, keys.namespaces);
   }
 
   @Override
@@ -44,6 +53,7 @@ abstract class TableState<K, N, V> implements InternalKvState<K, N, V> {
   public final void setCurrentNamespace(N newNamespace) {
     // Most operators set the same one for every record, and a store costs a collector barrier.
     if (namespace != checkNotNull(newNamespace, "A namespace cannot be null.")) {
+      namespaceLimit.check(newNamespace);
       namespace = newNamespace;
     }
   }
@@ -76,6 +86,13 @@ abstract class TableState<K, N, V> implements InternalKvState<K, N, V> {
   abstract byte @Nullable [] query(
       int group, K key, N queried, KeyCodec<K, N> ownKeys, TypeSerializer<V> ownValues)
       throws IOException;
+
+  /** Reads are held to the limit too, since only those of spilled state would meet it otherwise. */
+  final K key() {
+    K key = scope.key();
+    keyLimit.check(key);
+    return key;
+  }
 
   final N namespace() {
     return checkNotNull(namespace, "Keyed state was used where no namespace is set.");

@@ -1,6 +1,8 @@
 package io.spillway.timer;
 
 import io.spillway.bridge.NativeStore;
+import io.spillway.codec.Limit;
+import io.spillway.tier.LimitCheck;
 import io.spillway.tier.Movable;
 import io.spillway.tier.Tiers;
 import io.spillway.tier.TimerTable;
@@ -33,6 +35,7 @@ final class SpillableTimerQueue<
   final TimerTable<T> table;
   private final Tiers tiers;
   private final HotTimers<T> hot = new HotTimers<>();
+  private final LimitCheck<T> limit;
   private final KeyGroupRange range;
   private final int totalGroups;
 
@@ -44,12 +47,14 @@ final class SpillableTimerQueue<
   SpillableTimerQueue(Tiers tiers, TimerTable<T> table, KeyGroupRange range, int totalGroups) {
     this.tiers = tiers;
     this.table = table;
+    this.limit = table.guard.limit(Limit.TIMER, table.serializer());
     this.range = range;
     this.totalGroups = totalGroups;
   }
 
   @Override
   public @Nullable T peek() {
+    table.guard.check();
     T head = hot.peek();
     while (floor != null && (head == null || head.comparePriorityTo(floor) > 0)) {
       fetchEarliest();
@@ -69,7 +74,7 @@ final class SpillableTimerQueue<
 
   @Override
   public boolean add(T timer) {
-    access();
+    access(timer);
     T head = peek();
     int group = groupOf(timer);
     if (table.isHot(group, timer)) {
@@ -91,7 +96,7 @@ final class SpillableTimerQueue<
 
   @Override
   public boolean remove(T timer) {
-    access();
+    access(timer);
     T held = peek() == null ? null : table.removeHot(groupOf(timer), timer);
     if (held == null) {
       removeIfSpilled(timer);
@@ -113,6 +118,7 @@ final class SpillableTimerQueue<
 
   @Override
   public int size() {
+    table.guard.check();
     return (int) Math.min(hot.size() + table.coldSize(), Integer.MAX_VALUE);
   }
 
@@ -171,7 +177,8 @@ final class SpillableTimerQueue<
     return floor == null ? -1 : fetchEarliest();
   }
 
-  private void access() {
+  private void access(T timer) {
+    limit.check(timer, timer.getKey());
     accesses++;
     tiers.beforeAccess();
   }

@@ -7,11 +7,9 @@ import io.spillway.tier.FrozenView;
 import io.spillway.tier.RecordCursor;
 import io.spillway.tier.Tiers;
 import io.spillway.tier.TimerTable;
-import java.io.IOException;
 import java.util.List;
 import java.util.NoSuchElementException;
 import org.apache.flink.util.CloseableIterator;
-import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
 
 /** Copies of the timers that a queue had in a range of key groups when the scan began. */
@@ -34,17 +32,13 @@ final class TimerScan<T> implements CloseableIterator<T> {
 
   @Override
   public boolean hasNext() {
-    try {
-      while (ahead == null && group < endGroup) {
-        RecordBatch record = records.next();
-        if (record != null) {
-          ahead = table.read(record);
-        } else {
-          records = new RecordCursor(view, table.state, ++group);
-        }
+    while (ahead == null && group < endGroup) {
+      RecordBatch record = nextRecord();
+      if (record != null) {
+        ahead = table.read(record);
+      } else {
+        records = new RecordCursor(view, table.state, ++group);
       }
-    } catch (IOException e) {
-      throw new FlinkRuntimeException("Spillway could not scan timers: " + e, e);
     }
     if (ahead == null) {
       close();
@@ -65,5 +59,13 @@ final class TimerScan<T> implements CloseableIterator<T> {
   @Override
   public void close() {
     view.close();
+  }
+
+  private @Nullable RecordBatch nextRecord() {
+    try {
+      return records.next();
+    } catch (Throwable e) {
+      throw table.guard.failure("scan the timers", e);
+    }
   }
 }
