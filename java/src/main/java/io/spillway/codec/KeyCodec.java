@@ -48,7 +48,8 @@ public class KeyCodec<K, N> {
   /**
    * Ends a key or a namespace of {@code length} bytes that the caller has copied to {@code out}.
    */
-  public void endPart(int length, DataOutputSerializer out) throws IOException {
+  public void endPart(Limit limit, int length, DataOutputSerializer out) throws IOException {
+    limit.check(length);
     if (ambiguous) {
       CompositeKeySerializationUtils.writeVariableIntBytes(length, out);
     }
@@ -60,8 +61,18 @@ public class KeyCodec<K, N> {
   }
 
   public void write(K key, N namespace, DataOutputSerializer out) throws IOException {
-    CompositeKeySerializationUtils.writeKey(key, keys, out, ambiguous);
-    CompositeKeySerializationUtils.writeNameSpace(namespace, namespaces, out, ambiguous);
+    int start = out.length();
+    keys.serialize(key, out);
+    endPart(Limit.KEY, out.length() - start, out);
+    start = out.length();
+    namespaces.serialize(namespace, out);
+    endPart(Limit.NAMESPACE, out.length() - start, out);
+  }
+
+  /** Reads past a key and a namespace that another backend wrote, and holds them to the limits. */
+  public void skip(DataInputDeserializer in) throws IOException {
+    skipPart(Limit.KEY, keys, in);
+    skipPart(Limit.NAMESPACE, namespaces, in);
   }
 
   /** Reads the key. The namespace follows it. */
@@ -71,5 +82,16 @@ public class KeyCodec<K, N> {
 
   public N readNamespace(DataInputDeserializer in) throws IOException {
     return CompositeKeySerializationUtils.readNamespace(namespaces, in, ambiguous);
+  }
+
+  private void skipPart(Limit limit, TypeSerializer<?> serializer, DataInputDeserializer in)
+      throws IOException {
+    int start = in.getPosition();
+    serializer.deserialize(in);
+    int length = in.getPosition() - start;
+    limit.check(length);
+    if (ambiguous) {
+      CompositeKeySerializationUtils.readVariableIntBytes(in, length);
+    }
   }
 }

@@ -2,6 +2,7 @@ package io.spillway.codec;
 
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.Objects;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
@@ -31,6 +32,25 @@ public final class RecordBatch {
 
   public RecordBatch(byte[] bytes) {
     this(bytes, 0, bytes.length);
+  }
+
+  /** Whether bytes from outside are a run of whole records. Nothing else here checks that. */
+  public static boolean isWellFormed(byte[] bytes) {
+    long at = 0;
+    int fields = 0;
+    for (; at < bytes.length; fields++) {
+      long length = 0;
+      byte next = -1;
+      for (int shift = 0; next < 0; shift += 7) {
+        if (at == bytes.length || shift >= Integer.SIZE) {
+          return false;
+        }
+        next = bytes[(int) at++];
+        length |= (long) (next & (MORE - 1)) << shift;
+      }
+      at += length;
+    }
+    return at == bytes.length && fields % 2 == 0;
   }
 
   /** Starts a key or a value. The caller writes it, and then calls {@link #endField}. */
@@ -140,6 +160,8 @@ public final class RecordBatch {
       length |= (next & (MORE - 1)) << shift;
       shift += 7;
     } while (next < 0);
+    // The records inside a restored map have not been checked.
+    Objects.checkFromIndexSize(at, length, end);
     valueStart = at;
     valueEnd = at + length;
   }

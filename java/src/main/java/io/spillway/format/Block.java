@@ -5,6 +5,7 @@ import java.util.UUID;
 import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /** Records of one table in one key group. */
 @Internal
@@ -65,8 +66,8 @@ public final class Block {
       this.code = code;
     }
 
-    static Kind of(int code) {
-      return Stream.of(values()).filter(kind -> kind.code == code).findAny().orElseThrow();
+    static @Nullable Kind of(int code) {
+      return Stream.of(values()).filter(kind -> kind.code == code).findAny().orElse(null);
     }
   }
 }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public final class DataFileWriter {
-  private static final int BLOCK_BYTES = 192 << 10;
+  static final int BLOCK_BYTES = 192 << 10;
 
   /** Smaller blocks would gain nothing. */
   private static final int MIN_COMPRESSED_BYTES = 512;

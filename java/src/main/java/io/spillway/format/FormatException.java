@@ -3,13 +3,24 @@ package io.spillway.format;
 import java.io.IOException;
 import org.apache.flink.annotation.Internal;
 
-/** A checkpoint file that cannot be trusted. */
+/** A checkpoint file that cannot be read or trusted. */
 @Internal
 public final class FormatException extends IOException {
   private static final long serialVersionUID = 1L;
 
   FormatException(String message) {
     super(message);
+  }
+
+  /** For a file that may be intact. */
+  public static FormatException unreadable(String file, Throwable cause) {
+    if (cause instanceof FormatException) {
+      return (FormatException) cause;
+    }
+    FormatException failure =
+        new FormatException("The checkpoint file " + file + " could not be read: " + cause);
+    failure.initCause(cause);
+    return failure;
   }
 
   public static FormatException damaged(String file, String symptom) {

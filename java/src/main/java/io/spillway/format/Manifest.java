@@ -21,6 +21,7 @@ public final class Manifest {
 
   private static final int VERSION = 1;
   private static final int HEADER_BYTES = 3 * Integer.BYTES;
+  private static final int FILE_BYTES = 5 * Long.BYTES;
   private static final int HIGHEST_FLINK_VERSION = 255;
 
   /** No large collection has this number or a higher one. */
@@ -64,7 +65,7 @@ public final class Manifest {
               + ". Use the Spillway that wrote it or a later one. To go back to this one, take a"
               + " canonical savepoint with that.");
     }
-    return parse(ByteBuffer.wrap(body));
+    return parse(ByteBuffer.wrap(body), name);
   }
 
   public byte[] toBytes() throws IOException {
@@ -103,16 +104,30 @@ public final class Manifest {
     }
   }
 
-  private static Manifest parse(ByteBuffer body) {
+  private static Manifest parse(ByteBuffer body, String name) throws FormatException {
+    require(body.remaining() >= Long.BYTES + 2 * Integer.BYTES, name);
     long nextCollectionId = body.getLong();
-    byte[] flinkHeader = new byte[body.getInt()];
+    int headerLength = body.getInt();
+    require(headerLength >= 0 && headerLength <= body.remaining() - Integer.BYTES, name);
+    byte[] flinkHeader = new byte[headerLength];
     body.get(flinkHeader);
+    require((long) body.getInt() * FILE_BYTES == body.remaining(), name);
     List<DataFile> files = new ArrayList<>();
-    for (int left = body.getInt(); left > 0; left--) {
+    while (body.hasRemaining()) {
       UUID id = new UUID(body.getLong(), body.getLong());
-      files.add(new DataFile(id, body.getLong(), body.getLong(), body.getLong()));
+      DataFile file = new DataFile(id, body.getLong(), body.getLong(), body.getLong());
+      require(file.footerOffset >= 0 && file.footerOffset < file.length, name);
+      require(
+          file.recordBytes >= 0 && file.recordBytes / SnappyFrames.MAX_RATIO <= file.length, name);
+      files.add(file);
     }
     return new Manifest(nextCollectionId, flinkHeader, files);
+  }
+
+  private static void require(boolean consistent, String name) throws FormatException {
+    if (!consistent) {
+      throw FormatException.damaged(name, "its lengths contradict each other");
+    }
   }
 
   private static int checksum(byte[] header, byte[] body) {

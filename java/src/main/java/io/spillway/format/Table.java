@@ -2,6 +2,7 @@ package io.spillway.format;
 
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /** What a run of records in a data file belongs to. */
 @Internal
@@ -32,8 +33,8 @@ public final class Table {
       this.code = code;
     }
 
-    static Role of(int code) {
-      return Stream.of(values()).filter(role -> role.code == code).findAny().orElseThrow();
+    static @Nullable Role of(int code) {
+      return Stream.of(values()).filter(role -> role.code == code).findAny().orElse(null);
     }
   }
 }

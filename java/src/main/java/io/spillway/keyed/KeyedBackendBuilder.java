@@ -46,7 +46,7 @@ public final class KeyedBackendBuilder {
           new StateRegistry<>(tiers, settings.copiesValues, parameters.getTtlTimeProvider());
       TimerQueues timers =
           new TimerQueues(tiers, parameters.getKeyGroupRange(), parameters.getNumberOfKeyGroups());
-      Restore<K> restore = new Restore<>(tiers, states, timers, parameters);
+      Restore<K> restore = new Restore<>(tiers, states, timers, resources.space, parameters);
       Chain chain = run(restore, settings.incremental);
       AbstractKeyedStateBackend<K> donor = donor(builtIn, parameters, restore.keySerializer());
       Checkpoints<K> checkpoints =

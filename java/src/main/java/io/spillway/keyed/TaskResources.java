@@ -5,6 +5,7 @@ import io.spillway.bridge.NativeMemory;
 import io.spillway.bridge.NativeStore;
 import io.spillway.config.Settings;
 import io.spillway.heap.HeapStatusMonitor;
+import io.spillway.restore.Space;
 import io.spillway.tier.Tiers;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -33,6 +34,7 @@ final class TaskResources implements AutoCloseable {
 
   final Tiers tiers;
   final IdleWork idleWork;
+  final Space space;
 
   /** Holds nothing if it fails. */
   TaskResources(Settings settings, StateBackend.KeyedStateBackendParameters<?> parameters)
@@ -56,6 +58,7 @@ final class TaskResources implements AutoCloseable {
       NativeStore store = hold(new NativeStore(name, settings, dirs, memory, monitor.engine()));
       tiers = hold(new Tiers(store, parameters.getKeyGroupRange().getNumberOfKeyGroups()));
       idleWork = hold(new IdleWork(tiers, monitor));
+      space = new Space(name, memory.budgetBytes(), dirs, settings.diskQuotaBytes);
       LOG.info(
           "Spillway started for {}: mode {}, heap budget {} MiB of a {} MiB heap (shared by all"
               + " tasks), managed memory {} MiB (shared by the slot), disk quota {}, directories"

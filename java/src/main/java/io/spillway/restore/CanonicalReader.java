@@ -1,6 +1,7 @@
 package io.spillway.restore;
 
 import io.spillway.codec.Head;
+import io.spillway.codec.Limit;
 import io.spillway.codec.RecordBatch;
 import io.spillway.state.KnownState;
 import java.io.IOException;
@@ -28,6 +29,12 @@ final class CanonicalReader extends GroupReader {
             destination.totalGroups);
   }
 
+  /** This format repeats the key for each element of a map. */
+  @Override
+  boolean keepsBytesOf(KnownState<?, ?, ?> state) {
+    return !state.isMap();
+  }
+
   @Override
   void readGroup(
       int keyGroup,
@@ -41,8 +48,12 @@ final class CanonicalReader extends GroupReader {
           state != FullSnapshotUtil.END_OF_KEY_GROUP_MARK; ) {
         byte[] key = new byte[in.plain.readInt()];
         in.plain.readFully(key);
-        readValue(
-            loaders.get(state), destination.positionOf(keyGroup), key, in.plain.readInt(), in);
+        Loader loader = loaders.get(state);
+        try {
+          readValue(loader, destination.positionOf(keyGroup), key, in.plain.readInt(), in);
+        } catch (Limit.Exceeded e) {
+          throw e.in(loader.state().metaInfo.getName());
+        }
         state = FullSnapshotUtil.hasMetaDataFollowsFlag(key) ? in.plain.readUnsignedShort() : state;
       }
     }
@@ -59,11 +70,14 @@ final class CanonicalReader extends GroupReader {
       return;
     }
     KnownState<?, ?, ?> state = loader.state();
-    if (state.isMap()) {
+    if (state.isMap() || keyLength > Limit.KEY.maxBytes) {
       // Nothing marks where the map's key starts. Only reading what comes before it can tell.
-      loader.keys().readKey(keyIn);
-      loader.keys().readNamespace(keyIn);
+      loader.keys().skip(keyIn);
+    }
+    if (state.isMap()) {
       int split = keyIn.getPosition();
+      Limit.MAP_KEY.check(key.length - split);
+      Limit.checkRecordValue(length);
       RecordBatch.writeField(record, key, split, key.length - split);
       int start = RecordBatch.beginField(record);
       in.copy(length, record);
@@ -77,6 +91,7 @@ final class CanonicalReader extends GroupReader {
           length,
           in);
     } else {
+      Limit.VALUE.check(length);
       record.write(key, prefixBytes, keyLength);
       if (state.hasParts()) {
         record.writeByte(Head.WHOLE);

@@ -1,34 +1,23 @@
 package io.spillway.restore;
 
-import static java.util.Objects.requireNonNull;
-
 import io.spillway.checkpoint.Chain;
 import io.spillway.checkpoint.Link;
-import io.spillway.codec.Head;
-import io.spillway.codec.RecordBatch;
 import io.spillway.format.Block;
 import io.spillway.format.DataFile;
+import io.spillway.format.DataFileReader;
 import io.spillway.format.FormatException;
 import io.spillway.format.Manifest;
-import io.spillway.format.Table;
-import io.spillway.state.KnownState;
-import io.spillway.tier.Directory;
-import io.spillway.tier.Records;
-import io.spillway.timer.TimerQueues;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.apache.flink.core.fs.CloseableRegistry;
-import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle.HandleAndLocalPath;
 import org.apache.flink.runtime.state.IncrementalLocalKeyedStateHandle;
 import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
+import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.runtime.state.filesystem.FileStateHandle;
@@ -36,11 +25,10 @@ import org.apache.flink.runtime.state.filesystem.RelativeFileStateHandle;
 import org.apache.flink.util.StateMigrationException;
 import org.jspecify.annotations.Nullable;
 
-/** Reads Spillway's own checkpoints. It deserializes nothing but timers. */
+/** Reads Spillway's own checkpoints. */
 final class ChainReader {
   private final Destination<?> destination;
   private final List<Source> sources = new ArrayList<>();
-  private final DataInputDeserializer in = new DataInputDeserializer();
 
   ChainReader(Destination<?> destination) {
     this.destination = destination;
@@ -53,23 +41,26 @@ final class ChainReader {
     Manifest manifest;
     try (RestoreStream stream = RestoreStream.open(handle.getMetaDataStateHandle(), streams)) {
       manifest = Manifest.read(stream, name);
+    } catch (IOException e) {
+      throw FormatException.unreadable(name, e);
     }
     destination.tiers.reserveCollectionIds(manifest.nextCollectionId);
-    Map<String, Destination.Target> states = new HashMap<>();
-    Map<String, Destination.Target> queues = new HashMap<>();
-    for (Destination.Target target :
+    Destination.Header header =
         destination.readHeader(
-                new ByteArrayInputStream(manifest.flinkHeader), handle.getKeyGroupRange())
-            .targets) {
-      (target.state != null ? states : queues).put(target.metaInfo.getName(), target);
-    }
+            new ByteArrayInputStream(manifest.flinkHeader), handle.getKeyGroupRange());
+    int first = sources.size();
     for (DataFile file : manifest.files) {
       StreamStateHandle stored = locate(handle, file);
       if (stored == null) {
         throw FormatException.damaged(
             name, "it needs " + file.name() + ", which the checkpoint's metadata does not list");
       }
-      sources.add(new Source(file, stored, states, queues));
+      sources.add(
+          new Source(
+              file, stored, new BlockLoader(destination, header, Prefetcher.nameOf(stored))));
+    }
+    if (sources.size() > first) {
+      noteSpace(handle.getKeyGroupRange(), sources.subList(first, sources.size()), header, streams);
     }
   }
 
@@ -80,7 +71,7 @@ final class ChainReader {
       sources.forEach(source -> fetched.add(prefetcher.fetch(source.file, source.handle)));
       for (int i = 0; i < sources.size(); i++) {
         for (Block block = fetched.get(i).next(); block != null; block = fetched.get(i).next()) {
-          apply(block, sources.get(i));
+          sources.get(i).loader.load(block);
         }
       }
     }
@@ -107,53 +98,33 @@ final class ChainReader {
     return new Chain(links, localDirectory(handle));
   }
 
-  private void apply(Block block, Source source) throws IOException {
-    if (block.table.role == Table.Role.TIMERS) {
-      TimerQueues.Restorer queue =
-          requireNonNull(requireNonNull(source.queues.get(block.table.name)).timers);
-      for (RecordBatch timers = new RecordBatch(block.records); timers.next(); ) {
-        queue.apply(timers.key(in), block.kind == Block.Kind.DELETES);
+  /**
+   * A chain's first file is a full one, so the store must hold all of that before anything is
+   * deleted. Its footer is read only where that can tell whether the restore fits.
+   */
+  private void noteSpace(
+      KeyGroupRange written,
+      List<Source> chain,
+      Destination.Header header,
+      CloseableRegistry streams)
+      throws IOException {
+    Source full = chain.get(0);
+    int ownGroups = written.getIntersection(destination.range).getNumberOfKeyGroups();
+    double share = (double) ownGroups / written.getNumberOfKeyGroups();
+    long leastBytes = share == 1 ? full.file.recordBytes : 0;
+    if (share < 1 && !destination.space.hasRoomFor(full.file.recordBytes)) {
+      String name = Prefetcher.nameOf(full.handle);
+      try (RestoreStream in = RestoreStream.open(full.handle, streams)) {
+        DataFileReader reader = new DataFileReader(in, full.file, name, destination.range);
+        leastBytes = reader.leastRecordBytes();
+        share = (double) reader.storedBytes() / full.file.length;
+      } catch (IOException e) {
+        throw FormatException.unreadable(name, e);
       }
-      return;
     }
-    KnownState<?, ?, ?> state =
-        requireNonNull(requireNonNull(source.states.get(block.table.name)).state);
-    if (block.kind == Block.Kind.DROPS) {
-      for (RecordBatch heads = new RecordBatch(block.records); heads.next(); ) {
-        drop(
-            state,
-            destination.positionOf(block.keyGroup),
-            requireNonNull(Head.read(heads.value(in))));
-      }
-      return;
-    }
-    boolean parts = block.table.role == Table.Role.PARTS;
-    destination.tiers.records.writeAll(
-        parts ? state.partsId() : state.id,
-        destination.positionOf(block.keyGroup),
-        parts ? state.directoryId() : Records.NO_DIRECTORY,
-        block.kind == Block.Kind.DELETES,
-        block.records,
-        block.records.length);
-  }
-
-  /** Deletes all parts of a large collection. */
-  private void drop(KnownState<?, ?, ?> state, int group, Head head) throws IOException {
-    DataOutputSerializer keys = new DataOutputSerializer(64);
-    long chunk = head.firstChunk;
-    do {
-      keys.clear();
-      if (state.isMap()) {
-        new Directory(destination.tiers, state.directoryId())
-            .keys(group, head.keyPrefix(), Integer.MAX_VALUE)
-            .drainTo(keys);
-      } else if (chunk < head.endChunk) {
-        RecordBatch.writeField(keys, head.chunkKey(chunk++), 0, 2 * Long.BYTES);
-        RecordBatch.endField(keys, RecordBatch.beginField(keys));
-      }
-      destination.tiers.records.writeAll(
-          state.partsId(), group, state.directoryId(), true, keys.getSharedBuffer(), keys.length());
-    } while (keys.length() > 0);
+    double chainBytes = chain.stream().mapToDouble(source -> source.file.recordBytes).sum();
+    destination.space.expect((long) (share * chainBytes));
+    destination.space.require(leastBytes, chain.size() == 1, header.hasTimers());
   }
 
   private static @Nullable StreamStateHandle locate(
@@ -184,22 +155,16 @@ final class ChainReader {
         .orElse(null);
   }
 
-  /** A data file, with the states and queues of its checkpoint by name. */
+  /** A data file, with the states and queues of its checkpoint. */
   private static final class Source {
     final DataFile file;
     final StreamStateHandle handle;
-    final Map<String, Destination.Target> states;
-    final Map<String, Destination.Target> queues;
+    final BlockLoader loader;
 
-    Source(
-        DataFile file,
-        StreamStateHandle handle,
-        Map<String, Destination.Target> states,
-        Map<String, Destination.Target> queues) {
+    Source(DataFile file, StreamStateHandle handle, BlockLoader loader) {
       this.file = file;
       this.handle = handle;
-      this.states = states;
-      this.queues = queues;
+      this.loader = loader;
     }
   }
 }

@@ -30,6 +30,7 @@ final class Destination<K> {
   final Tiers tiers;
   final KeyGroupRange range;
   final int totalGroups;
+  final Space space;
   private final StateRegistry<K> states;
   private final TimerQueues timers;
   private final ClassLoader userCode;
@@ -40,8 +41,10 @@ final class Destination<K> {
       Tiers tiers,
       StateRegistry<K> states,
       TimerQueues timers,
+      Space space,
       StateBackend.KeyedStateBackendParameters<K> parameters) {
     this.tiers = tiers;
+    this.space = space;
     this.states = states;
     this.timers = timers;
     range = parameters.getKeyGroupRange();
@@ -116,6 +119,10 @@ final class Destination<K> {
     Header(List<Target> targets, StreamCompressionDecorator compression) {
       this.targets = targets;
       this.compression = compression;
+    }
+
+    boolean hasTimers() {
+      return targets.stream().anyMatch(target -> target.timers != null);
     }
   }
 

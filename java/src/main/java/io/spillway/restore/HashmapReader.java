@@ -1,6 +1,7 @@
 package io.spillway.restore;
 
 import io.spillway.codec.KeyCodec;
+import io.spillway.codec.Limit;
 import io.spillway.codec.RecordBatch;
 import io.spillway.state.KnownState;
 import java.io.DataInputStream;
@@ -23,6 +24,12 @@ final class HashmapReader extends GroupReader {
 
   HashmapReader(Destination<?> destination) {
     super(destination);
+  }
+
+  /** This format has entries for empty lists and maps. */
+  @Override
+  boolean keepsBytesOf(KnownState<?, ?, ?> state) {
+    return !state.hasParts();
   }
 
   @Override
@@ -48,7 +55,11 @@ final class HashmapReader extends GroupReader {
           if (loader.timers != null) {
             loader.timers.apply(in.plain, false);
           } else {
-            readEntry(loader, destination.positionOf(keyGroup), in);
+            try {
+              readEntry(loader, destination.positionOf(keyGroup), in);
+            } catch (Limit.Exceeded e) {
+              throw e.in(loader.state().metaInfo.getName());
+            }
           }
         }
       }
@@ -58,9 +69,9 @@ final class HashmapReader extends GroupReader {
   private void readEntry(Loader loader, int group, Recorder in) throws IOException {
     KeyCodec<?, ?> keys = loader.keys();
     namespace.clear();
-    keys.endPart(in.copy(keys.namespaces, namespace), namespace);
+    keys.endPart(Limit.NAMESPACE, in.copy(keys.namespaces, namespace), namespace);
     record.clear();
-    keys.endPart(in.copy(keys.keys, record), record);
+    keys.endPart(Limit.KEY, in.copy(keys.keys, record), record);
     record.write(namespace.getSharedBuffer(), 0, namespace.length());
     KnownState<?, ?, ?> state = loader.state();
     if (state.isMap()) {
@@ -69,12 +80,12 @@ final class HashmapReader extends GroupReader {
       TypeSerializer<?> elements = ((ListSerializer<?>) loader.values()).getElementSerializer();
       ListBuilder list = new ListBuilder(destination.tiers, state, group, record.getCopyOfBuffer());
       for (int left = in.plain.readInt(); left > 0; left--) {
-        in.copy(elements, list.nextElement());
+        Limit.VALUE.check(in.copy(elements, list.nextElement()));
       }
       list.finish();
     } else {
       int keyLength = record.length();
-      in.copy(loader.values(), record);
+      Limit.VALUE.check(in.copy(loader.values(), record));
       destination.tiers.records.put(state.id, group, record, keyLength);
     }
   }
@@ -84,13 +95,13 @@ final class HashmapReader extends GroupReader {
     for (int left = in.plain.readInt(); left > 0; left--) {
       record.clear();
       int start = RecordBatch.beginField(record);
-      in.copy(serializer.getKeySerializer(), record);
+      Limit.MAP_KEY.check(in.copy(serializer.getKeySerializer(), record));
       RecordBatch.endField(record, start);
       start = RecordBatch.beginField(record);
       boolean isNull = in.plain.readBoolean();
       record.writeBoolean(isNull);
       if (!isNull) {
-        in.copy(serializer.getValueSerializer(), record);
+        Limit.VALUE.check(in.copy(serializer.getValueSerializer(), record));
       }
       RecordBatch.endField(record, start);
       loader.maps().add(group, key, record);

@@ -101,11 +101,8 @@ final class Prefetcher implements AutoCloseable {
       }
       if (item == null) {
         throw new InterruptedIOException("The restore was cancelled.");
-      } else if (item instanceof FormatException) {
-        throw (FormatException) item;
       } else if (item instanceof Throwable) {
-        throw new IOException(
-            "The checkpoint file " + name + " could not be read: " + item, (Throwable) item);
+        throw FormatException.unreadable(name, (Throwable) item);
       }
       return item == END ? null : (Block) item;
     }

@@ -1,10 +1,12 @@
 package io.spillway.restore;
 
+import io.spillway.bridge.StoreException;
 import io.spillway.checkpoint.Chain;
 import io.spillway.state.StateRegistry;
 import io.spillway.tier.Tiers;
 import io.spillway.timer.TimerQueues;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
@@ -32,10 +34,11 @@ public final class Restore<K> {
       Tiers tiers,
       StateRegistry<K> states,
       TimerQueues timers,
+      Space space,
       StateBackend.KeyedStateBackendParameters<K> parameters) {
     this.tiers = tiers;
     this.parameters = parameters;
-    this.destination = new Destination<>(tiers, states, timers, parameters);
+    this.destination = new Destination<>(tiers, states, timers, space, parameters);
   }
 
   /** Returns the restored files that the next checkpoint can build on. */
@@ -50,10 +53,9 @@ public final class Restore<K> {
     try (CloseableRegistry streams = new CloseableRegistry()) {
       parameters.getCancelStreamRegistry().registerCloseable(streams);
       try {
-        for (KeyedStateHandle handle : handles) {
-          read(handle, chains, streams);
-        }
-        chains.readFiles(streams);
+        readAll(handles, chains, streams);
+      } catch (StoreException e) {
+        throw destination.space.explain(e);
       } finally {
         parameters.getCancelStreamRegistry().unregisterCloseable(streams);
       }
@@ -67,22 +69,33 @@ public final class Restore<K> {
     return destination.keySerializer();
   }
 
-  private void read(KeyedStateHandle handle, ChainReader chains, CloseableRegistry streams)
+  /** Learns the size of every snapshot before it reads the data of any. */
+  private void readAll(
+      List<KeyedStateHandle> handles, ChainReader chains, CloseableRegistry streams)
       throws IOException, StateMigrationException {
-    if (handle instanceof IncrementalKeyedStateHandle) {
-      chains.readManifest((IncrementalKeyedStateHandle) handle, streams);
-    } else if (handle instanceof KeyGroupsStateHandle) {
+    List<KeyGroupsStateHandle> ofFlink = new ArrayList<>();
+    for (KeyedStateHandle handle : handles) {
+      if (handle instanceof IncrementalKeyedStateHandle) {
+        chains.readManifest((IncrementalKeyedStateHandle) handle, streams);
+      } else if (handle instanceof KeyGroupsStateHandle) {
+        ofFlink.add((KeyGroupsStateHandle) handle);
+        destination.space.expect(GroupReader.estimateBytes((KeyGroupsStateHandle) handle));
+      } else {
+        throw new IOException(
+            "Spillway cannot restore this snapshot of another state backend ("
+                + handle.getClass().getSimpleName()
+                + "). Run the job on that backend, take a canonical savepoint with 'flink savepoint"
+                + " --type canonical', and restore from that.");
+      }
+    }
+    destination.space.judge();
+    for (KeyGroupsStateHandle handle : ofFlink) {
       GroupReader reader =
           handle instanceof SavepointKeyedStateHandle
               ? new CanonicalReader(destination)
               : new HashmapReader(destination);
-      reader.read((KeyGroupsStateHandle) handle, streams);
-    } else {
-      throw new IOException(
-          "Spillway cannot restore this snapshot of another state backend ("
-              + handle.getClass().getSimpleName()
-              + "). Run the job on that backend, take a canonical savepoint with 'flink savepoint"
-              + " --type canonical', and restore from that.");
+      reader.read(handle, streams);
     }
+    chains.readFiles(streams);
   }
 }

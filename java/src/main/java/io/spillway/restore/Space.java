@@ -1,0 +1,155 @@
+package io.spillway.restore;
+
+import io.spillway.bridge.StoreException;
+import java.io.IOException;
+import java.nio.file.FileStore;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.FlinkRuntimeException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Compares what a restore will put into the store with the room that there is, before the data is
+ * read. It refuses only what cannot fit however things turn out, and warns of what may not.
+ */
+@Internal
+public final class Space {
+  private static final Logger LOG = LoggerFactory.getLogger(Space.class);
+
+  /** These may hold more than they say is free. */
+  private static final Set<String> COMPRESSING_FILE_SYSTEMS = Set.of("bcachefs", "btrfs", "zfs");
+
+  /** A store may pass its memory by the few extents that it always keeps there. */
+  private static final long OVERDRAFT_BYTES = 8 << 20;
+
+  /** Allows for the store's headers, and for garbage that has not been cleaned yet. */
+  private static final int HEADROOM = 2;
+
+  /** Stands for a disk of unknown size, and can still be added to. */
+  private static final long PLENTY_BYTES = 1L << 56;
+
+  private static final String CURE =
+      "Add disk space or directories (state.backend.spillable.dirs), raise"
+          + " state.backend.spillable.disk-quota, or restore onto more TaskManagers.";
+
+  private final String task;
+  private final long memoryBytes;
+  private final List<Path> dirs;
+  private final long quotaBytes;
+  private long usableBytes = -1;
+  private long mostDiskBytes;
+  private long expectedBytes;
+  private long lastingBytes;
+  private long peakBytes;
+  private long heapBytes;
+  private boolean warned;
+
+  /** {@code task} says in the warning whose restore it is. */
+  public Space(String task, long memoryBytes, List<Path> dirs, long quotaBytes) {
+    this.task = task;
+    this.memoryBytes = memoryBytes;
+    this.dirs = dirs;
+    this.quotaBytes = quotaBytes;
+  }
+
+  /** Adds a snapshot's likely size. */
+  void expect(long bytes) {
+    expectedBytes = plus(expectedBytes, bytes);
+  }
+
+  /**
+   * Notes that the next snapshot certainly brings this much.
+   *
+   * @param lasting false if it may delete some of that again
+   * @param hasTimers whether some of it may be timers, which alone can stay on the heap meanwhile
+   */
+  void require(long bytes, boolean lasting, boolean hasTimers) {
+    peakBytes = Math.max(peakBytes, plus(lastingBytes, bytes));
+    lastingBytes = plus(lastingBytes, lasting ? bytes : 0);
+    heapBytes = hasTimers ? Runtime.getRuntime().maxMemory() : heapBytes;
+  }
+
+  /** Whether this much would fit with ease, beside what is expected so far. */
+  boolean hasRoomFor(long bytes) {
+    long neededBytes = HEADROOM * plus(expectedBytes, bytes);
+    if (neededBytes <= memoryBytes) {
+      return true;
+    }
+    measureDisks();
+    return neededBytes <= memoryBytes + Math.min(usableBytes, quotaBytes);
+  }
+
+  /** Fails if the restore cannot fit, and warns once if it may not. */
+  void judge() {
+    if (peakBytes > memoryBytes) {
+      measureDisks();
+      if (peakBytes
+          > memoryBytes + OVERDRAFT_BYTES + heapBytes + Math.min(mostDiskBytes, quotaBytes)) {
+        throw new FlinkRuntimeException(
+            "The state cannot fit: it takes at least " + mebibytes(peakBytes) + ". " + standing());
+      }
+    }
+    if (!warned && !hasRoomFor(0)) {
+      warned = true;
+      LOG.warn("The state that is being restored for {} may not fit. {}", task, standing());
+    }
+  }
+
+  /** Adds the restore's needs to a failure of the store. */
+  IOException explain(StoreException failure) {
+    return new IOException(failure.getMessage() + " " + standing(), failure);
+  }
+
+  private String standing() {
+    measureDisks();
+    long bytes = Math.max(expectedBytes, peakBytes);
+    return String.format(
+        "This subtask's snapshot has about %s of records, so plan for %s. It shares %s"
+            + " of managed memory, %s that were free in %s, and %s with other tasks. %s",
+        mebibytes(bytes),
+        mebibytes(HEADROOM * bytes),
+        mebibytes(memoryBytes),
+        usableBytes >= PLENTY_BYTES ? "an unknown amount" : mebibytes(usableBytes),
+        dirs,
+        quotaBytes == Long.MAX_VALUE ? "no quota" : "a quota of " + mebibytes(quotaBytes),
+        CURE);
+  }
+
+  /** Looks only once, since the restore itself then fills the disks. */
+  private void measureDisks() {
+    if (usableBytes >= 0) {
+      return;
+    }
+    usableBytes = 0;
+    try {
+      Set<FileStore> disks = new HashSet<>();
+      for (Path dir : dirs) {
+        disks.add(Files.getFileStore(dir));
+      }
+      for (FileStore disk : disks) {
+        // A tmpfs without a limit and some network file systems report no size.
+        boolean sized = disk.getTotalSpace() > 0;
+        boolean bounded = sized && !COMPRESSING_FILE_SYSTEMS.contains(disk.type());
+        usableBytes = plus(usableBytes, sized ? disk.getUsableSpace() : PLENTY_BYTES);
+        mostDiskBytes = plus(mostDiskBytes, bounded ? disk.getUnallocatedSpace() : PLENTY_BYTES);
+      }
+    } catch (IOException e) {
+      LOG.debug("The free space in {} is not known.", dirs, e);
+      usableBytes = PLENTY_BYTES;
+      mostDiskBytes = PLENTY_BYTES;
+    }
+  }
+
+  private static long plus(long sum, long bytes) {
+    return Math.min(sum + Math.min(bytes, PLENTY_BYTES), PLENTY_BYTES);
+  }
+
+  private static String mebibytes(long bytes) {
+    return Math.round(bytes / (double) (1 << 20)) + " MiB";
+  }
+}
