@@ -48,7 +48,7 @@ public final class SpillableStateBackend implements ConfigurableStateBackend {
     UnknownOptions.warnOnce(config);
     Configuration merged = SettingsReader.optionsIn(config);
     merged.addAll(options);
-    SettingsReader.read(merged);
+    RocksDbDirectories.warnOnce(config, SettingsReader.read(merged));
     return new SpillableStateBackend(merged, builtIn.configure(config, classLoader));
   }
 

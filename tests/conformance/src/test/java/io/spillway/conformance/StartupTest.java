@@ -10,14 +10,19 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.state.KeyedStateHandle;
+import org.apache.flink.testutils.logging.LoggerAuditingExtension;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What cannot work fails when the backend starts, with a message that says what to change. */
 class StartupTest {
+  @RegisterExtension private final LoggerAuditingExtension log = Traces.newLog();
+
   @ParameterizedTest(name = "{0}: {1}")
   @CsvSource({
     "mode, sometimes",
@@ -43,6 +48,23 @@ class StartupTest {
 
     assertThat(failureOf(Map.of("dirs", directory.toString()), List.of()))
         .contains(Backends.PREFIX + "dirs", directory.toString());
+  }
+
+  @Test
+  void directoriesOfRocksDbGetOneWarningUnlessOursAreSet(@TempDir Path ours) throws Exception {
+    String key = "state.backend.rocksdb.localdir";
+    Configuration both = Backends.spillway(Map.of("dirs", ours.toString()));
+    both.setString(key, "/ssd/rocksdb");
+    new Operator(both, Shape.USUAL).close();
+    assertThat(log.getMessages()).noneMatch(line -> line.contains(key));
+
+    Configuration onlyTheirs = Backends.spillway(Map.of());
+    onlyTheirs.setString(key, "/ssd/rocksdb");
+    new Operator(onlyTheirs, Shape.USUAL, 2, List.of()).close();
+    assertThat(log.getMessages())
+        .filteredOn(line -> line.contains(key))
+        .singleElement()
+        .matches(line -> line.contains(Backends.PREFIX + "dirs: /ssd/rocksdb"));
   }
 
   /** Starts a backend that must fail, and returns the messages of the failure and its causes. */

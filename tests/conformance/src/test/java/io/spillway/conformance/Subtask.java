@@ -2,6 +2,9 @@ package io.spillway.conformance;
 
 import static org.assertj.core.api.Assertions.assertThatCode;
 
+import io.spillway.tier.Tiers;
+import java.lang.reflect.Field;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -88,6 +91,30 @@ final class Subtask implements AutoCloseable {
     for (int i = 0; i < waiting; i++) {
       mail.tryYield();
     }
+  }
+
+  /**
+   * Does now what Spillway's mail does every 200 ms. In a short run, little would spill without.
+   */
+  void pause() throws ReflectiveOperationException {
+    if (backend.toString().startsWith("Spillable")) {
+      tiers().pause();
+    }
+  }
+
+  /** Spillway's views that are open. */
+  Collection<?> views() throws ReflectiveOperationException {
+    return (Collection<?>) field(tiers(), "views");
+  }
+
+  private Tiers tiers() throws ReflectiveOperationException {
+    return (Tiers) field(backend, "tiers");
+  }
+
+  private static Object field(Object owner, String name) throws ReflectiveOperationException {
+    Field field = owner.getClass().getDeclaredField(name);
+    field.setAccessible(true);
+    return field.get(owner);
   }
 
   /** Also fails if the backend has not given back its managed memory. */
