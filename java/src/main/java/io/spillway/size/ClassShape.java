@@ -9,6 +9,7 @@ import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.api.common.state.State;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.runtime.state.KeyedStateBackend;
+import org.apache.flink.runtime.state.VoidNamespace;
 
 /** How the instances of one class take up heap. */
 final class ClassShape {
@@ -19,6 +20,7 @@ final class ClassShape {
   private static final List<Class<?>> SHARED_KINDS =
       List.of(
           Enum.class,
+          VoidNamespace.class,
           Class.class,
           ClassLoader.class,
           Thread.class,

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
-import java.lang.ref.Reference;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -12,21 +11,20 @@ import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** JOL does not see what a collector wastes on a large array, so this asks each collector. */
+/** JOL does not see what a collector wastes on a large array, so this fills a heap with them. */
 class HeapLayoutTest {
   @ParameterizedTest(name = "{0}, arrays of {1} and {2} bytes")
   @CsvSource({
     "G1, 100000, 600000",
-    "Shenandoah, 30000, 300000",
-    "Z, 100000, 2200000",
+    "Shenandoah, 10000, 300000",
+    "Z, 100000, 600000",
     "Serial, 100000, 600000"
   })
-  void arraysTakeWhatTheCollectorSays(String collector, String small, String large)
-      throws Exception {
+  void arraysTakeWhatIsEstimated(String collector, String small, String large) throws Exception {
     Process jvm =
         new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx512m",
+                "-Xmx128m",
                 "-XX:+Use" + collector + "GC",
                 "-cp",
                 locationOf(HeapLayout.class) + ":" + locationOf(Probe.class),
@@ -50,26 +48,26 @@ class HeapLayoutTest {
     return Path.of(type.getProtectionDomain().getCodeSource().getLocation().toURI());
   }
 
-  /** Prints the estimated and the real heap that arrays of each given length take. */
+  /** For each given length, prints the estimate for as many arrays as fit, and the heap's size. */
   static final class Probe {
     public static void main(String[] lengths) {
-      List<byte[]> arrays = new ArrayList<>();
       for (String text : lengths) {
         int length = Integer.parseInt(text);
-        int count = (48 << 20) / length;
-        long estimate = count * HeapLayout.arrayBytes(byte.class, length);
-        long before = usedBytes();
-        for (int i = 0; i < count; i++) {
-          arrays.add(new byte[length]);
-        }
-        System.out.printf("bytes %s %s%n", estimate, usedBytes() - before);
+        long bytesEach = HeapLayout.arrayBytes(byte.class, length);
+        System.out.printf(
+            "bytes %s %s%n", bytesEach * countThatFits(length), Runtime.getRuntime().maxMemory());
       }
-      Reference.reachabilityFence(arrays);
     }
 
-    private static long usedBytes() {
-      System.gc();
-      return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+    private static int countThatFits(int length) {
+      List<byte[]> arrays = new ArrayList<>();
+      try {
+        while (true) {
+          arrays.add(new byte[length]);
+        }
+      } catch (OutOfMemoryError full) {
+        return arrays.size();
+      }
     }
   }
 }

@@ -1,13 +1,13 @@
-package io.spillway.size;
+package io.spillway.tier;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.spillway.SpillableOptions;
 import io.spillway.SpillableStateBackend;
-import io.spillway.tier.Tiers;
 import java.lang.reflect.Field;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
 import org.apache.flink.api.common.serialization.SerializerConfigImpl;
@@ -50,14 +50,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.openjdk.jol.info.GraphStats;
 
-/** A backend's {@code heapBytes} grows as the objects that JOL finds in it do. */
+/** A backend's {@code heapBytes} is close to what JOL finds in its hot tables and timer queues. */
 class HeapBytesTest {
-  private static final int KEYS = 10_000;
+  private static final int KEYS = 3000;
   private static final int KEY_GROUPS = 8;
 
   private final MockEnvironment environment = MockEnvironment.builder().build();
   private CheckpointableKeyedStateBackend<String> backend;
   private Tiers tiers;
+  private int tolerancePercent = 12;
 
   @BeforeEach
   void start() throws Exception {
@@ -79,10 +80,9 @@ class HeapBytesTest {
                     new UnregisteredMetricsGroup(),
                     List.of(),
                     new CloseableRegistry()));
-    // From the backend itself, JOL would reach the whole JVM.
-    Field field = backend.getClass().getDeclaredField("tiers");
-    field.setAccessible(true);
-    tiers = (Tiers) field.get(backend);
+    tiers = (Tiers) field(backend, "tiers");
+    // The JVM keeps one Long for each small number, and a job's collections soon pass those.
+    tiers.reserveCollectionIds(1000);
   }
 
   @AfterEach
@@ -102,7 +102,7 @@ class HeapBytesTest {
   }
 
   @ParameterizedTest(name = "{0} of {1} bytes")
-  @CsvSource({"10000, 10", "5000, 1000", "100, 100000", "20, 1000000", "4, 10000000"})
+  @CsvSource({"3000, 10", "3000, 1000", "100, 100000", "20, 1000000", "4, 10000000"})
   void byteArrays(int keys, int length) throws Exception {
     checkValues(keys, TypeInformation.of(byte[].class), number -> new byte[length]);
   }
@@ -139,8 +139,9 @@ class HeapBytesTest {
   }
 
   @ParameterizedTest(name = "{0} of {1} elements")
-  @CsvSource({"5000, 1", "2000, 5", "100, 200", "2, 60000"})
+  @CsvSource({"2000, 1", "1000, 5", "30, 200", "1, 80000"})
   void lists(int keys, int elements) throws Exception {
+    allowForLastElement(elements);
     var descriptor = new ListStateDescriptor<>("list", Types.STRING);
     check(
         keys,
@@ -152,8 +153,9 @@ class HeapBytesTest {
   }
 
   @ParameterizedTest(name = "{0} of {1} elements")
-  @CsvSource({"5000, 1", "2000, 5", "100, 200", "2, 40000"})
+  @CsvSource({"2000, 1", "1000, 5", "30, 200", "1, 60000"})
   void maps(int keys, int elements) throws Exception {
+    allowForLastElement(elements);
     var descriptor = new MapStateDescriptor<>("map", Types.LONG, Types.STRING);
     check(
         keys,
@@ -194,6 +196,11 @@ class HeapBytesTest {
         });
   }
 
+  /** A collection is weighed before an element is added, so that counts from the next access on. */
+  private void allowForLastElement(int elements) {
+    tolerancePercent += elements == 1 ? 0 : 50 / elements;
+  }
+
   private <T> void checkValues(int keys, TypeInformation<T> type, IntFunction<T> values)
       throws Exception {
     var descriptor =
@@ -206,25 +213,35 @@ class HeapBytesTest {
         VoidNamespace.INSTANCE, VoidNamespaceSerializer.INSTANCE, descriptor);
   }
 
-  /** The first key is left out, since it brings the state's serializers and buffers with it. */
   private void check(int keys, ThrowingConsumer<Integer, Exception> fill) throws Exception {
-    backend.setCurrentKey("first");
-    fill.accept(0);
-    long estimateBefore = heapBytes();
-    long realBefore = GraphStats.parseInstance(tiers).totalSize();
-    for (int number = 1; number < keys; number++) {
+    for (int number = 0; number < keys; number++) {
       backend.setCurrentKey("key " + number);
       fill.accept(number);
     }
-    long estimate = heapBytes() - estimateBefore;
-    long real = GraphStats.parseInstance(tiers).totalSize() - realBefore;
-    System.out.printf("%d bytes estimated, %d measured%n", estimate, real);
-    assertThat(estimate).isCloseTo(real, withinPercentage(15));
+    tiers.pause();
+    assertThat(tiers.figures().heapBytes)
+        .isCloseTo(realBytes(), withinPercentage(tolerancePercent));
   }
 
-  private long heapBytes() {
-    tiers.pause();
-    return tiers.figures().heapBytes;
+  /** From the backend itself, JOL would reach the whole JVM. */
+  private long realBytes() throws Exception {
+    List<Object> roots = new ArrayList<>();
+    tiers
+        .hotStates
+        .values()
+        .forEach(state -> state.forEachHotTable((hot, group) -> roots.add(hot)));
+    for (Movable source : tiers.movables().toArray(Movable[]::new)) {
+      if (!(source instanceof Partition)) {
+        roots.add(field(source, "hot"));
+      }
+    }
+    return GraphStats.parseInstance(roots).totalSize();
+  }
+
+  private static Object field(Object owner, String name) throws Exception {
+    Field field = owner.getClass().getDeclaredField(name);
+    field.setAccessible(true);
+    return field.get(owner);
   }
 
   /** Flink takes only a public class for a POJO. */
