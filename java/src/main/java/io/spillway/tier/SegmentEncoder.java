@@ -1,5 +1,6 @@
 package io.spillway.tier;
 
+import io.spillway.codec.Limit;
 import io.spillway.codec.RecordBatch;
 import io.spillway.hot.Segment;
 import io.spillway.hot.Stamps;
@@ -33,11 +34,8 @@ abstract class SegmentEncoder {
    * {@code since} or later, and returns the next slot. Among changes, an emptied list has no bytes.
    */
   final int encode(
-      Segment segment,
-      int firstSlot,
-      int since,
-      DataOutputSerializer batch,
-      Density.Sample sample) {
+      Segment segment, int firstSlot, int since, DataOutputSerializer batch, Density.Sample sample)
+      throws IOException {
     batch.clear();
     int slot = firstSlot;
     for (; slot < segment.slots() && batch.length() < BATCH_BYTES; slot++) {
@@ -54,7 +52,8 @@ abstract class SegmentEncoder {
     return slot;
   }
 
-  private void writeRecord(Segment segment, int slot, boolean empty, DataOutputSerializer batch) {
+  private void writeRecord(Segment segment, int slot, boolean empty, DataOutputSerializer batch)
+      throws IOException {
     try {
       int start = RecordBatch.beginField(batch);
       writeKey(segment, slot, batch);
@@ -64,8 +63,13 @@ abstract class SegmentEncoder {
         writeValue(segment, slot, batch);
       }
       RecordBatch.endField(batch, start);
+    } catch (Limit.Exceeded e) {
+      throw e.in(stateName);
     } catch (IOException | RuntimeException e) {
-      throw Guard.explain(stateName, "serialize an entry", e);
+      // Flink's own tests expect a snapshot to fail with the serializer's exception as it is.
+      e.addSuppressed(
+          new IOException("Spillway was writing an entry of state '" + stateName + "'."));
+      throw e;
     }
   }
 }

@@ -6,11 +6,14 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.runtime.checkpoint.CheckpointType;
+import org.apache.flink.runtime.checkpoint.SnapshotType;
 import org.apache.flink.runtime.state.CheckpointStorageAccess;
+import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.SharedStateRegistry;
@@ -45,10 +48,18 @@ final class Coordinator {
 
   /** Runs the synchronous phase. */
   Checkpoint trigger(Operator operator, CheckpointType type) throws Exception {
+    return trigger(operator, type, streams -> streams);
+  }
+
+  /** The same, with a layer between the operator and the storage. */
+  Checkpoint trigger(
+      Operator operator, SnapshotType type, UnaryOperator<CheckpointStreamFactory> layer)
+      throws Exception {
     long id = ++lastId;
     Checkpoint checkpoint =
         new Checkpoint(
-            id, operator.snapshot(type, id, storage.initializeLocationForCheckpoint(id)));
+            id,
+            operator.snapshot(type, id, layer.apply(storage.initializeLocationForCheckpoint(id))));
     pending.add(checkpoint);
     return checkpoint;
   }

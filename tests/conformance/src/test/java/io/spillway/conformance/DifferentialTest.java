@@ -11,7 +11,10 @@ import org.junit.jupiter.params.provider.MethodSource;
 class DifferentialTest {
   static Stream<Arguments> setupsAndKeyTypes() {
     return Setup.all()
-        .flatMap(setup -> Stream.of(KeyType.values()).map(keys -> Arguments.of(setup, keys)));
+        .flatMap(
+            setup ->
+                Stream.of(KeyType.TEXT, KeyType.LONG, KeyType.TUPLE)
+                    .map(keys -> Arguments.of(setup, keys)));
   }
 
   @ParameterizedTest(name = "{0} keys={1}")

@@ -18,7 +18,10 @@ enum KeyType {
   /** Mutable, of two fields. */
   TUPLE(
       Types.TUPLE(Types.INT, Types.STRING).createSerializer(new SerializerConfigImpl()),
-      number -> Tuple2.of(number % 7, "k" + number / 7));
+      number -> Tuple2.of(number % 7, "k" + number / 7)),
+
+  /** For the tests of faults. */
+  TRAPPED(TrappedSerializer.STRINGS, number -> Traces.SECRET + number);
 
   final TypeSerializer<Object> serializer;
   private final IntFunction<Object> keys;

@@ -12,15 +12,27 @@ import java.util.SplittableRandom;
 import java.util.TreeMap;
 import org.apache.flink.api.common.state.MapState;
 import org.apache.flink.api.common.state.MapStateDescriptor;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.base.StringSerializer;
 
 /** Operations on map state, whose values may be null. */
 final class MapScript<T> extends StateScript<MapState<String, T>> {
+  private final String keyPrefix;
   private final ValueType<T> type;
   private final boolean mutateInPlace;
 
   MapScript(String name, Namespaces namespaces, ValueType<T> type, boolean mutateInPlace) {
-    super(new MapStateDescriptor<>(name, StringSerializer.INSTANCE, type.serializer), namespaces);
+    this(name, namespaces, StringSerializer.INSTANCE, type, mutateInPlace);
+  }
+
+  MapScript(
+      String name,
+      Namespaces namespaces,
+      TypeSerializer<String> mapKeys,
+      ValueType<T> type,
+      boolean mutateInPlace) {
+    super(new MapStateDescriptor<>(name, mapKeys, type.serializer), namespaces);
+    this.keyPrefix = mapKeys instanceof TrappedSerializer ? Traces.SECRET : "";
     this.type = type;
     this.mutateInPlace = mutateInPlace;
   }
@@ -94,8 +106,8 @@ final class MapScript<T> extends StateScript<MapState<String, T>> {
     return sorted(seen);
   }
 
-  private static String makeMapKey(SplittableRandom random) {
-    return "k".repeat(random.nextInt(10));
+  private String makeMapKey(SplittableRandom random) {
+    return keyPrefix + "k".repeat(random.nextInt(10));
   }
 
   private T makeValue(SplittableRandom random) {

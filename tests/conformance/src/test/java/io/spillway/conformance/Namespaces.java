@@ -10,7 +10,8 @@ import org.apache.flink.runtime.state.VoidNamespaceSerializer;
 /** The namespaces that a state uses. */
 enum Namespaces {
   NONE(VoidNamespaceSerializer.INSTANCE, VoidNamespace.INSTANCE),
-  TEXT(StringSerializer.INSTANCE, "", "1", "11", "a long namespace ".repeat(9));
+  TEXT(StringSerializer.INSTANCE, "", "1", "11", "a long namespace ".repeat(9)),
+  TRAPPED(TrappedSerializer.STRINGS, Traces.SECRET, Traces.SECRET + 2);
 
   final TypeSerializer<Object> serializer;
   final List<Object> all;

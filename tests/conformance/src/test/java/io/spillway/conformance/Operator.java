@@ -33,7 +33,7 @@ import org.apache.flink.util.IOUtils;
 
 /** The subtasks of one keyed operator, all driven from the test's thread. */
 final class Operator implements AutoCloseable {
-  private static final MemCheckpointStreamFactory STORAGE = new MemCheckpointStreamFactory(1 << 28);
+  static final MemCheckpointStreamFactory STORAGE = new MemCheckpointStreamFactory(1 << 28);
 
   final List<Subtask> subtasks = new ArrayList<>();
 

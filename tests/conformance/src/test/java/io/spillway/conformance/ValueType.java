@@ -3,6 +3,7 @@ package io.spillway.conformance;
 import java.util.SplittableRandom;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.base.DoubleSerializer;
 import org.apache.flink.api.common.typeutils.base.IntSerializer;
@@ -68,6 +69,11 @@ final class ValueType<T> {
 
   private static String bulk(SplittableRandom random) {
     return text(random, 5) + "x".repeat(random.nextInt(1 << random.nextInt(10, 15)));
+  }
+
+  /** The same with a {@link TrappedSerializer}, and with values that pass through {@code mark}. */
+  ValueType<T> trapped(UnaryOperator<T> mark) {
+    return new ValueType<>(new TrappedSerializer<>(serializer), maker.andThen(mark), changer);
   }
 
   T make(SplittableRandom random) {
