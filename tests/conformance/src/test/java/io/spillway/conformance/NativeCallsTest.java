@@ -1,0 +1,80 @@
+package io.spillway.conformance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.lang.management.ManagementFactory;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import javax.management.ObjectName;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.junit.jupiter.api.Test;
+
+/** Reaches every native method, for the sake of the JVM's checks that {@code checkJni} turns on. */
+class NativeCallsTest {
+  private static final String NATIVE = "io.spillway.bridge.Native";
+  private static final int MAX_ROUNDS = 50;
+
+  private long nowMs;
+
+  @Test
+  void everyNativeMethodIsCalled() throws Exception {
+    Setup setup = Setup.shared().filter(each -> each.mode.equals("random")).findAny().orElseThrow();
+    Configuration config = setup.incrementalConfig();
+    config.setString(Backends.PREFIX + "heap-status.check-interval", "20 ms");
+    Shape shape =
+        Shape.USUAL
+            .withKeys(KeyType.TRAPPED)
+            .withMaxParallelism(2)
+            .withManagedBytes(64 << 10)
+            .withClock(() -> nowMs);
+    try (Twins twins = new Twins(setup, config, shape, TrappedRun.scripts(true)).withKeys(3)) {
+      // What moves when is up to chance, so one round may miss a method.
+      for (int round = 0; round < MAX_ROUNDS && !uncalled().isEmpty(); round++) {
+        useEverything(twins, config);
+      }
+    }
+    assertThat(uncalled()).isEmpty();
+  }
+
+  private void useEverything(Twins twins, Configuration config) throws Exception {
+    twins.run(40);
+    twins.restart(twins.tested().savepoint(SavepointFormatType.NATIVE), config, 1);
+    nowMs += 1500;
+    twins.run(20);
+    twins.tested().checkpoint().write();
+    twins.tested().confirm(1);
+    PendingSnapshot incremental = twins.tested().checkpoint();
+    PendingSnapshot canonical = twins.tested().savepoint(SavepointFormatType.CANONICAL);
+    twins.run(20);
+    incremental.write();
+    canonical.write();
+    twins.scan();
+    twins.tested().subtasks.get(0).pause();
+    twins.assertSameContents();
+    System.gc();
+  }
+
+  private static Set<String> uncalled() {
+    try {
+      String compiled =
+          (String)
+              ManagementFactory.getPlatformMBeanServer()
+                  .invoke(
+                      new ObjectName("com.sun.management:type=DiagnosticCommand"),
+                      "compilerCodelist",
+                      null,
+                      null);
+      return Stream.of(Class.forName(NATIVE).getDeclaredMethods())
+          .filter(method -> Modifier.isNative(method.getModifiers()))
+          .map(Method::getName)
+          .filter(name -> !compiled.contains(NATIVE + "." + name + "("))
+          .collect(Collectors.toSet());
+    } catch (Exception e) {
+      throw new AssertionError("The JVM does not list its compiled methods", e);
+    }
+  }
+}
