@@ -3,7 +3,6 @@ package io.spillway.jobs.recovery;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.spillway.jobs.harness.LocalCluster;
-import io.spillway.jobs.recovery.LedgerJob.Settings;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;

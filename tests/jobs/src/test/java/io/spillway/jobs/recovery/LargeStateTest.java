@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.spillway.jobs.harness.Backend;
 import io.spillway.jobs.harness.Fork;
 import io.spillway.jobs.harness.LocalCluster;
-import io.spillway.jobs.recovery.LedgerJob.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,10 +2,8 @@ package io.spillway.jobs.recovery;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.spillway.jobs.harness.Backend;
 import io.spillway.jobs.harness.Fork;
 import io.spillway.jobs.harness.Gate;
-import io.spillway.jobs.harness.GatedSource;
 import io.spillway.jobs.harness.LocalCluster;
 import java.net.URI;
 import java.nio.file.Path;
@@ -14,14 +12,9 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.UnaryOperator;
 import org.apache.flink.api.common.JobExecutionResult;
 import org.apache.flink.api.common.JobID;
-import org.apache.flink.api.common.eventtime.Watermark;
-import org.apache.flink.api.common.eventtime.WatermarkGenerator;
-import org.apache.flink.api.common.eventtime.WatermarkOutput;
-import org.apache.flink.api.common.eventtime.WatermarkStrategy;
-import org.apache.flink.api.common.typeinfo.Types;
-import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.checkpoint.AbstractCheckpointStats;
 import org.apache.flink.runtime.checkpoint.CheckpointStatsHistory;
@@ -31,7 +24,6 @@ import org.apache.flink.runtime.executiongraph.AccessExecutionGraph;
 import org.apache.flink.runtime.executiongraph.AccessExecutionVertex;
 import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.jobmaster.JobResult;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** A running {@link Ledger}, which a test takes through its rounds, checkpoints and failures. */
 final class LedgerJob implements AutoCloseable {
@@ -49,7 +41,7 @@ final class LedgerJob implements AutoCloseable {
   LedgerJob(LocalCluster cluster, Plan plan, Settings settings) throws Exception {
     this.cluster = cluster;
     this.plan = plan;
-    JobGraph graph = graph(plan, settings.config);
+    JobGraph graph = Pipeline.of(plan, settings, UnaryOperator.identity());
     id = graph.getJobID();
     gate = cluster.submit(graph);
     result = cluster.flink.requestJobResult(id);
@@ -60,29 +52,7 @@ final class LedgerJob implements AutoCloseable {
       throw e;
     }
     // Without this, a job that ignored its snapshot would start afresh and pass every check.
-    assertThat(gate.position() > 0)
-        .as("restored")
-        .isEqualTo(settings.config.containsKey(Settings.RESTORE_PATH));
-  }
-
-  private static JobGraph graph(Plan plan, Configuration config) {
-    StreamExecutionEnvironment env = new StreamExecutionEnvironment(config);
-    env.fromSource(
-            new GatedSource<Long>(plan.length(), position -> position),
-            WatermarkStrategy.<Long>forGenerator(context -> new Watermarks())
-                .withTimestampAssigner((position, unused) -> position),
-            "Positions",
-            Types.LONG)
-        .uid("positions")
-        .setParallelism(1)
-        .keyBy(plan::keyAt, Types.LONG)
-        .process(new Ledger(plan), Types.VOID)
-        .name("Ledger")
-        .uid("ledger")
-        .filter(new Brakes())
-        .uid("brakes")
-        .startNewChain();
-    return env.getStreamGraph().getJobGraph();
+    assertThat(gate.position() > 0).as("restored").isEqualTo(settings.restores());
   }
 
   /** Lets the source run to a position. The ledger may still be on its way there. */
@@ -162,7 +132,7 @@ final class LedgerJob implements AutoCloseable {
   /** Runs the remaining rounds, and checks all state. */
   void audit() throws Exception {
     gate.open();
-    assertThat(outcome().<Long>getAccumulatorResult(Ledger.AUDITED)).isEqualTo(plan.accounts + 2);
+    Pipeline.assertAudited(plan, outcome());
     assertThat(gate.starts()).as("attempts").hasSize(1 + restarts);
   }
 
@@ -222,54 +192,5 @@ final class LedgerJob implements AutoCloseable {
       cluster.flink.cancelJob(id);
       result.get(PATIENCE_SECONDS, TimeUnit.SECONDS);
     }
-  }
-
-  /** A job's settings: Spillway, incremental and retained checkpoints, and one restart. */
-  static final class Settings {
-    private static final String RESTORE_PATH = "execution.state-recovery.path";
-
-    private final Configuration config = new Configuration();
-
-    Settings(Path checkpoints, int parallelism) {
-      on(Backend.SPILLWAY);
-      with("parallelism.default", parallelism);
-      with("execution.checkpointing.dir", "file://" + checkpoints);
-      with("execution.checkpointing.incremental", true);
-      with("execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION");
-      // The test takes the checkpoints, so it knows what each one holds.
-      with("execution.checkpointing.interval", "10000 d");
-      // Flink 2.3 waits only this long for its own next one when it restarts its scheduler.
-      with("execution.checkpointing.min-pause", "100 d");
-      with("execution.checkpointing.checkpoints-after-tasks-finish", false);
-      with("restart-strategy.type", "fixed-delay");
-      with("restart-strategy.fixed-delay.attempts", 1);
-      with("restart-strategy.fixed-delay.delay", "0 s");
-    }
-
-    Settings on(Backend backend) {
-      return with("state.backend.type", backend.type());
-    }
-
-    Settings from(Path snapshot) {
-      return with(RESTORE_PATH, "file://" + snapshot);
-    }
-
-    Settings with(String key, Object value) {
-      config.setString(key, value.toString());
-      return this;
-    }
-  }
-
-  /** Follows the positions and not the clock, so that the same timers fire in each round. */
-  private static final class Watermarks implements WatermarkGenerator<Long> {
-    @Override
-    public void onEvent(Long position, long time, WatermarkOutput output) {
-      if (position % 200 == 199) {
-        output.emitWatermark(new Watermark(time));
-      }
-    }
-
-    @Override
-    public void onPeriodicEmit(WatermarkOutput output) {}
   }
 }

@@ -12,28 +12,29 @@ import java.util.List;
  * ones again three rounds later. The audit, which comes last, reads them all. A visit is three
  * records: one for the account's own key, one for the large map, and one for the large list.
  */
-final class Plan implements Serializable {
+public final class Plan implements Serializable {
   /** Over five times a heap of 96 MB. RocksDB needs the whole list to fit in that heap. */
-  static final Plan LARGE = new Plan(40_000, 10_752, 2_560, 256);
+  public static final Plan LARGE = new Plan(40_000, 10_752, 2_560, 256);
 
   /** The map and the list still pass the megabyte above which Spillway spreads them. */
-  static final Plan SMALL = new Plan(4_000, 512, 384, 384);
+  public static final Plan SMALL = new Plan(4_000, 512, 384, 384);
 
   static final long MAP_KEY = -1;
   static final long LIST_KEY = -2;
   static final int RECORDS_PER_VISIT = 3;
-  static final int LAST_ROUND = 12;
+  public static final int LAST_ROUND = 12;
 
   private static final long serialVersionUID = 1L;
   private static final int SLICES = 20;
   private static final int CHANGING_SLICES = 3;
 
-  final int accounts;
+  public final int accounts;
   final int valueBytes;
   final int entryBytes;
   final int elementBytes;
 
-  private Plan(int accounts, int valueBytes, int entryBytes, int elementBytes) {
+  /** {@code accounts} is a multiple of 20, and each size one of 8. */
+  public Plan(int accounts, int valueBytes, int entryBytes, int elementBytes) {
     this.accounts = accounts;
     this.valueBytes = valueBytes;
     this.entryBytes = entryBytes;
@@ -54,7 +55,7 @@ final class Plan implements Serializable {
   }
 
   /** The position that follows a round's last record. */
-  long endOf(int round) {
+  public long endOf(int round) {
     return (SLICES + round) * roundLength();
   }
 

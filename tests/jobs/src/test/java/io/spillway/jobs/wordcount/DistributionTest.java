@@ -3,9 +3,9 @@ package io.spillway.jobs.wordcount;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.spillway.jobs.harness.Backend;
+import io.spillway.jobs.harness.FlinkDistribution;
 import io.spillway.jobs.harness.Fork;
 import io.spillway.jobs.harness.Scratch;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,10 +19,8 @@ import org.junit.jupiter.api.io.TempDir;
 class DistributionTest {
   @Test
   void oneJarAndOneOptionMakeRealClusterSpill(@TempDir Path directory) throws Exception {
-    try (FlinkDistribution flink =
-        new FlinkDistribution(Path.of(Fork.property("flink.home")), directory)) {
-      Path jar = Path.of(Fork.property("spillway.jar"));
-      Files.copy(jar, flink.home.resolve("lib").resolve(jar.getFileName()));
+    try (FlinkDistribution flink = new FlinkDistribution(directory)) {
+      flink.install("spillway.jar");
       flink.settings.put("state.backend.type", "io.spillway.SpillableStateBackendFactory");
       shrinkTaskManager(flink);
       flink.startCluster();
@@ -46,8 +44,7 @@ class DistributionTest {
   @Test
   void backendInsideTheJobsJarSpillsAndRestoresOnEverySubmission(@TempDir Path directory)
       throws Exception {
-    try (FlinkDistribution flink =
-        new FlinkDistribution(Path.of(Fork.property("flink.home")), directory)) {
+    try (FlinkDistribution flink = new FlinkDistribution(directory)) {
       shrinkTaskManager(flink);
       flink.startCluster();
 

@@ -1,7 +1,5 @@
-package io.spillway.jobs.wordcount;
+package io.spillway.jobs.harness;
 
-import io.spillway.jobs.harness.Command;
-import io.spillway.jobs.harness.Fork;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -12,24 +10,33 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.GlobalConfiguration;
 
 /** A private copy of a Flink distribution, whose cluster listens on loopback only. */
-final class FlinkDistribution implements AutoCloseable {
+public final class FlinkDistribution implements AutoCloseable {
+  /** A JVM flag that saves much CPU time in a process that is short-lived or mostly idle. */
+  public static final String QUICK_START = "-XX:TieredStopAtLevel=1";
+
   private static final String LOOPBACK = "127.0.0.1";
 
-  final Path home;
-  final Path temporaryFiles;
+  public final Path home;
+  public final Path temporaryFiles;
 
   /** The configuration as shipped, with private ports and directories. Edit before starting. */
-  final Map<String, String> settings = new TreeMap<>();
+  public final Map<String, String> settings = new TreeMap<>();
 
   private final Path pids;
+
+  /** The newest first. Unlike a bare id, a handle cannot come to mean another process. */
+  private final List<ProcessHandle> daemons = new CopyOnWriteArrayList<>();
+
   private final Thread onShutdown = new Thread(this::stopDaemons);
 
-  FlinkDistribution(Path original, Path directory) throws IOException {
+  public FlinkDistribution(Path directory) throws IOException {
+    Path original = Path.of(Fork.property("flink.home"));
     home = directory.resolve("flink");
     try (Stream<Path> files = Files.walk(original)) {
       for (Path file : files.collect(Collectors.toList())) {
@@ -63,25 +70,60 @@ final class FlinkDistribution implements AutoCloseable {
     Runtime.getRuntime().addShutdownHook(onShutdown);
   }
 
-  void startCluster() throws Exception {
+  /** Puts the jar that a system property names into {@code lib}. */
+  public void install(String jarProperty) throws IOException {
+    Path jar = Path.of(Fork.property(jarProperty));
+    Files.copy(jar, home.resolve("lib").resolve(jar.getFileName()));
+  }
+
+  public void startCluster() throws Exception {
+    startJobManager();
+    startTaskManager("", Map.of());
+  }
+
+  public void startJobManager() throws Exception {
     List<String> lines = new ArrayList<>();
     settings.forEach((key, value) -> lines.add(key + ": " + value));
     Files.write(home.resolve("conf/config.yaml"), lines);
-    run("start-cluster.sh").assertSuccess();
+    start("jobmanager.sh", "standalonesession", QUICK_START, Map.of());
   }
 
-  Fork run(String script, String... args) throws Exception {
-    List<String> command = new ArrayList<>(List.of(args));
+  /** Returns once the process exists, which is before it has joined the cluster. */
+  public Daemon startTaskManager(String jvmFlags, Map<String, String> ownSettings)
+      throws Exception {
+    return start("taskmanager.sh", "taskexecutor", jvmFlags, ownSettings);
+  }
+
+  public Fork run(String script, String... args) throws Exception {
+    return run(script, "-Xmx256m " + QUICK_START, List.of(args));
+  }
+
+  private Daemon start(String script, String kind, String jvmFlags, Map<String, String> ownSettings)
+      throws Exception {
+    List<String> args = new ArrayList<>(List.of("start"));
+    ownSettings.forEach((key, value) -> args.addAll(List.of("-D", key + "=" + value)));
+    run(script, jvmFlags, args).assertSuccess();
+
+    // The scripts append each id to a file, and number the logs by its line.
+    String[] ids = contents(pids, ".*-" + kind + "\\.pid").split("\n");
+    int number = ids.length - 1;
+    ProcessHandle process = ProcessHandle.of(Long.parseLong(ids[number])).orElseThrow();
+    daemons.add(0, process);
+    return new Daemon(process, ".*-" + kind + "-" + number + "-.*\\.(log|out)");
+  }
+
+  private Fork run(String script, String jvmFlags, List<String> args) throws Exception {
+    List<String> command = new ArrayList<>(args);
     command.add(0, home.resolve("bin").resolve(script).toString());
     ProcessBuilder process = new ProcessBuilder(command);
     // Variables that belong to another installation would lead the scripts there.
     process.environment().keySet().removeIf(name -> name.matches("(FLINK|HADOOP)_.*"));
     process.environment().put("JAVA_HOME", System.getProperty("java.home"));
-    process.environment().put("JVM_ARGS", script.equals("flink") ? "-Xmx256m" : "");
+    process.environment().put("JVM_ARGS", jvmFlags);
     return Fork.run(process);
   }
 
-  String taskManagerLog() throws IOException {
+  public String taskManagerLog() throws IOException {
     return contents(home.resolve("log"), ".*-taskexecutor-.*\\.(log|out)");
   }
 
@@ -97,17 +139,8 @@ final class FlinkDistribution implements AutoCloseable {
     return text.toString();
   }
 
-  /** Goes by the ids that this copy's scripts wrote down, and waits for each process to end. */
   private void stopDaemons() {
-    try {
-      for (String daemon : List.of("taskexecutor", "standalonesession")) {
-        contents(pids, ".*-" + daemon + "\\.pid")
-            .lines()
-            .forEach(pid -> ProcessHandle.of(Long.parseLong(pid)).ifPresent(Command::stop));
-      }
-    } catch (IOException e) {
-      throw new IllegalStateException("Could not stop the cluster in " + home, e);
-    }
+    daemons.forEach(Command::stop);
   }
 
   @Override
@@ -115,5 +148,20 @@ final class FlinkDistribution implements AutoCloseable {
     stopDaemons();
     Runtime.getRuntime().removeShutdownHook(onShutdown);
     System.out.println(taskManagerLog());
+  }
+
+  /** A process that this distribution's scripts have started. */
+  public final class Daemon {
+    public final ProcessHandle process;
+    private final String logPattern;
+
+    private Daemon(ProcessHandle process, String logPattern) {
+      this.process = process;
+      this.logPattern = logPattern;
+    }
+
+    public String log() throws IOException {
+      return contents(home.resolve("log"), logPattern);
+    }
   }
 }
