@@ -21,6 +21,7 @@ pub const METHODS: &[NativeMethod] = &[
     method!(fn close_monitor(monitor: MonitorHandle)),
     method!(fn check_heap(monitor: MonitorHandle, beans: JString[], readings: jlong[])),
     method!(fn collected(monitor: MonitorHandle, bean: JString, cause: JString, ended_ms: jlong, duration_ms: jlong, used: jlong, old_marked: jboolean)),
+    method!(fn wants_young_collection(monitor: MonitorHandle) -> jboolean),
     method!(fn meet_neighbours(monitor: MonitorHandle, summaries: jlong[]) -> jlong[]),
 ];
 
@@ -141,6 +142,14 @@ fn collected(
     } = monitor.get();
     budget.lock().collected(collection, ms_since(*started));
     Ok(())
+}
+
+fn wants_young_collection(
+    _: &mut Env<'_>,
+    _: JClass<'_>,
+    mut monitor: MonitorHandle,
+) -> Result<jboolean> {
+    Ok(monitor.get().budget.lock().wants_young_collection())
 }
 
 /// Takes the other class loaders' summaries, one after another, and returns ours. Other versions of

@@ -12,6 +12,7 @@ use crate::handle::Handle;
 
 pub const METHODS: &[NativeMethod] = &[
     method!(fn open_view(backend: BackendHandle, states: jlong[], since: jint) -> jlong),
+    method!(fn verify_view(view: ViewHandle)),
     method!(fn close_view(view: ViewHandle)),
     method!(fn next_batch(view: ViewHandle, partition: jint) -> jbyte[]),
     method!(fn park(view: ViewHandle, partition: jint, batch: jbyte[], len: jint)),
@@ -36,6 +37,10 @@ fn open_view(
     Ok(Handle::create(
         backend.get().store.freeze(&states, since.cast_unsigned())?,
     ))
+}
+
+fn verify_view(_: &mut Env<'_>, _: JClass<'_>, mut view: ViewHandle) -> Result<()> {
+    Ok(view.get().verify()?)
 }
 
 fn close_view(_: &mut Env<'_>, _: JClass<'_>, view: ViewHandle) -> Result<()> {

@@ -6,7 +6,7 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use memmap2::{MmapOptions, MmapRaw};
+use memmap2::{MmapOptions, MmapRaw, UncheckedAdvice};
 
 const PREFIX: &str = "spillway-";
 const SUFFIX: &str = ".spill";
@@ -26,6 +26,21 @@ impl DiskFile {
 
 /// A read-only mapping of a [`DiskFile`].
 pub struct Mapping(MmapRaw);
+
+impl Drop for Mapping {
+    /// Unmapping many pages at once stops every thread that faults, for hundreds of milliseconds.
+    fn drop(&mut self) {
+        const STEP_BYTES: usize = 8 << 20;
+        for offset in (0..self.0.len()).step_by(STEP_BYTES) {
+            let len = STEP_BYTES.min(self.0.len() - offset);
+            // SAFETY: nothing refers to the mapping any more, and the file keeps its bytes.
+            let _ = unsafe {
+                self.0
+                    .unchecked_advise_range(UncheckedAdvice::DontNeed, offset, len)
+            };
+        }
+    }
+}
 
 impl Mapping {
     pub(crate) fn address(&self) -> usize {
@@ -101,9 +116,28 @@ impl Disk for LocalDisk {
     }
 }
 
+/// Deletes what killed processes have left in `dir`. Flink's default is `tm_<id>/tmp`, with a new id
+/// at each start, so for that one the directories of the other ids are looked at too.
+pub(crate) fn remove_orphans(dir: &Path) {
+    let is_task_managers = |path: &Path| {
+        let name = path.file_name().unwrap_or_default();
+        name.to_string_lossy().starts_with("tm_")
+    };
+    remove_orphans_in(dir);
+    if dir.ends_with("tmp")
+        && let Some(own) = dir.parent().filter(|it| is_task_managers(it))
+        && let Some(Ok(siblings)) = own.parent().map(fs::read_dir)
+    {
+        let others = siblings.flatten().map(|entry| entry.path());
+        others
+            .filter(|other| is_task_managers(other) && other != own)
+            .for_each(|other| remove_orphans_in(&other.join("tmp")));
+    }
+}
+
 /// Deletes the spill files in `dir` that no process has locked: those of killed ones. Should one
 /// be caught between its creation and its lock, it goes on working without a name.
-pub(crate) fn remove_orphans(dir: &Path) {
+fn remove_orphans_in(dir: &Path) {
     let entries = fs::read_dir(dir).into_iter().flatten().flatten();
     for path in entries.map(|entry| entry.path()) {
         let name = path.file_name().unwrap_or_default().to_string_lossy();

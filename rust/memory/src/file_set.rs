@@ -106,6 +106,11 @@ impl FileSet {
         self.has_excess() || !self.emptied.is_empty()
     }
 
+    pub(crate) fn files(&self) -> Vec<Arc<SpillFile>> {
+        let open = self.open.iter().map(|(_, open)| &open.file);
+        open.chain(&self.emptied).cloned().collect()
+    }
+
     pub(crate) fn take_emptied(&mut self) -> Vec<Arc<SpillFile>> {
         std::mem::take(&mut self.emptied)
     }

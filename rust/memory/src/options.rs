@@ -22,7 +22,7 @@ pub struct SpillOptions {
     /// How records are read.
     pub access: FileAccess,
     /// About how much all spaces under the quota may leave in dirty pages. Write-back starts at
-    /// half of this, and writers wait for the disk at all of it.
+    /// a quarter of this. Writers slow down from half of it on, and wait for the disk at all of it.
     pub max_unwritten_bytes: usize,
     /// The file system.
     pub disk: Arc<dyn Disk>,
@@ -35,7 +35,7 @@ impl SpillOptions {
             dirs,
             quota,
             access: FileAccess::Mapped,
-            max_unwritten_bytes: 256 << 20,
+            max_unwritten_bytes: 512 << 20,
             disk: Arc::new(LocalDisk),
         }
     }

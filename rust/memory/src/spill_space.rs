@@ -68,6 +68,15 @@ impl SpillSpace {
         self.upkeep.check()
     }
 
+    /// As [`Self::check`], after asking the system whether it has failed to write any file by itself.
+    pub fn verify(&self) -> Result<(), Error> {
+        for set in &self.upkeep.sets {
+            let files = set.lock().files();
+            files.iter().for_each(|file| self.upkeep.ask_after(file));
+        }
+        self.check()
+    }
+
     /// Copies `bytes` to a file, in another directory if one is full. On failure nothing stays
     /// allocated.
     pub fn write(self: &Arc<Self>, bytes: &[u8]) -> Result<FileBlock, Error> {
@@ -119,6 +128,8 @@ impl SpillSpace {
         bytes: &[u8],
     ) -> Result<(), Error> {
         for piece in bytes.chunks(MAX_WRITE_BYTES) {
+            let pause = self.upkeep.unwritten.lock().pause_before(piece.len());
+            std::thread::sleep(pause);
             // Doing the work, instead of waiting for the thread, cannot hang if that has failed.
             while self.upkeep.unwritten.lock().is_far_ahead() {
                 self.upkeep.write_back();

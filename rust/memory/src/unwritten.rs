@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use crate::spill_file::SpillFile;
 use crate::{Share, SpillOptions, Total};
@@ -15,6 +16,7 @@ const CHUNK_PAGES: u64 = u64::BITS as u64;
 const CHUNK_BYTES: u64 = CHUNK_PAGES * PAGE_BYTES;
 /// A writer that is too far ahead waits for one batch, so this bounds its pause: 4 MiB.
 const BATCH_CHUNKS: usize = 16;
+const SLOWEST_PACE_BYTES_PER_SECOND: f64 = 100e6;
 
 /// A file's place in memory, which its `Weak` keeps from being reused, and a chunk's number.
 type Chunk = (usize, u64);
@@ -68,16 +70,26 @@ impl Unwritten {
     }
 
     pub(crate) fn wants_write_back(&self) -> bool {
-        self.has_part_in(self.max_bytes / 2)
+        self.has_part_in(self.max_bytes / 4, self.max_bytes / 64)
     }
 
     pub(crate) fn is_far_ahead(&self) -> bool {
-        self.has_part_in(self.max_bytes)
+        self.has_part_in(self.max_bytes, self.max_bytes / 16)
+    }
+
+    /// How long to wait before writing this much. It grows from half of the bound on, so that a
+    /// writer meets the disk's speed in many short pauses, and a disk's hiccup is not one long one.
+    pub(crate) fn pause_before(&self, len: usize) -> Duration {
+        if !self.has_part_in(self.max_bytes / 2, self.max_bytes / 16) {
+            return Duration::ZERO;
+        }
+        let lead = 2.0 * self.all.bytes() as f64 / self.max_bytes as f64 - 1.0;
+        Duration::from_secs_f64(lead.clamp(0.0, 1.0) * len as f64 / SLOWEST_PACE_BYTES_PER_SECOND)
     }
 
     /// A space can only write its own pages, so one that has few is not held up by the others.
-    fn has_part_in(&self, bytes: usize) -> bool {
-        self.all.bytes() > bytes && self.own.bytes() > self.max_bytes / 64
+    fn has_part_in(&self, bytes: usize, own_bytes: usize) -> bool {
+        self.all.bytes() > bytes && self.own.bytes() > own_bytes
     }
 
     pub(crate) fn take_batch(&mut self) -> Option<Batch> {

@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 
-use crate::file_set::FileSet;
+use crate::file_set::{FILE_ORDER, FileSet};
+use crate::spill_file::SpillFile;
 use crate::unwritten::Unwritten;
 use crate::{Error, SpillOptions, contain};
 
@@ -74,8 +75,18 @@ impl Upkeep {
         let batch = self.unwritten.lock().take_batch();
         if let Some(batch) = batch
             && let Some(file) = batch.file.upgrade()
-            && let Err(error) = file.sync(batch.offset, batch.len)
         {
+            self.sync(&file, batch.offset, batch.len);
+        }
+    }
+
+    /// Waiting for any range, even an empty one past the end, reports the whole file's lost writes.
+    pub(crate) fn ask_after(&self, file: &SpillFile) {
+        self.sync(file, 1 << FILE_ORDER, 1);
+    }
+
+    fn sync(&self, file: &SpillFile, offset: u64, len: u64) {
+        if let Err(error) = file.sync(offset, len) {
             self.failure
                 .get_or_init(|| Failure::WriteBack(file.dir().to_owned(), error));
         }
@@ -88,6 +99,8 @@ impl Upkeep {
         drop(books);
         for file in emptied {
             self.unwritten.lock().forget(&file);
+            // What was read from it lives on elsewhere.
+            self.ask_after(&file);
         }
         let Some(hole) = hole else { return false };
         hole.punch();

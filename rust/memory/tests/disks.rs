@@ -197,7 +197,7 @@ fn writers_stay_near_the_bound_on_unwritten_pages_while_the_background_is_stuck(
 }
 
 #[test]
-fn write_back_starts_in_the_background_at_half_the_bound() {
+fn write_back_starts_in_the_background_at_a_quarter_of_the_bound() {
     let (synced_by, syncs) = mpsc::channel();
     let (mut options, _root) = options(1, move |call| {
         if call.kind == Kind::Sync {
@@ -205,7 +205,7 @@ fn write_back_starts_in_the_background_at_half_the_bound() {
         }
         None
     });
-    options.max_unwritten_bytes = 2 * MIB;
+    options.max_unwritten_bytes = 4 * MIB;
     let space = SpillSpace::new(&options).unwrap();
     let mut growing = space.write(&vec![1; MIB / 2 + 1]).unwrap();
     // These dirty the same few pages again and again.
@@ -216,6 +216,23 @@ fn write_back_starts_in_the_background_at_half_the_bound() {
 
     let syncer = syncs.recv_timeout(Duration::from_secs(60)).unwrap();
     assert_ne!(syncer, thread::current().id());
+}
+
+#[test]
+fn verifying_finds_a_write_that_the_system_lost_by_itself() {
+    let (options, _root) = options(1, |call| (call.kind == Kind::Sync).then_some(FULL));
+    let space = SpillSpace::new(&options).unwrap();
+    let block = space.write(b"state").unwrap();
+    assert!(space.check().is_ok());
+
+    assert!(matches!(
+        space.verify(),
+        Err(Error::File {
+            action: "flush",
+            ..
+        })
+    ));
+    assert!(block.read().is_err());
 }
 
 #[test]

@@ -131,6 +131,24 @@ fn files_of_killed_processes_go_and_all_others_stay() {
 }
 
 #[test]
+fn so_do_those_in_the_working_directories_of_earlier_task_managers() {
+    let root = tempfile::tempdir().unwrap();
+    let [own, earlier, unrelated] = ["tm_new", "tm_old", "other"].map(|name| {
+        let dir = root.path().join(name).join("tmp");
+        fs::create_dir_all(&dir).unwrap();
+        fs::write(dir.join("spillway-abc.spill"), b"left behind").unwrap();
+        dir
+    });
+
+    space_in(&own, DiskQuota::new(64));
+
+    assert_eq!(
+        [own, earlier, unrelated].map(|dir| files_in(&dir).len()),
+        [0, 0, 1]
+    );
+}
+
+#[test]
 fn a_block_grows_and_its_clones_keep_their_bytes() {
     let dir = tempfile::tempdir().unwrap();
     let space = space_in(dir.path(), DiskQuota::new(u64::MAX));

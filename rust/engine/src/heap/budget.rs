@@ -26,6 +26,8 @@ const CALM_MS: u64 = 5000;
 /// `STRAINED_LINE` of what the spill threshold allows. Under that, the strain has another cause.
 const STRAIN_CUT_SHARE: f64 = 0.05;
 const STRAINED_LINE: f64 = 0.8;
+/// G1 keeps this share of the heap free to copy into.
+const YOUNG_STATE_SHARE: f64 = 0.1;
 /// Other data that has grown by this share of the heap is worth a probe.
 const PROBE_SHARE: f64 = 0.1;
 
@@ -61,6 +63,8 @@ pub struct HeapBudget {
     history: History,
     live: LiveHeap,
     lowest_rest_bytes: i64,
+    /// The least state since the last collection.
+    collected_state_bytes: u64,
     surge: Surge,
     strain: Strain,
     probe: Probe,
@@ -89,6 +93,7 @@ impl HeapBudget {
             history: History::new(),
             live: LiveHeap::new(rest_bytes as u64),
             lowest_rest_bytes: rest_bytes,
+            collected_state_bytes: 0,
             surge: Surge::new(limits),
             strain: Strain::default(),
             probe: Probe::new(),
@@ -136,6 +141,7 @@ impl HeapBudget {
         let moment = self.history.at(collection.ended_ms, now_ms);
         self.old_marked |= collection.old_marked;
         if let Some(reach) = collection.reach() {
+            self.collected_state_bytes = moment.state_bytes;
             self.estimate(reach, collection.used_bytes, moment);
         }
         let thresholds = self.members.iter().map(|it| it.thresholds.gc_time_ms);
@@ -195,6 +201,13 @@ impl HeapBudget {
         }
     }
 
+    /// True if so much state is new that G1, were it to wait until its eden is full, might have no
+    /// room to copy it to. That ends in a full collection.
+    pub fn wants_young_collection(&self) -> bool {
+        self.all.footprint.total_bytes()
+            > self.collected_state_bytes + self.limits.share(YOUNG_STATE_SHARE) as u64
+    }
+
     fn own_budget_bytes(&mut self, now_ms: u64) -> u64 {
         let budget_bytes = self.apply_ceiling(now_ms);
         (budget_bytes + self.probe_bytes(budget_bytes, now_ms)) as u64
@@ -204,6 +217,7 @@ impl HeapBudget {
         self.all = self.members.all(now_ms);
         let state_bytes = self.all.footprint.total_bytes();
         self.live.note_hot(state_bytes);
+        self.collected_state_bytes = self.collected_state_bytes.min(state_bytes);
         self.history.note(Moment {
             at_ms: now_ms,
             state_bytes,

@@ -27,6 +27,8 @@ pub enum Cause {
     },
     /// The collector ran out of room, and stopped threads or fell back to full collections.
     Stall,
+    /// G1 keeps collecting to place large objects. It never moves them, so they need more room.
+    LargeObjects,
 }
 
 impl fmt::Display for Cause {
@@ -52,6 +54,7 @@ impl fmt::Display for Cause {
                 )
             }
             Self::PauseShare { percent } => write!(out, "GC pauses take {percent}% of the time"),
+            Self::LargeObjects => write!(out, "large objects need free space in one piece"),
             Self::Stall => write!(out, "the collector cannot keep up with allocation"),
         }
     }

@@ -8,11 +8,14 @@ use super::{Cause, HeapLimits};
 /// so that the answer to the last one can take effect.
 const WINDOW_MS: u64 = 3000;
 const MAX_PAUSE_PERCENT: u64 = 30;
+/// Collections in a window that a large object may set off.
+const MAX_HUMONGOUS: u32 = 5;
 
 #[derive(Default)]
 pub(super) struct Strain {
     window_from_ms: u64,
     paused_ms: u64,
+    humongous: u32,
     quiet_from_ms: u64,
     last_was_full: bool,
 }
@@ -32,9 +35,11 @@ impl Strain {
         let pause_ms = collection.pause_ms();
         self.paused_ms += pause_ms;
         let window_ms = now_ms.saturating_sub(self.window_from_ms);
-        let mut percent = 0;
+        self.humongous += u32::from(collection.cause == "G1 Humongous Allocation");
+        let (mut percent, mut humongous) = (0, 0);
         if window_ms >= WINDOW_MS {
             percent = 100 * std::mem::take(&mut self.paused_ms) / window_ms;
+            humongous = std::mem::take(&mut self.humongous);
             self.window_from_ms = now_ms;
         }
         // Serial and Parallel need a full collection now and then, but not in place of young ones.
@@ -47,6 +52,8 @@ impl Strain {
             Cause::Stall
         } else if percent > MAX_PAUSE_PERCENT {
             Cause::PauseShare { percent }
+        } else if humongous > MAX_HUMONGOUS {
+            Cause::LargeObjects
         } else {
             return None;
         };

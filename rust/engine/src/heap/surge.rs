@@ -33,6 +33,7 @@ pub(super) struct Surge {
     noise_bytes: f64,
     /// How fast the job has been seen to fill the old generation with garbage.
     habit_bytes_per_ms: f64,
+    learnt_at_ms: u64,
     /// The last reading, and the usage at it.
     last: Option<(Moment, u64)>,
     /// What state has lately replaced or removed, and how much of that stayed in the heap. The
@@ -55,6 +56,7 @@ impl Surge {
             max_lead_bytes: limits.share(MAX_LEAD_SHARE) as f64,
             alarm_bytes: limits.share(ALARM_SHARE) as u64,
             habit_bytes_per_ms: 0.0,
+            learnt_at_ms: 0,
             last: None,
             // Until readings tell, all of it stays.
             churned_bytes: noise_bytes,
@@ -118,7 +120,12 @@ impl Surge {
         let elapsed_ms = (at_ms.saturating_sub(self.presumed_from_ms) as f64).max(RATE_MEMORY_MS);
         self.presumed_bytes -= wrong_bytes;
         self.lead_bytes = (self.lead_bytes - wrong_bytes).max(0.0);
-        self.habit_bytes_per_ms += wrong_bytes / elapsed_ms;
+        if wrong_bytes > 0.0 {
+            // One mishap must not blind the next minutes, so a habit takes many to learn.
+            let since_ms = at_ms.saturating_sub(std::mem::replace(&mut self.learnt_at_ms, at_ms));
+            let most = self.slow_bytes_per_ms * (since_ms as f64 / LEAD_MS).min(1.0);
+            self.habit_bytes_per_ms += (wrong_bytes / elapsed_ms).min(most);
+        }
         wrong_bytes as i64
     }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use spillway_memory::{Pool, Share, Total, contain};
 
 use super::Error;
@@ -98,14 +98,13 @@ impl SlotMemory {
         let tenants: Vec<_> = (self.tenants.lock().iter())
             .filter_map(Weak::upgrade)
             .collect();
-        // Waiting for a lock could deadlock, so busy stores are passed over, and `own` with them.
-        let mut idle: Vec<_> = tenants.iter().filter_map(|it| it.try_lock()).collect();
+
         let budget_bytes = self.pool.budget_bytes();
 
         if self.records.bytes() > self.min_record_bytes {
             let floor = self.min_record_bytes / tenants.len();
             let records = |table: &Table| Some(table.record_bytes()).filter(|&it| it > floor);
-            if take_from_largest(own, &mut idle, records, Table::move_records_to_file)? {
+            if take_from_largest(own, &tenants, records, Table::move_records_to_file)? {
                 return Ok(true);
             }
             // A busy store has the records. The headroom can wait for it.
@@ -120,10 +119,12 @@ impl SlotMemory {
                 (budget_bytes / 8 / tenants.len()).max(index.filed_bytes / MIN_OVERLAY_DIVISOR);
             Some(index.movable_bytes).filter(|&it| it > floor)
         };
-        let freed = take_from_largest(own, &mut idle, index, Table::move_segment_to_file)?;
+        let freed = take_from_largest(own, &tenants, index, Table::move_segment_to_file)?;
         if freed {
             self.report_overflow();
-        } else if idle.len() + 1 == tenants.len() && self.used_bytes() > budget_bytes {
+        } else if self.used_bytes() > budget_bytes
+            && tenants.iter().filter(|it| it.is_locked()).count() == 1
+        {
             self.report_overdraft();
         }
         Ok(freed)
@@ -158,14 +159,23 @@ impl SlotMemory {
 /// neighbour meets the fault in its own next write.
 fn take_from_largest(
     own: &mut Table,
-    neighbours: &mut [MutexGuard<'_, Table>],
+    tenants: &[Arc<Mutex<Table>>],
     offer: impl Fn(&Table) -> Option<usize>,
     free: fn(&mut Table) -> Result<(), Error>,
 ) -> Result<bool, Error> {
     let own_offer = offer(own);
-    neighbours.sort_by_key(|table| Reverse(offer(table)));
-    for table in neighbours.iter_mut().take_while(|it| offer(it) > own_offer) {
-        if let Some(Ok(())) = contain("moving state to a file", || table.guarded(free)) {
+    // Waiting for a lock could deadlock, so busy stores are passed over, and `own` with them. Only
+    // the store that gives is locked while the disk works.
+    let offers = tenants
+        .iter()
+        .filter_map(|it| Some((offer(&*it.try_lock()?), it)));
+    let mut larger: Vec<_> = offers.filter(|(bytes, _)| *bytes > own_offer).collect();
+    larger.sort_by_key(|(bytes, _)| Reverse(*bytes));
+    for (_, tenant) in larger {
+        if let Some(mut table) = tenant.try_lock()
+            && offer(&table).is_some()
+            && let Some(Ok(())) = contain("moving state to a file", || table.guarded(free))
+        {
             return Ok(true);
         }
     }

@@ -129,6 +129,11 @@ impl View {
         }
     }
 
+    /// Fails if the disk may have lost a write, so that what has been read cannot be trusted.
+    pub fn verify(&self) -> Result<(), Error> {
+        Ok(self.store.files.verify()?)
+    }
+
     fn kept_in(&mut self, group: u16) -> &Store {
         self.kept.take_if(|(kept_in, _)| *kept_in != group);
         let Store { memory, files, .. } = &self.store;

@@ -128,6 +128,39 @@ fn each_sign_of_strain_cuts_a_step() {
 }
 
 #[test]
+fn so_do_many_collections_for_large_objects() {
+    let mut jvm = Jvm::with_hot(600);
+    jvm.gap_ms = 100;
+    (0..30).for_each(|_| jvm.announce(by(YOUNG, "G1 Humongous Allocation", 1)));
+    assert_eq!(
+        (jvm.budget(), jvm.report().cause),
+        (550, Cause::LargeObjects)
+    );
+}
+
+#[test]
+fn one_false_alarm_does_not_hide_the_next_surge() {
+    let mut jvm = Jvm::with_hot(300);
+    jvm.gap_ms = 100;
+    [400, 880, 880, 400]
+        .into_iter()
+        .for_each(|used| jvm.collect(YOUNG, used));
+    jvm.wait(20);
+    (0..20).for_each(|step| jvm.collect(YOUNG, 400 + 8 * step));
+    assert!(jvm.budget() < 450, "{}", jvm.budget());
+}
+
+#[test]
+fn a_young_collection_is_wanted_once_a_tenth_of_the_heap_is_new_state() {
+    let mut jvm = Jvm::with_hot(100);
+    assert!(!jvm.budget.wants_young_collection());
+    jvm.set_hot(101);
+    assert!(jvm.budget.wants_young_collection());
+    jvm.collect(YOUNG, 201);
+    assert!(!jvm.budget.wants_young_collection());
+}
+
+#[test]
 fn parallel_is_strained_only_when_full_collections_follow_each_other() {
     let mut jvm = Jvm::new(660, 100);
     jvm.set_hot(480);

@@ -31,6 +31,8 @@ final class Native {
       long used,
       boolean oldMarked);
 
+  static native boolean wantsYoungCollection(long monitor);
+
   static native long[] meetNeighbours(long monitor, long[] summaries);
 
   static native long openMemory(long bytes);
@@ -112,6 +114,8 @@ final class Native {
   static native boolean clean(long backend);
 
   static native long openView(long backend, long[] states, int since);
+
+  static native void verifyView(long view);
 
   static native void closeView(long view);
 

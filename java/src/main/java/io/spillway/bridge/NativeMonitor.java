@@ -47,6 +47,10 @@ public final class NativeMonitor implements AutoCloseable {
     }
   }
 
+  public synchronized boolean wantsYoungCollection() {
+    return handle.isOpen() && Native.wantsYoungCollection(handle.get());
+  }
+
   /**
    * Takes the summaries of other class loaders' budgets, end to end, and returns that of this one.
    */

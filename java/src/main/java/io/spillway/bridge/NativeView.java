@@ -37,6 +37,11 @@ public final class NativeView implements AutoCloseable {
     return Native.recall(handle.get(), group, key);
   }
 
+  /** Throws if the disk may have lost a write. */
+  public void verify() {
+    Native.verifyView(handle.get());
+  }
+
   @Override
   public void close() {
     handle.close();

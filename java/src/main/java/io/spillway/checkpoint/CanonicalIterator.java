@@ -11,16 +11,19 @@ final class CanonicalIterator implements KeyValueStateIterator {
   private final List<CanonicalSource> sources;
   private final KeyGroupRange range;
   private final byte[] prefix;
+  private final Runnable atEnd;
   private int group;
   private int source = -1;
   private boolean newGroup;
   private boolean newSource;
 
   /** Stands on the first record. A source's position is its state's number in the snapshot. */
-  CanonicalIterator(List<CanonicalSource> sources, KeyGroupRange range, int totalGroups)
+  CanonicalIterator(
+      List<CanonicalSource> sources, KeyGroupRange range, int totalGroups, Runnable atEnd)
       throws IOException {
     this.sources = sources;
     this.range = range;
+    this.atEnd = atEnd;
     this.prefix =
         new byte[CompositeKeySerializationUtils.computeRequiredBytesInKeyGroupPrefix(totalGroups)];
     if (isValid()) {
@@ -41,6 +44,7 @@ final class CanonicalIterator implements KeyValueStateIterator {
         newGroup = true;
       }
       if (!isValid()) {
+        atEnd.run();
         return;
       }
       CompositeKeySerializationUtils.serializeKeyGroup(keyGroup(), prefix);

@@ -46,7 +46,9 @@ public final class Checkpoints<K> {
   }
 
   public FullSnapshotResources<K> freezeCanonical() throws IOException {
-    return freezer.freeze(true, 0);
+    FrozenBackend<K> frozen = freezer.freeze(true, 0);
+    frozen.view.closeWithBackendUnlessRead();
+    return frozen;
   }
 
   /** Runs the synchronous phase of a checkpoint or a native savepoint, and returns the rest. */

@@ -108,6 +108,7 @@ final class FrozenBackend<K> implements FullSnapshotResources<K> {
         }
       }
     }
+    view.verify();
     return file.finish();
   }
 
@@ -136,7 +137,7 @@ final class FrozenBackend<K> implements FullSnapshotResources<K> {
         sources.add(new PlainSource(view, table));
       }
     }
-    return new CanonicalIterator(sources, range, totalGroups);
+    return new CanonicalIterator(sources, range, totalGroups, view::verify);
   }
 
   @Override

@@ -43,6 +43,7 @@ final class Upload {
 
   private @Nullable RunnableFuture<SnapshotResult<KeyedStateHandle>> task;
   private volatile @Nullable Chain chain;
+  private volatile boolean writing;
 
   Upload(
       FrozenBackend<?> frozen,
@@ -71,8 +72,16 @@ final class Upload {
     return frozen == null && chain == null;
   }
 
+  /** Cancelling closes the stream, which may wait for a write that hangs. */
   void abort() {
-    requireNonNull(task).cancel(true);
+    Runnable cancel = () -> requireNonNull(task).cancel(true);
+    if (writing) {
+      Thread thread = new Thread(cancel, "spillway-abort");
+      thread.setDaemon(true);
+      thread.start();
+    } else {
+      cancel.run();
+    }
   }
 
   /** What the synchronous phase has decided. */
@@ -105,12 +114,14 @@ final class Upload {
       }
       LocalCopy local = new LocalCopy(localDirectory, base);
       boolean complete = false;
+      writing = true;
       try {
         SnapshotResult<KeyedStateHandle> result = write(backend, local);
         // Nobody takes the result of a cancelled task, so nobody else would discard it.
         complete = !snapshotCloseableRegistry.isClosed();
         return result;
       } finally {
+        writing = false;
         if (!complete) {
           chain = null;
           local.discard();

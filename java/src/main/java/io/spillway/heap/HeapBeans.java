@@ -51,6 +51,10 @@ final class HeapBeans {
     return used;
   }
 
+  long collections() {
+    return collectors.stream().mapToLong(GarbageCollectorMXBean::getCollectionCount).sum();
+  }
+
   String collectorNames() {
     return collectors.stream()
         .map(GarbageCollectorMXBean::getName)

@@ -35,10 +35,14 @@ public final class HeapStatusMonitor {
   private final NativeMonitor engine =
       new NativeMonitor(beans.maxBytes(), beans.tenuredMaxBytes(), beans.usedBytes());
   private final Neighbours neighbours = new Neighbours(engine);
+  private final EdenFiller eden = new EdenFiller(beans, engine);
   private final ScheduledThreadPoolExecutor scheduler =
       new ScheduledThreadPoolExecutor(1, task -> newThread(task, "spillway-heap-monitor"));
   private final Thread shutdownHook = newThread(scheduler::shutdownNow, "spillway-shutdown");
-  private final NotificationListener listener = (notification, handback) -> collected(notification);
+
+  /** Native code that ran on the JVM's own thread could keep the library from being unloaded. */
+  private final NotificationListener listener =
+      (notification, handback) -> scheduler.execute(() -> collected(notification));
 
   /** Guarded by the class's lock, as are the next two fields. */
   private final List<Lease> leases = new ArrayList<>();
@@ -82,6 +86,9 @@ public final class HeapStatusMonitor {
     neighbours.join();
     ScheduledFuture<?> unused = repeat(NativeLog::drain, LOG_DRAIN_INTERVAL_MS);
     unused = repeat(neighbours::meet, Neighbours.INTERVAL_MS);
+    if (eden.isNeeded()) {
+      unused = repeat(eden::fillIfWanted, EdenFiller.INTERVAL_MS);
+    }
     for (NotificationEmitter emitter : emitters()) {
       emitter.addNotificationListener(listener, null, null);
     }
@@ -117,13 +124,13 @@ public final class HeapStatusMonitor {
     engine.check(System.currentTimeMillis(), beans.usedBytes(), beans.maxBytes(), beans.collectors);
   }
 
-  /** Runs on the JVM's notification thread. */
   private void collected(Notification notification) {
     if (notification
         .getType()
         .equals(GarbageCollectionNotificationInfo.GARBAGE_COLLECTION_NOTIFICATION)) {
       GarbageCollectionNotificationInfo collection =
           GarbageCollectionNotificationInfo.from((CompositeData) notification.getUserData());
+      eden.noteCollection();
       long usedBytes = beans.usedBytesAfter(collection);
       engine.collected(collection, usedBytes, usedBytes > 0 && canary.markingEnded());
     }

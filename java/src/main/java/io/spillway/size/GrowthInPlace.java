@@ -13,9 +13,16 @@ public final class GrowthInPlace {
   private static final int LONGEST_INTERVAL = 255;
   private static final int SHORTEST_INTERVAL = 15;
 
+  private static final int NOTABLE_BYTES = 1 << 10;
+
   private final ObjectSizer objects;
   private @Nullable WeakReference<Object> sample;
   private long sampleBytes;
+  private int sampleHash;
+
+  /** How often the sample has been handed out, since it may have grown each time. */
+  private int sampleUses;
+
   private long meanBytes;
   private int countdown;
 
@@ -23,24 +30,28 @@ public final class GrowthInPlace {
     this.objects = objects;
   }
 
-  /** The growth to expect of a value that the job is about to get. */
-  public long expectedBytes(Object value) {
+  /** The growth to expect of a value that the job is about to get, under its entry's hash. */
+  public long expectedBytes(int hash, Object value) {
     if (--countdown < 0) {
-      takeSample(value);
+      takeSample(hash, value);
+    } else if (hash == sampleHash) {
+      sampleUses++;
     }
     return Math.max(0, meanBytes);
   }
 
   @SuppressWarnings("ReferenceEquality")
-  private void takeSample(Object value) {
+  private void takeSample(int hash, Object value) {
     Object last = sample == null ? null : sample.get();
     long bytes = objects.sizeOf(value);
-    // The same object may have been handed out, and have grown, many times since.
-    if (last != null && last != value) {
-      meanBytes = (3 * meanBytes + objects.sizeOf(last) - sampleBytes) / 4;
+    if (last != null) {
+      long grownBytes = (last == value ? bytes : objects.sizeOf(last)) - sampleBytes;
+      meanBytes = (3 * meanBytes + grownBytes / sampleUses) / 4;
     }
     sample = new WeakReference<>(value);
     sampleBytes = bytes;
-    countdown = meanBytes > 0 ? SHORTEST_INTERVAL : LONGEST_INTERVAL;
+    sampleUses = 1;
+    sampleHash = hash;
+    countdown = meanBytes > NOTABLE_BYTES ? SHORTEST_INTERVAL : LONGEST_INTERVAL;
   }
 }

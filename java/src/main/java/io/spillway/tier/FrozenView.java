@@ -50,6 +50,7 @@ public final class FrozenView implements AutoCloseable {
 
   private final DataOutputSerializer batch = new DataOutputSerializer(BUFFER_BYTES);
   private @Nullable Throwable parkingFailure;
+  private boolean mayBeDropped;
 
   /** Asking the reference itself during a marking would keep the owner alive. */
   private final ReferenceQueue<Object> ownerGone = new ReferenceQueue<>();
@@ -75,6 +76,7 @@ public final class FrozenView implements AutoCloseable {
    * More records of one state in one key group, valid until the next call, or null at their end.
    */
   public synchronized @Nullable RecordBatch next(int state, int group) throws IOException {
+    mayBeDropped = false;
     if (Thread.currentThread().isInterrupted()) {
       throw new InterruptedIOException("The task was cancelled while it read its state.");
     } else if (parkingFailure != null) {
@@ -100,6 +102,11 @@ public final class FrozenView implements AutoCloseable {
   /** The heads, by number, of cleared collections whose parts are still among these records. */
   public Map<Long, Head> trashed(int state, int group) {
     return trashed.getOrDefault(NativeStore.partition(state, group), Map.of());
+  }
+
+  /** A snapshot calls this once it has read everything. See {@link NativeView#verify}. */
+  public synchronized void verify() {
+    stored.verify();
   }
 
   /** See {@link NativeView#keep}. */
@@ -134,8 +141,16 @@ public final class FrozenView implements AutoCloseable {
     }
   }
 
-  void closeIfScan() {
-    if (!withValues) {
+  /**
+   * For a reader that Flink may drop without a word: unless it starts, the backend's end closes
+   * this.
+   */
+  public synchronized void closeWithBackendUnlessRead() {
+    mayBeDropped = true;
+  }
+
+  synchronized void closeIfUnwanted() {
+    if (!withValues || mayBeDropped) {
       close();
     }
   }

@@ -54,9 +54,6 @@ public final class StateTable<K, N, V> implements HotState {
 
   private final boolean changesWhenExposed;
 
-  /** A collection's size follows from its count at each use. */
-  private final boolean mayGrowUnseen;
-
   private final boolean copiesKeys;
   private final boolean isParts;
 
@@ -78,7 +75,7 @@ public final class StateTable<K, N, V> implements HotState {
     layout = new Layout(keys.namespaces, values.serializer);
     mutable = values.isMutable();
     changesWhenExposed = values.changesWhenExposed();
-    mayGrowUnseen = changesWhenExposed && !values.kind.isCollection();
+
     watch = new TableWatch(tiers, id, mutable, isParts);
     EntrySizer.Kind single = layout.unboxed ? EntrySizer.Kind.UNBOXED : EntrySizer.Kind.OBJECT;
     sizer =
@@ -305,7 +302,7 @@ public final class StateTable<K, N, V> implements HotState {
       hot.setValue(segment, slot, value);
     }
     long bytes = weigh(hash, key, namespace, value, segment.bytes(slot));
-    hot.setBytes(segment, slot, bytes + expectedGrowth(value));
+    hot.setBytes(segment, slot, bytes + (changing ? growth.expectedBytes(hash, value) : 0));
     return value;
   }
 
@@ -373,7 +370,8 @@ public final class StateTable<K, N, V> implements HotState {
     tiers.ring.resize(entry, weigh(entry.hash, entry.key, entry.namespace, value, entry.bytes));
     if (provedHot || tiers.hasRoom()) {
       synchronized (tiers) {
-        transfers.admit(entry, entry.dirty ? expectedGrowth(value) : 0);
+        transfers.admit(
+            entry, mutable && entry.dirty ? growth.expectedBytes(entry.hash, value) : 0);
       }
     } else {
       last.staysCold = true;
@@ -388,10 +386,6 @@ public final class StateTable<K, N, V> implements HotState {
       last.bytes = bytes;
     }
     return bytes;
-  }
-
-  private long expectedGrowth(V value) {
-    return mayGrowUnseen ? growth.expectedBytes(value) : 0;
   }
 
   private K ownKey(K key) {

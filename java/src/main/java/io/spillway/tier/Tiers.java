@@ -229,7 +229,7 @@ public final class Tiers implements AutoCloseable {
   @Override
   public synchronized void close() {
     try (store) {
-      views.forEach(FrozenView::closeIfScan);
+      views.forEach(FrozenView::closeIfUnwanted);
       tables.values().forEach(StateTable::clear);
       ring.clear();
       queues.clear();
@@ -289,8 +289,13 @@ public final class Tiers implements AutoCloseable {
     moves++;
     FrozenView view = new FrozenView(this, states, withValues, since);
     views.add(view);
-    // Not earlier: a report may drop the log of deletions.
-    report();
+    try {
+      // Not earlier: a report may drop the log of deletions.
+      report();
+    } catch (RuntimeException | Error e) {
+      view.close();
+      throw e;
+    }
     return view;
   }
 

@@ -6,7 +6,11 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Collection;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.checkpoint.CheckpointType;
@@ -128,6 +132,43 @@ class StorageFaultTest {
     try (Twins twins = newTwins(config(true))) {
       twins.tested().subtasks.get(0).backend.close();
       assertThatThrownBy(twins.tested()::checkpoint).isInstanceOf(IOException.class);
+      Traces.closeAndAssertNoView(twins.tested());
+    }
+  }
+
+  @Test
+  void aSavepointThatFlinkDropsUnreadKeepsNothing() throws Exception {
+    try (Twins twins = newTwins(config(true))) {
+      twins.tested().subtasks.get(0).backend.savepoint();
+      Traces.closeAndAssertNoView(twins.tested());
+    }
+  }
+
+  @Test
+  void abortingACheckpointDoesNotWaitForAWriteThatHangs() throws Exception {
+    try (Twins twins = newTwins(config(true))) {
+      PendingSnapshot snapshot =
+          twins.tested().snapshot(CheckpointType.CHECKPOINT, 1, storage.writing(Operator.STORAGE));
+      CompletableFuture<Void> hanging = new CompletableFuture<>();
+      CompletableFuture<String> woken = new CompletableFuture<>();
+      // The first call opens the stream.
+      Trap.STORAGE.set(
+          0,
+          call -> {
+            if (call == 2) {
+              hanging.complete(null);
+              woken.completeOnTimeout("by the timeout", 1, TimeUnit.MINUTES).join();
+            }
+          });
+      Future<?> written = snapshot.writeInBackground();
+      hanging.get(1, TimeUnit.MINUTES);
+
+      twins.tested().abort(1);
+
+      assertThat(woken.complete("by the test")).isTrue();
+      catchThrowable(written::get);
+      Collection<?> views = twins.tested().subtasks.get(0).views();
+      twins.tested().idleUntil(() -> views.isEmpty() && storage.open.isEmpty());
       Traces.closeAndAssertNoView(twins.tested());
     }
   }

@@ -85,7 +85,7 @@ final class TrappedStorage {
 
     /** Flushes, so that there is a file to leave behind. */
     @Override
-    public void write(byte[] bytes, int offset, int length) throws IOException {
+    public synchronized void write(byte[] bytes, int offset, int length) throws IOException {
       inner.write(bytes, offset, length);
       flush();
     }
@@ -114,8 +114,9 @@ final class TrappedStorage {
       return inner.closeAndGetHandle();
     }
 
+    /** Waits for a write, as the streams of Flink's file systems do. */
     @Override
-    public void close() throws IOException {
+    public synchronized void close() throws IOException {
       open.remove(this);
       inner.close();
       Trap.STORAGE.passChecked();
