@@ -249,7 +249,7 @@ public final class Tiers implements AutoCloseable {
   }
 
   public boolean hasRoom() {
-    return ledger.bytes() < directive.admitBelowBytes;
+    return ledger.bytes() + ring.reservedBytes() < directive.admitBelowBytes;
   }
 
   boolean isStill() {
@@ -336,6 +336,7 @@ public final class Tiers implements AutoCloseable {
     accessesUntilReport = directive.reportAfterAccesses;
 
     ledger.grantCredit(directive.reportAfterBytes);
+    ring.forgetPeakSlowly();
     figures = new Figures(ledger.bytes(), ledger.entries(), mover.busyNanos(), directive);
   }
 

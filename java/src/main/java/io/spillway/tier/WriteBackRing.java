@@ -18,6 +18,8 @@ final class WriteBackRing {
   private static final int BUCKETS = 256;
   private static final long MAX_BYTES = 1 << 20;
 
+  private static final int PEAK_MEMORY_CALLS = 512;
+
   /** How many watched entries one trim passes over. */
   private static final int MAX_SKIPS = 4;
 
@@ -25,6 +27,7 @@ final class WriteBackRing {
   private final ArrayDeque<RingEntry> queue = new ArrayDeque<>();
   private final HeapLedger ledger;
   private long bytes;
+  private long peakBytes;
 
   WriteBackRing(HeapLedger ledger) {
     this.ledger = ledger;
@@ -51,8 +54,21 @@ final class WriteBackRing {
 
   void resize(RingEntry entry, long newBytes) {
     bytes += newBytes - entry.bytes;
+    peakBytes = Math.max(peakBytes, bytes);
     ledger.add(newBytes - entry.bytes);
     entry.bytes = newBytes;
+  }
+
+  /**
+   * The room that large watched entries have lately taken, and will again. Were it filled, each of
+   * them would push hot entries out.
+   */
+  long reservedBytes() {
+    return Math.max(0, peakBytes - Math.max(bytes, MAX_BYTES));
+  }
+
+  void forgetPeakSlowly() {
+    peakBytes -= peakBytes / PEAK_MEMORY_CALLS;
   }
 
   /** Forgets an entry that is safe elsewhere. */
