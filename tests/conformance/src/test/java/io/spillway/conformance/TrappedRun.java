@@ -56,6 +56,12 @@ final class TrappedRun {
             .withManagedBytes(64 << 10)
             .withClock(() -> nowMs);
     operator = new Operator(config, shape);
+    // A map becomes large only if it is used just after it has spilled.
+    Script maps = scripts.stream().filter(MapScript.class::isInstance).findFirst().orElseThrow();
+    for (int i = 0; i < 2 * RECORDS_PER_STAGE; i++) {
+      addRecord(maps, 0);
+    }
+
     addSnapshot(CheckpointType.CHECKPOINT);
     addSnapshot(CheckpointType.CHECKPOINT);
     steps.add(new Step(Kind.RESTORE, this::restart));
@@ -122,21 +128,24 @@ final class TrappedRun {
 
   private void addRecords() {
     for (int i = 0; i < RECORDS_PER_STAGE; i++) {
-      Script script = scripts.get(i % scripts.size());
-      int key = random.nextInt(KEYS);
-      long seed = random.nextLong();
-      steps.add(
-          new Step(
-              Kind.RECORD,
-              () -> {
-                // A savepoint leaves out what has expired by the time that it is written.
-                nowMs += pending.isEmpty() ? MILLIS_PER_RECORD : 0;
-                if (seed % 2 == 0) {
-                  operator.subtasks.get(0).pause();
-                }
-                return script.step(operator, KeyType.TRAPPED.key(key), new SplittableRandom(seed));
-              }));
+      addRecord(scripts.get(i % scripts.size()), random.nextInt(KEYS));
     }
+  }
+
+  private void addRecord(Script script, int key) {
+
+    long seed = random.nextLong();
+    steps.add(
+        new Step(
+            Kind.RECORD,
+            () -> {
+              // A savepoint leaves out what has expired by the time that it is written.
+              nowMs += pending.isEmpty() ? MILLIS_PER_RECORD : 0;
+              if (seed % 2 == 0) {
+                operator.subtasks.get(0).pause();
+              }
+              return script.step(operator, KeyType.TRAPPED.key(key), new SplittableRandom(seed));
+            }));
   }
 
   private String begin(SnapshotType type) throws Exception {

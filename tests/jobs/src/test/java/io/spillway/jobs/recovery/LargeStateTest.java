@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 import org.apache.flink.util.FileUtils;
 import org.apache.flink.util.function.ThrowingConsumer;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -47,6 +48,7 @@ class LargeStateTest {
   }
 
   @Test
+  @Tag("long")
   void canonicalSavepointGoesToRocksDbAndBack() throws Exception {
     Fork jobs = fork(HEAP_MEGABYTES, Step.TO_ROCKSDB_AND_BACK, work).assertSuccess();
 
@@ -54,6 +56,7 @@ class LargeStateTest {
   }
 
   @Test
+  @Tag("long")
   void canonicalSavepointGoesToHashmapAndBack() throws Exception {
     Fork there = fork(HASHMAP_HEAP_MEGABYTES, Step.TO_HASHMAP, work).assertSuccess();
     assertThat(there.output).doesNotContain("Spillway started for");

@@ -63,6 +63,7 @@ class FailoverTest {
       taskManager = started;
       job = submitted;
       job.runTo(PLAN.endOf(0)).checkpoint();
+      long ofTheFirstJob = cancellationsWhile("RUNNING");
       runCycles(1, WARM_UP_CYCLES);
       Footprint warm = new Footprint(taskManager, local);
       runCycles(WARM_UP_CYCLES + 1, CYCLES);
@@ -76,12 +77,13 @@ class FailoverTest {
           WARM_UP_CYCLES * FAILOVERS_PER_CYCLE,
           warm,
           Sizes.RESULT,
-          cancellationsWhile("RUNNING") + cancellationsWhile("INITIALIZING"),
+          cancellationsWhile("RUNNING") - ofTheFirstJob + cancellationsWhile("INITIALIZING"),
           cancelledSnapshots,
           cancelledRestores,
           new Footprint(taskManager, local));
       assertThat(cancellationsWhile("INITIALIZING")).isEqualTo(CYCLES);
-      assertThat(cancellationsWhile("RUNNING")).isEqualTo((FAILOVERS_PER_CYCLE - 1) * CYCLES);
+      assertThat(cancellationsWhile("RUNNING") - ofTheFirstJob)
+          .isEqualTo((FAILOVERS_PER_CYCLE - 1) * CYCLES);
       Await.untilAsserted(
           () -> assertThat(taskManager.liveObjects(STORE_CLASS)).as("stores").isOne());
 
@@ -126,7 +128,7 @@ class FailoverTest {
           softly.assertThat(now.diskBytes).as("bytes on disk").isLessThan(2 * warm.diskBytes);
           softly.assertThat(now.spillFiles).as("spill files").isOne();
           softly.assertThat(now.mappedSpillFiles).as("mapped spill files").isOne();
-          // The heap monitor's, and the store's that gives disk space back.
+          // The heap monitor's, and the store's that tends its files.
           softly.assertThat(now.spillwayThreads).as("Spillway's threads").isBetween(1L, 2L);
         });
   }

@@ -27,7 +27,9 @@ class KillTest {
     Settings settings =
         new Settings(work.resolve("checkpoints"), 2)
             .with("state.backend.spillable.mode", Sizes.FULL ? "auto" : "random")
-            .with("state.backend.spillable.dirs", spills);
+            .with("state.backend.spillable.dirs", spills)
+            // Any sooner, Flink may not know of the death yet, and deploy to the dead process.
+            .with("restart-strategy.fixed-delay.delay", "10 s");
     try (TaskManager survivor = TaskManager.small(session, work, Map.of());
         TaskManager victim = TaskManager.small(session, work, Map.of())) {
       survivor.awaitRegistration();
