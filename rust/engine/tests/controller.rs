@@ -191,6 +191,11 @@ fn loading_starts_when_usage_is_low_and_all_fits_and_then_goes_on() {
     assert_eq!(work(100, true), Work::Load);
     assert_eq!(work(50, false), Work::Load);
     assert_eq!(work(0, true), Work::Rest);
+    assert_eq!(
+        work(59, false),
+        Work::Load,
+        "a remnant needs no low reading"
+    );
 }
 
 #[test]

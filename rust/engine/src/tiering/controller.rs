@@ -24,6 +24,10 @@ const RING_ENTRIES: u32 = 32;
 /// Snapshots may hold this fraction of the heap beyond the budget before their objects are parked.
 const PINNED_HEAP_DIVISOR: u64 = 20;
 
+/// State that takes under this fraction of the room loads whatever the usage, since the reading that
+/// says it is high may be long out of date.
+const REMNANT_DIVISOR: u64 = 4;
+
 /// Idle state keeps this fraction of the budget free for busy state that has had to spill.
 const YIELDED_BUDGET_DIVISOR: u64 = 16;
 
@@ -243,7 +247,9 @@ impl Controller {
             self.excess_bytes = yielded_bytes - free_bytes;
             directive.work = Work::Evict;
         } else if report.spilled.entries > 0
-            && (allowance.relaxed || self.work == Work::Load)
+            && (allowance.relaxed
+                || self.work == Work::Load
+                || spilled_heap_bytes < room_bytes / REMNANT_DIVISOR)
             && spilled_heap_bytes < room_bytes
         {
             directive.work = Work::Load;
@@ -301,9 +307,8 @@ impl Controller {
         } else if self.spilling && !spilled {
             let reason = match self.mode {
                 Mode::Never => "mode is never",
-                Mode::Auto if allowance.relaxed || self.work == Work::Load => {
-                    "live heap fell below heap-usage.load-threshold"
-                }
+                Mode::Auto if allowance.relaxed => "live heap fell below heap-usage.load-threshold",
+                Mode::Auto if self.work == Work::Load => "what was left has fitted the budget",
                 _ => return,
             };
             self.spilling = false;

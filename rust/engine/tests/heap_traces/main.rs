@@ -1,6 +1,7 @@
 //! The budget's answers to whole runs of a JVM: recorded ones, and simulated ones.
 
 mod jvm;
+mod recorded;
 mod simulated;
 
 use spillway_engine::heap::Thresholds;
