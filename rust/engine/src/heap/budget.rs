@@ -237,7 +237,8 @@ impl HeapBudget {
             self.level_bytes = (self.level_bytes + wrong_bytes).min(self.limits.share(1.0));
         }
         if reach != Reach::ConcurrentWhole {
-            let grown_bytes = self.surge.collected(used_bytes, moment);
+            let crowded = used_bytes as i64 > self.line_bytes();
+            let grown_bytes = self.surge.collected(used_bytes, moment, crowded);
             self.live.presume(grown_bytes, state_bytes);
             self.live.at_most(used_bytes, state_bytes);
         }

@@ -69,8 +69,9 @@ impl Surge {
         }
     }
 
-    /// Takes the usage after a young collection, and returns the growth to presume live.
-    pub fn collected(&mut self, used_bytes: u64, moment: Moment) -> i64 {
+    /// Takes the usage after a young collection, and returns the growth to presume live. Only
+    /// growth in a `crowded` heap is expected to go on: below that, there is time to see if it does.
+    pub fn collected(&mut self, used_bytes: u64, moment: Moment, crowded: bool) -> i64 {
         let Some((last, last_used_bytes)) = self.last.replace((moment, used_bytes)) else {
             return 0;
         };
@@ -99,8 +100,10 @@ impl Surge {
             self.presumed_from_ms = last.at_ms;
         }
         self.presumed_bytes += confirmed_bytes;
-        self.lead_bytes =
-            (self.lead_bytes + confirmed_bytes * LEAD_MS / RATE_MEMORY_MS).min(self.max_lead_bytes);
+        if crowded {
+            self.lead_bytes = (self.lead_bytes + confirmed_bytes * LEAD_MS / RATE_MEMORY_MS)
+                .min(self.max_lead_bytes);
+        }
         confirmed_bytes as i64
     }
 

@@ -147,7 +147,17 @@ fn one_false_alarm_does_not_hide_the_next_surge() {
         .for_each(|used| jvm.collect(YOUNG, used));
     jvm.wait(20);
     (0..20).for_each(|step| jvm.collect(YOUNG, 400 + 8 * step));
-    assert!(jvm.budget() < 450, "{}", jvm.budget());
+    assert!(jvm.budget() < 520, "{}", jvm.budget());
+}
+
+#[test]
+fn fast_growth_that_ends_below_the_threshold_leaves_state_its_room() {
+    let mut jvm = Jvm::with_hot(100);
+    jvm.gap_ms = 100;
+    for used in [200, 400, 600, 600] {
+        jvm.collect(YOUNG, used);
+        assert!(jvm.budget() >= 200, "{}", jvm.budget());
+    }
 }
 
 #[test]
