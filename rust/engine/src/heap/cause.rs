@@ -20,6 +20,8 @@ pub enum Cause {
         /// Its length.
         pause_ms: u64,
     },
+    /// Pauses vary so much that one of them is likely to take too long.
+    ErraticPauses,
     /// Too much of the time went to pauses.
     PauseShare {
         /// How much.
@@ -52,6 +54,9 @@ impl fmt::Display for Cause {
                     out,
                     "a GC pause of {pause_ms} ms is above gc-time.threshold"
                 )
+            }
+            Self::ErraticPauses => {
+                write!(out, "GC pauses swing widely, and near gc-time.threshold")
             }
             Self::PauseShare { percent } => write!(out, "GC pauses take {percent}% of the time"),
             Self::LargeObjects => write!(out, "large objects need free space in one piece"),

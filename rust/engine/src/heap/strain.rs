@@ -10,9 +10,30 @@ const WINDOW_MS: u64 = 3000;
 const MAX_PAUSE_PERCENT: u64 = 30;
 /// Collections in a window that a large object may set off.
 const MAX_HUMONGOUS: u32 = 5;
+/// The weight of the latest pause in the mean and the variance.
+const PAUSE_WEIGHT: f64 = 1.0 / 8.0;
+
+/// The recent pauses' mean and variance.
+#[derive(Default)]
+struct Spread {
+    mean_ms: f64,
+    variance: f64,
+}
+
+impl Spread {
+    /// Takes a pause. If it is a long one, returns what to fear of the next: two deviations more
+    /// than the mean. One outlier alone gives less than its own length.
+    fn add(&mut self, pause_ms: u64) -> Option<u64> {
+        let excess_ms = pause_ms as f64 - self.mean_ms;
+        self.mean_ms += PAUSE_WEIGHT * excess_ms;
+        self.variance = (1.0 - PAUSE_WEIGHT) * (self.variance + PAUSE_WEIGHT * excess_ms.powi(2));
+        (excess_ms > 0.0).then(|| (self.mean_ms + 2.0 * self.variance.sqrt()) as u64)
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Strain {
+    spread: Spread,
     window_from_ms: u64,
     paused_ms: u64,
     humongous: u32,
@@ -34,6 +55,7 @@ impl Strain {
         }
         let pause_ms = collection.pause_ms();
         self.paused_ms += pause_ms;
+        let feared_ms = self.spread.add(pause_ms);
         let window_ms = now_ms.saturating_sub(self.window_from_ms);
         self.humongous += u32::from(collection.cause == "G1 Humongous Allocation");
         let (mut percent, mut humongous) = (0, 0);
@@ -52,6 +74,8 @@ impl Strain {
             Cause::Stall
         } else if percent > MAX_PAUSE_PERCENT {
             Cause::PauseShare { percent }
+        } else if feared_ms > Some(max_pause_ms) {
+            Cause::ErraticPauses
         } else if humongous > MAX_HUMONGOUS {
             Cause::LargeObjects
         } else {

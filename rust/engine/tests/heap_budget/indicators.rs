@@ -128,6 +128,25 @@ fn each_sign_of_strain_cuts_a_step() {
 }
 
 #[test]
+fn so_do_pauses_that_swing_but_not_even_ones_of_the_same_mean_or_one_outlier() {
+    let cause_after = |pauses_ms: &[u64]| {
+        let mut jvm = Jvm::with_hot(600);
+        jvm.gap_ms = 6000;
+        for &pause_ms in pauses_ms {
+            jvm.announce(Collection {
+                used_bytes: 700 << 20,
+                ..by(YOUNG, "", pause_ms)
+            });
+        }
+        jvm.report().cause
+    };
+    assert_eq!(cause_after(&[100, 1700].repeat(8)), Cause::ErraticPauses);
+    for calm in [&[900; 16][..], &[20, 20, 1700]] {
+        assert!(matches!(cause_after(calm), Cause::HeapUsage { .. }));
+    }
+}
+
+#[test]
 fn so_do_many_collections_for_large_objects() {
     let mut jvm = Jvm::with_hot(600);
     jvm.gap_ms = 100;
