@@ -228,3 +228,18 @@ fn a_small_log_of_deletions_stays_out_of_files_unless_memory_is_short() {
         .next_deletions(it.home(0));
     assert_eq!(batch::records(&keys.unwrap().unwrap()).count(), 20);
 }
+
+#[test]
+fn entries_from_the_heap_are_stored_without_reading_the_files() {
+    let reads_for = |stamp| {
+        let subject = Subject::new(8 << 20, 1, FileAccess::Pread);
+        for key in 0..200_000_u64 {
+            let put = (subject.store).put(subject.home(0), &key.to_be_bytes(), &[0; 100], stamp);
+            put.unwrap();
+        }
+        assert_eq!(subject.index_file_bytes(), 0);
+        subject.traffic.reads.load(Relaxed)
+    };
+    assert!(reads_for(None) > 0, "some hashes collide");
+    assert_eq!(reads_for(Some(Stamp::born(0))), 0);
+}

@@ -49,7 +49,7 @@ fn get(
     })
 }
 
-/// The request is a key and then a value. A negative `stamp` makes the write a change.
+/// The request is a key and then a value. The `stamp` is negative unless the entry is new here.
 fn put(
     env: EnvUnowned<'_>,
     _: JClass<'_>,

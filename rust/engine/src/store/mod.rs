@@ -126,8 +126,10 @@ impl Store {
         self.with_table(|table| Ok(table.get(id, key)?.map(read)))
     }
 
-    /// Sets the key's value. That is a change, unless the bytes stay as they are or the entry
-    /// brings its own `stamp` from the heap.
+    /// Sets the key's value. That is a change, unless the bytes stay as they are.
+    ///
+    /// An entry that the store is known to lack brings its own `stamp`. It is not searched for, so
+    /// that a move from the heap does not wait for the disk when two hashes collide.
     #[inline]
     pub fn put(
         &self,

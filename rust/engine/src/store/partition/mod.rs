@@ -102,7 +102,7 @@ impl Partition {
         Ok(Some((Found { value, key_hash }, in_memory)))
     }
 
-    /// Without a `stamp`, the write is a change, unless it leaves the bytes as they are.
+    /// See [`Store::put`](super::Store::put).
     #[inline]
     pub fn put(
         &mut self,
@@ -112,17 +112,21 @@ impl Partition {
         stamp: Option<Stamp>,
     ) -> Result<(), Error> {
         let tag = Tag::of(space.hasher.hash(key));
-        let Some((position, address, old)) = self.find(tag, key, &mut space.scratch)? else {
+        let found = match stamp {
+            Some(_) => None,
+            None => self.find(tag, key, &mut space.scratch)?,
+        };
+        let Some((position, address, old)) = found else {
             let stamp = stamp.unwrap_or(Stamp::born(space.epoch));
             self.index.reserve(tag, space)?;
             let address = self.append(space, Entry { key, value, stamp })?;
             self.index.insert(tag, address, space);
             return Ok(());
         };
-        if old.entry.value == value && stamp.is_none() {
+        if old.entry.value == value {
             return Ok(());
         }
-        let stamp = stamp.unwrap_or(old.entry.stamp.changed(space.epoch));
+        let stamp = old.entry.stamp.changed(space.epoch);
         let (entry, old) = (Entry { key, value, stamp }, Placed::of(address, old));
         let overwritten = old.size == entry.size()
             && self.extents[address.extent].overwrite(address.offset, old.ordinal, entry);

@@ -10,6 +10,8 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
+
+
 /**
  * The store and the controller of one keyed backend. Callers take turns under a lock of their own.
  *
@@ -95,8 +97,8 @@ public final class NativeStore implements AutoCloseable {
   }
 
   /**
-   * Stores {@code record}, which is a key of {@code keyLength} bytes and then its value. That is a
-   * change, unless the entry brings a {@code stamp} that is not negative.
+   * Stores {@code record}, which is a key of {@code keyLength} bytes and then its value. The {@code
+   * stamp} must be negative unless the store is known to lack the key.
    */
   public void put(int partition, DataOutputSerializer record, int keyLength, int stamp) {
     try {

@@ -6,7 +6,6 @@ import io.spillway.codec.ValueCodec;
 import io.spillway.hot.HotTable;
 import io.spillway.hot.Layout;
 import io.spillway.hot.Segment;
-import io.spillway.hot.Stamps;
 import io.spillway.size.EntrySizer;
 import io.spillway.size.GrowthInPlace;
 import java.util.ArrayList;
@@ -16,6 +15,8 @@ import java.util.function.ObjIntConsumer;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
+
+
 
 /**
  * One state's entries, wherever they are.
@@ -181,7 +182,7 @@ public final class StateTable<K, N, V> implements HotState {
           sizer.estimate(key, namespace, value, 0));
     } else {
       synchronized (tiers) {
-        cold.write(partition, cold.keyBytes(key, namespace), value, Stamps.NONE);
+        cold.write(partition, cold.keyBytes(key, namespace), value, tiers.stamps.born());
       }
     }
   }

@@ -7,6 +7,8 @@ import io.spillway.hot.Stamps;
 import io.spillway.size.EntrySizer;
 import org.jspecify.annotations.Nullable;
 
+
+
 /**
  * Moves single entries of one state between its hot tables, the ring and the store, under the lock
  * of {@link Tiers}. An entry leaves a tier only once it is safe in another.
@@ -74,8 +76,9 @@ final class Transfers<K, N, V> {
   @SuppressWarnings("unchecked")
   void writeBack(RingEntry entry) {
     if (entry.dirty && entry.value != null) {
+      int stamp = entry.maybeStored ? Stamps.NONE : tiers.stamps.born();
       entry.maybeStored = true;
-      cold.write(entry.partition, entry.keyBytes, (V) entry.value, Stamps.NONE);
+      cold.write(entry.partition, entry.keyBytes, (V) entry.value, stamp);
     } else if (entry.dirty && entry.maybeStored) {
       cold.delete(entry.partition, entry.keyBytes);
     }
