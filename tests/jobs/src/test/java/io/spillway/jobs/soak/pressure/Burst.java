@@ -21,6 +21,8 @@ final class Burst {
   private static final int USER_PERCENT = Sizes.of("user", 20, 40);
   private static final Duration USER_GROWTH = Duration.ofSeconds(Sizes.of("growth", 2, 5));
   private static final Duration STEADY = Duration.ofSeconds(Sizes.of("steady", 0, 10));
+  private static final int TURNS = Sizes.of("turns", 1, 101);
+  private static final Duration TURN = Duration.ofMillis(30);
   private static final int CHUNK_BYTES = 8 << 10;
 
   private Burst() {}
@@ -29,7 +31,7 @@ final class Burst {
     try (Rig rig = new Rig(1, Rig::smallLength)) {
       long keys = Rig.keysFor(HEAPS);
       rig.submit("Keeper", 1, 1, false);
-      double before = countsPerSecond(rig);
+      double before = speedOfCounting(rig);
 
       Vitals vitals = new Vitals();
       long startNanos = System.nanoTime();
@@ -50,7 +52,7 @@ final class Burst {
       String figures = vitals.toString();
       Rig.report(
           "burst of %,d keys in %.0f s; %s; steady budget %s; counting at %.2fx afterwards",
-          keys, burstSeconds, figures, swing, countsPerSecond(rig) / before);
+          keys, burstSeconds, figures, swing, speedOfCounting(rig) / before);
     }
   }
 
@@ -80,19 +82,28 @@ final class Burst {
     chunks.clear();
   }
 
-  /** The median of nine samples, after a warm-up. */
-  private static double countsPerSecond(Rig rig) throws Exception {
-    Stage counting = rig.start(Stage.atRandom(Action.COUNT, Keeper.COUNTERS));
-    rig.reach(counting, 4 * Keeper.COUNTERS);
-    rig.during(STEADY.dividedBy(2), () -> {});
-    double[] rates = new double[9];
-    for (int i = 0; i < rates.length; i++) {
-      long nanos = System.nanoTime();
-      long passed = rig.passed(counting);
-      rig.during(STEADY.dividedBy(rates.length).plusMillis(10), () -> {});
-      rates[i] = (rig.passed(counting) - passed) * 1e9 / (System.nanoTime() - nanos);
+  /**
+   * The rate of counting in state over that of counting in a map: the median of many short turns,
+   * after as many to warm up. Bare rates drift by far more than the burst could change them.
+   */
+  private static double speedOfCounting(Rig rig) throws Exception {
+    for (Action action : List.of(Action.COUNT, Action.COUNT_ASIDE)) {
+      rig.run(Stage.inOrder(action, Keeper.COUNTERS));
     }
-    Arrays.sort(rates);
-    return rates[rates.length / 2];
+    double[] ratios = new double[2 * TURNS];
+    for (int i = 0; i < ratios.length; i++) {
+      ratios[i] = rateOfTurn(rig, Action.COUNT) / rateOfTurn(rig, Action.COUNT_ASIDE);
+    }
+    Arrays.sort(ratios, TURNS, ratios.length);
+    return ratios[TURNS + TURNS / 2];
+  }
+
+  private static double rateOfTurn(Rig rig, Action action) throws Exception {
+    Stage turn = rig.start(Stage.atRandom(action, Keeper.COUNTERS));
+    rig.reach(turn, 1);
+    long nanos = System.nanoTime();
+    long passed = rig.passed(turn);
+    rig.during(TURN, () -> {});
+    return (double) (rig.passed(turn) - passed) / (System.nanoTime() - nanos);
   }
 }

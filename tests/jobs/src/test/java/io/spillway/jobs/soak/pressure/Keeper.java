@@ -2,6 +2,7 @@ package io.spillway.jobs.soak.pressure;
 
 import static org.apache.flink.util.Preconditions.checkState;
 
+import java.util.HashMap;
 import java.util.function.LongToIntFunction;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.functions.RichMapFunction;
@@ -19,6 +20,7 @@ final class Keeper extends RichMapFunction<Long, Long> {
   private static final long serialVersionUID = 1L;
 
   private final String name;
+  private final HashMap<Long, Integer> aside = new HashMap<>();
   private transient ValueState<byte[]> value;
   private transient ValueState<Integer> counter;
   private transient ValueState<Holder> holder;
@@ -51,6 +53,9 @@ final class Keeper extends RichMapFunction<Long, Long> {
         break;
       case COUNT:
         count((int) key);
+        break;
+      case COUNT_ASIDE:
+        aside.merge(key, 1, Integer::sum);
         break;
       case READ:
         check(key, value.value());

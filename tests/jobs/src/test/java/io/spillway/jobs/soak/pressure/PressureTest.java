@@ -23,6 +23,9 @@ class PressureTest {
   /** The home of a JDK whose ZGC is generational. */
   private static final String NEW_JDK = System.getProperty("scale.jdk");
 
+  /** Takes the spill files and the checkpoints in place of the build's directory. */
+  private static final String DIRECTORY = System.getProperty("scale.dir");
+
   private static final String GENERATIONAL_ZGC = "generational ZGC";
 
   static Stream<String> everyCollector() {
@@ -70,6 +73,9 @@ class PressureTest {
     flags.add("-Dlabel=" + collector);
     flags.add("-Dheap.megabytes=" + HEAP_MEGABYTES);
     flags.add("-Dspillway.jar=" + Fork.property("spillway.jar"));
+    if (DIRECTORY != null) {
+      flags.add("-Djava.io.tmpdir=" + DIRECTORY);
+    }
     System.getProperties().stringPropertyNames().stream()
         .filter(name -> name.startsWith("scale."))
         .forEach(name -> flags.add("-D" + name + "=" + System.getProperty(name)));

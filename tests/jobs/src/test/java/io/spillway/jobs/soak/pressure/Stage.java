@@ -5,11 +5,13 @@ import java.util.function.LongUnaryOperator;
 
 /** What all sources in this JVM emit for a while. Each walks the same positions. */
 final class Stage {
-  /** What an operator does with a key. All but the first two fail on a wrong or missing value. */
+  /** What an operator does with a key. All that read state fail on a wrong or missing value. */
   enum Action {
     WRITE,
     PLANT,
     COUNT,
+    /** Counts without state, to show how fast the machine is at the moment. */
+    COUNT_ASIDE,
     READ,
     REWRITE,
     DELETE,
