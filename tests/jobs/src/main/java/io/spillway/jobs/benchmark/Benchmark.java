@@ -1,139 +1,136 @@
 package io.spillway.jobs.benchmark;
 
 import io.spillway.jobs.harness.Arguments;
-import io.spillway.jobs.harness.Backend;
-import io.spillway.jobs.harness.Command;
-import io.spillway.jobs.harness.Scratch;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** Runs the contenders in turn, each in a fresh JVM, and reports how Spillway compares. */
+/** Measures a suite's scenarios, or reads earlier results, and reports how Spillway compares. */
 public final class Benchmark {
+  private static final String DEFAULT_SUITE = "io.spillway.jobs.benchmark.keyed.KeyedSuite";
   private static final List<String> OPTIONS =
       List.of(
+          "suite",
           "scenarios",
           "contenders",
           "rounds",
-          "rocksdb-rounds",
-          "warm-up-seconds",
-          "timed-seconds",
-          "jvm-flags");
+          "disk-rounds",
+          "results",
+          "earlier-runs",
+          "report",
+          "chart");
 
+  private final Suite suite;
   private final Arguments arguments;
-  private final int warmUpSeconds;
-  private final int timedSeconds;
-  private final Map<Scenario, List<Contender>> scenarios = new LinkedHashMap<>();
+  private final List<Scenario> named;
+  private final boolean keep;
 
-  // Scenarios that give a backend the same sizes share its runs.
-  private final Map<String, Contender> distinct = new LinkedHashMap<>();
-
-  private Benchmark(Arguments arguments) {
+  private Benchmark(Suite suite, Arguments arguments) {
+    this.suite = suite;
     this.arguments = arguments;
-    warmUpSeconds = arguments.positive("warm-up-seconds").orElse(Trial.WARM_UP_SECONDS);
-    timedSeconds = arguments.positive("timed-seconds").orElse(Trial.TIMED_SECONDS);
-    for (Scenario scenario :
-        list("scenarios", ",", Scenario::named).orElse(List.of(Scenario.values()))) {
-      List<Contender> contenders = new ArrayList<>();
-      for (Backend backend : list("contenders", ",", Backend::named).orElse(usual(scenario))) {
-        Contender contender = new Contender(backend, scenario, arguments);
-        contenders.add(distinct.computeIfAbsent(contender.toString(), name -> contender));
-      }
-      scenarios.put(scenario, contenders);
+    named =
+        arguments.list("scenarios", ",").stream().map(suite::scenario).collect(Collectors.toList());
+    String earlier = arguments.text("earlier-runs").orElse("replace");
+    if (!earlier.matches("replace|keep")) {
+      throw new IllegalArgumentException("--earlier-runs is replace or keep, not " + earlier);
     }
+    keep = earlier.equals("keep");
   }
 
-  /** Exits with 1 if results disagree, or if state was not where a scenario means it to be. */
+  /** Exits with 1 if a run fails, results disagree, or a scenario's premise does not hold. */
   public static void main(String[] args) throws Exception {
+    Arguments arguments = parse(args);
+    new Benchmark(suite(arguments), arguments).execute();
+  }
+
+  /** Is {@link #main} for another suite. */
+  public static void run(Suite suite, String... args) throws Exception {
+    new Benchmark(suite, parse(args)).execute();
+  }
+
+  static Suite suite(Arguments arguments) throws ReflectiveOperationException {
+    return Class.forName(arguments.text("suite").orElse(DEFAULT_SUITE))
+        .asSubclass(Suite.class)
+        .getConstructor()
+        .newInstance();
+  }
+
+  private static Arguments parse(String... args) {
     List<String> names = new ArrayList<>(OPTIONS);
-    names.addAll(Contender.SIZES);
-    Benchmark benchmark = new Benchmark(new Arguments(names, args));
-    benchmark.measure();
-    if (!benchmark.report()) {
+    names.addAll(Plan.OPTIONS);
+    return new Arguments(names, args);
+  }
+
+  private void execute() throws IOException, InterruptedException {
+    Results results = arguments.text("report").isPresent() ? merge() : measure();
+    List<Scenario> shown =
+        (named.isEmpty() ? suite.scenarios() : named)
+            .stream()
+                .filter(scenario -> !results.of(scenario.name).isEmpty())
+                .collect(Collectors.toList());
+    if (shown.isEmpty()) {
+      throw new IllegalArgumentException("The results have no run of these scenarios");
+    }
+    System.out.print(new Report(shown, suite.goals(), results));
+    if (!shown.stream().allMatch(scenario -> new Checks(scenario, results).passed())) {
+      System.out.println("\nChecks failed, so these figures do not count.");
       System.exit(1);
     }
+    Optional<String> chart = arguments.text("chart");
+    if (chart.isPresent()) {
+      Files.writeString(Path.of(chart.get()), new Chart(shown, results).toString());
+    }
   }
 
-  private static List<Backend> usual(Scenario scenario) {
-    return List.of(Backend.values()).stream()
-        .filter(backend -> backend == Backend.SPILLWAY || scenario.target(backend).isPresent())
-        .collect(Collectors.toList());
+  private Results merge() throws IOException {
+    Optional<Path> file = arguments.text("results").map(Path::of);
+    Results results = file.isPresent() ? readIfThere(file.get()) : new Results();
+    for (String part : arguments.list("report", ",")) {
+      results.addAll(Results.read(Path.of(part)), keep);
+    }
+    if (file.isPresent()) {
+      results.write(file.get());
+    }
+    return results;
   }
 
-  private <T> Optional<List<T>> list(String option, String separator, Function<String, T> parse) {
-    return arguments
-        .text(option)
-        .filter(text -> !text.isBlank())
-        .map(
-            text ->
-                Pattern.compile(separator)
-                    .splitAsStream(text.strip())
-                    .map(parse)
-                    .collect(Collectors.toList()));
-  }
-
-  private void measure() throws Exception {
-    int rounds = arguments.positive("rounds").orElse(3);
-    int rocksDbRounds = arguments.positive("rocksdb-rounds").orElse(1);
-    System.out.printf(
-        "Java %s, %d cores; each run warms up for %d s and is timed for %d s%n",
-        Runtime.version(), Runtime.getRuntime().availableProcessors(), warmUpSeconds, timedSeconds);
-    List<Contender> order = new ArrayList<>(distinct.values());
-    for (int round = 1; round <= rounds; round++) {
-      for (Contender contender : order) {
-        if (contender.backend != Backend.ROCKSDB || round <= rocksDbRounds) {
-          System.out.printf("Round %d of %d: %s%n", round, rounds, contender);
-          contender.measurements.add(runTrial(contender));
-        }
+  private Results measure() throws IOException, InterruptedException {
+    String now = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
+    String batch =
+        String.format(
+            "%s, Java %s, %d cores",
+            now, System.getProperty("java.version"), Runtime.getRuntime().availableProcessors());
+    Path file =
+        Path.of(
+            arguments.text("results").orElse("build/benchmark/" + now.replace(":", "") + ".txt"));
+    Results results = readIfThere(file);
+    List<Contender> chosen =
+        arguments.list("contenders", ",").stream()
+            .map(Contender::parse)
+            .collect(Collectors.toList());
+    Rounds rounds = new Rounds(suite, arguments, batch);
+    System.out.printf("%s. Results go to %s%n", batch, file);
+    for (Scenario scenario : named.isEmpty() ? suite.scenarios() : named) {
+      if (scenario.byDefault || !named.isEmpty()) {
+        rounds.run(
+            new Plan(scenario, arguments),
+            chosen.isEmpty() ? scenario.contenders : chosen,
+            run -> {
+              results.add(run, keep);
+              results.write(file);
+            });
       }
-      // So that a machine that drifts favours nobody.
-      Collections.reverse(order);
     }
+    return results;
   }
 
-  private Measurement runTrial(Contender contender) throws Exception {
-    try (Scratch scratch = new Scratch()) {
-      Path result = scratch.root().resolve("result");
-      List<String> flags = new ArrayList<>();
-      flags.add("-Djava.io.tmpdir=" + scratch.root());
-      flags.add("-Dorg.slf4j.simpleLogger.log.io.spillway=warn");
-      list("jvm-flags", "\\s+", flag -> flag).ifPresent(flags::addAll);
-
-      List<String> args = new ArrayList<>();
-      args.add("--backend=" + contender.backend);
-      args.add("--keys=" + contender.keys);
-      args.add("--managed-mb=" + contender.managedMegabytes);
-      args.add("--warm-up-seconds=" + warmUpSeconds);
-      args.add("--timed-seconds=" + timedSeconds);
-      args.add("--result=" + result);
-      arguments.flinkSettings().forEach((key, value) -> args.add("-D" + key + "=" + value));
-
-      String classPath = System.getProperty("java.class.path");
-      int exitCode =
-          Command.run(
-              Command.java(contender.heapMegabytes, flags, classPath, Trial.class, args)
-                  .inheritIO(),
-              Trial.FILL_PATIENCE.plusSeconds((long) warmUpSeconds + timedSeconds));
-      if (exitCode != 0) {
-        throw new IllegalStateException("Exit code " + exitCode + " from " + contender);
-      }
-      return Measurement.read(result);
-    }
-  }
-
-  private boolean report() {
-    boolean resized = Contender.SIZES.stream().anyMatch(size -> arguments.text(size).isPresent());
-    boolean valid = true;
-    for (Map.Entry<Scenario, List<Contender>> entry : scenarios.entrySet()) {
-      valid &= new Report(entry.getKey(), entry.getValue(), resized).print();
-    }
-    return valid;
+  private static Results readIfThere(Path file) throws IOException {
+    return Files.exists(file) ? Results.read(file) : new Results();
   }
 }

@@ -1,118 +1,155 @@
 package io.spillway.jobs.benchmark;
 
-import static io.spillway.jobs.harness.Reading.megabytes;
-
-import io.spillway.jobs.harness.Backend;
-import io.spillway.jobs.harness.Reading;
+import io.spillway.jobs.harness.Gauges;
+import io.spillway.jobs.harness.Scratch;
 import java.io.IOException;
-import java.io.ObjectInputStream;
-import java.io.ObjectOutputStream;
-import java.io.Serializable;
-import java.nio.file.Files;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.Locale;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
 
-/** What one trial found. Rates, GC and reads are of the timed phase; sizes are of its end. */
-final class Measurement implements Serializable {
-  private static final long serialVersionUID = 1L;
+/** Takes a job through its fill, warm-up and timed phase. A JVM can do this once. */
+final class Measurement {
+  static final Duration FILL_PATIENCE = Duration.ofHours(2);
 
-  final double recordsPerSecond;
-  final long[] checksums;
+  private static final long POLL_MILLIS = 50;
+  private static final Map<Figure, String> GAUGES =
+      Map.of(
+          Figure.HEAP_BYTES, "heapBytes",
+          Figure.HEAP_ENTRIES, "heapEntries",
+          Figure.SPILLED_BYTES, "spilledBytes",
+          Figure.SPILLED_ENTRIES, "spilledEntries",
+          Figure.MANAGED_MEMORY_BYTES, "managedMemoryBytes",
+          Figure.FILE_BYTES, "fileBytes");
 
-  private final double fillSeconds;
-  private final double firstHalfRecordsPerSecond;
-  private final double secondHalfRecordsPerSecond;
-  private final long gcCount;
-  private final long gcMillis;
-  private final long heapEntries;
-  private final long spilledEntries;
-  private final long managedMemoryBytes;
-  private final long fileBytes;
-  private final long managedMemoryReads;
-  private final long fileReads;
-  private final boolean everSpilled;
+  private final Plan plan;
+  private final Contender contender;
+  private final Dials dials = Dials.OF_THIS_JVM;
+  private final Map<Figure, Long> figures = new ConcurrentHashMap<>();
+  private final AtomicLong checkpoints = new AtomicLong();
 
-  Measurement(
-      Reading empty,
-      Reading filled,
-      Reading start,
-      Reading middle,
-      Reading end,
-      List<Long> checksums) {
-    this.checksums = checksums.stream().mapToLong(Long::longValue).toArray();
-    recordsPerSecond = end.recordsPerSecondSince(start);
-    fillSeconds = (filled.nanos - empty.nanos) / 1e9;
-    firstHalfRecordsPerSecond = middle.recordsPerSecondSince(start);
-    secondHalfRecordsPerSecond = end.recordsPerSecondSince(middle);
-    gcCount = end.gcCount - start.gcCount;
-    gcMillis = end.gcMillis - start.gcMillis;
-    heapEntries = end.heapEntries;
-    spilledEntries = end.spilledEntries;
-    managedMemoryBytes = end.managedMemoryBytes;
-    fileBytes = end.fileBytes;
-    managedMemoryReads = end.managedMemoryReads - start.managedMemoryReads;
-    fileReads = end.fileReads - start.fileReads;
-    everSpilled =
-        filled.spilledEntries + end.spilledEntries + end.managedMemoryReads + end.fileReads > 0;
+  Measurement(Plan plan, Contender contender) {
+    this.plan = plan;
+    this.contender = contender;
   }
 
-  static Measurement read(Path file) throws IOException, ClassNotFoundException {
-    try (ObjectInputStream in = new ObjectInputStream(Files.newInputStream(file))) {
-      return (Measurement) in.readObject();
+  @SuppressWarnings("try") // The memory is taken for as long as the block lasts.
+  Map<Figure, Long> take() throws Exception {
+    if (plan.freeMegabytes == 0) {
+      runJob();
+    } else {
+      try (MemoryTaker taker = new MemoryTaker(plan.freeMegabytes)) {
+        figures.put(Figure.FREE_MEMORY_BYTES, Machine.availableBytes());
+        runJob();
+      }
+    }
+    return figures;
+  }
+
+  private void runJob() throws Exception {
+    boolean weigh =
+        contender.equals(Contender.HASHMAP)
+            && plan.scenario.premises.stream().anyMatch(p -> p.contender.equals(contender));
+    try (Scratch scratch = new Scratch();
+        Cluster cluster = new Cluster(plan, contender, scratch)) {
+      long heapBefore = weigh ? liveHeapBytes() : 0;
+      long diskBefore = Machine.diskBytes(cluster.workingDirectory());
+      try (Cluster.Job job = cluster.submit()) {
+        Repeater peaks =
+            new Repeater(
+                "Peaks",
+                Duration.ofSeconds(1),
+                () -> notePeaks(cluster.workingDirectory(), diskBefore));
+        fill(job);
+        Optional<Repeater> checkpointer = startCheckpoints(job);
+        warmUp(job);
+        time(job);
+        peaks.finish();
+        if (checkpointer.isPresent()) {
+          checkpointer.get().finish();
+        }
+        // Only now, when no snapshot holds copies and a full collection disturbs nothing.
+        if (weigh) {
+          figures.put(Figure.LIVE_HEAP_BYTES, liveHeapBytes() - heapBefore);
+        }
+      }
     }
   }
 
-  void write(Path file) throws IOException {
-    try (ObjectOutputStream out = new ObjectOutputStream(Files.newOutputStream(file))) {
-      out.writeObject(this);
+  private void fill(Cluster.Job job) throws Exception {
+    Moment start = new Moment();
+    long steps = plan.scenario.workload.fillSteps(plan.sizes);
+    while (!dials.reached(plan.sizes.slots, Math.max(1, steps))) {
+      job.runFor(POLL_MILLIS);
+      if (System.nanoTime() - start.nanos > FILL_PATIENCE.toNanos()) {
+        throw new TimeoutException("The fill took over " + FILL_PATIENCE.toHours() + " hours");
+      }
     }
+    figures.put(Figure.FILL_SECONDS, Math.round(new Moment().secondsSince(start)));
   }
 
-  /** Needs entries on the heap too, so that gauges that are missing do not pass for zeros. */
-  boolean stayedOnHeap() {
-    return heapEntries > 0 && !everSpilled;
+  /** The trial triggers them, so that they fall at the same seconds of every run. */
+  private Optional<Repeater> startCheckpoints(Cluster.Job job) {
+    if (plan.scenario.checkpointSeconds == 0) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new Repeater(
+            "Checkpoints",
+            Duration.ofSeconds(plan.scenario.checkpointSeconds),
+            () -> {
+              job.checkpoint();
+              checkpoints.incrementAndGet();
+            }));
   }
 
-  boolean wasMostlySpilled() {
-    return spilledEntries > heapEntries;
+  private void warmUp(Cluster.Job job) throws Exception {
+    Moment start = new Moment();
+    job.runFor(plan.warmUpSeconds * 500L);
+    dials.adaptTo((double) new Moment().rateSince(start));
+    job.runFor(plan.warmUpSeconds * 500L);
   }
 
-  /** Goes by reads, which sample the live records evenly; the files' size includes dead ones. */
-  boolean wasMostlyInFiles() {
-    return shareOfSpilledReadsFromFiles() * spilledEntries > (heapEntries + spilledEntries) / 2.0;
+  private void time(Cluster.Job job) throws Exception {
+    dials.takeRecordNanos();
+    dials.takeLongestNanos(System.nanoTime());
+    long checkpointsBefore = checkpoints.get();
+    Moment start = new Moment();
+    job.runFor(plan.timedSeconds * 500L);
+    Moment middle = new Moment();
+    job.runFor(plan.timedSeconds * 500L);
+    Moment end = new Moment();
+
+    figures.put(Figure.WORST_NANOS, dials.takeLongestNanos(end.nanos));
+    figures.put(Figure.P999_NANOS, dials.takeRecordNanos().getValueAtPercentile(99.9));
+    figures.put(Figure.CHECKPOINTS, checkpoints.get() - checkpointsBefore);
+    figures.put(Figure.RATE, end.rateSince(start));
+    figures.put(Figure.FIRST_HALF_RATE, middle.rateSince(start));
+    figures.put(Figure.SECOND_HALF_RATE, end.rateSince(middle));
+    figures.put(Figure.RECORDS, end.records - start.records);
+    figures.put(
+        Figure.GC_MILLIS_PER_SECOND,
+        Math.round((end.gcMillis - start.gcMillis) / end.secondsSince(start)));
+    figures.put(Figure.MANAGED_MEMORY_READS, end.managedMemoryReads - start.managedMemoryReads);
+    figures.put(Figure.FILE_READS, end.fileReads - start.fileReads);
+    GAUGES.forEach((figure, gauge) -> figures.put(figure, Gauges.total(gauge)));
   }
 
-  private double shareOfSpilledReadsFromFiles() {
-    return (double) fileReads / Math.max(1, fileReads + managedMemoryReads);
+  private void notePeaks(Path directory, long diskBefore) throws IOException, InterruptedException {
+    figures.merge(Figure.PEAK_MEMORY_BYTES, Machine.anonymousBytesOfThisProcess(), Math::max);
+    figures.merge(Figure.PEAK_DISK_BYTES, Machine.diskBytes(directory) - diskBefore, Math::max);
   }
 
-  String describePlacement() {
-    return String.format(
-        Locale.ROOT,
-        "%,d keys on the heap, %,d spilled; %d MB of managed memory, %d MB of files;"
-            + " %.0f%% of spilled reads from files",
-        heapEntries,
-        spilledEntries,
-        megabytes(managedMemoryBytes),
-        megabytes(fileBytes),
-        100 * shareOfSpilledReadsFromFiles());
-  }
-
-  String describe(Backend backend) {
-    String speed =
-        String.format(
-            Locale.ROOT,
-            "  %,.0f records/s (halves: %,.0f and %,.0f); %d collections in %d ms; filled in %.0f"
-                + " s",
-            recordsPerSecond,
-            firstHalfRecordsPerSecond,
-            secondHalfRecordsPerSecond,
-            gcCount,
-            gcMillis,
-            fillSeconds);
-    return backend == Backend.SPILLWAY
-        ? String.format("%s%n  %s", speed, describePlacement())
-        : speed;
+  /** Goes by the usage that the collection left, since the job allocates again at once. */
+  private static long liveHeapBytes() {
+    ManagementFactory.getMemoryMXBean().gc();
+    return ManagementFactory.getMemoryPoolMXBeans().stream()
+        .filter(pool -> pool.getCollectionUsage() != null)
+        .mapToLong(pool -> pool.getCollectionUsage().getUsed())
+        .sum();
   }
 }

@@ -1,95 +1,127 @@
 package io.spillway.jobs.benchmark;
 
-import io.spillway.jobs.harness.Backend;
+import java.util.ArrayList;
+import java.util.DoubleSummaryStatistics;
 import java.util.List;
-import java.util.Locale;
-import java.util.Optional;
-import java.util.OptionalDouble;
-import java.util.stream.Collectors;
 
-/** Prints one scenario's medians, ratios and checks. */
+/** Writes results as Markdown: ratios, other goals, each contender's medians, and the checks. */
 final class Report {
-  private final Scenario scenario;
-  private final List<Contender> contenders;
-  private final boolean resized;
-  private final Optional<Contender> spillway;
+  private final List<Scenario> scenarios;
+  private final List<Goal> goals;
+  private final Results results;
 
-  /** With {@code resized}, the scenario's targets and premise are shown but do not bind. */
-  Report(Scenario scenario, List<Contender> contenders, boolean resized) {
-    this.scenario = scenario;
-    this.contenders = contenders;
-    this.resized = resized;
-    this.spillway = contenders.stream().filter(c -> c.backend == Backend.SPILLWAY).findAny();
+  Report(List<Scenario> scenarios, List<Goal> goals, Results results) {
+    this.scenarios = scenarios;
+    this.goals = goals;
+    this.results = results;
   }
 
-  /** Returns whether the figures are valid. A missed target is a valid figure. */
-  boolean print() {
-    System.out.printf("%nScenario '%s'%s%n", scenario, resized ? ", with other sizes" : "");
-    for (Contender contender : contenders) {
-      double[] rates = contender.rates();
-      System.out.printf(
-          Locale.ROOT,
-          "  %-58s %,10.0f records/s (median of %d: %,.0f to %,.0f)%n",
-          contender,
-          contender.medianRate(),
-          rates.length,
-          rates[0],
-          rates[rates.length - 1]);
+  @Override
+  public String toString() {
+    return ratios() + goals() + medians() + checks();
+  }
+
+  private String ratios() {
+    List<String> rows = new ArrayList<>();
+    for (Scenario scenario : scenarios) {
+      double rate = results.rate(scenario.name, Contender.SPILLWAY);
+      rows.add(
+          row(
+              "`" + scenario.name + "`",
+              scenario.title,
+              Double.isNaN(rate) ? "" : Units.count(rate),
+              ratio(scenario, Peer.HASHMAP),
+              ratio(scenario, Peer.BEST_DISK)));
     }
-    spillway.ifPresent(this::printRatios);
-    boolean premiseHeld = spillway.map(this::printPlacement).orElse(true);
-    return printAgreement() && (premiseHeld || resized);
+    return table(
+        rows,
+        "Scenario",
+        "Work",
+        "Records/s",
+        "Against " + Peer.HASHMAP.title,
+        "Against " + Peer.BEST_DISK.title);
   }
 
-  private void printRatios(Contender ours) {
-    for (Contender peer : contenders) {
-      if (peer.backend == Backend.SPILLWAY) {
-        continue;
+  private String ratio(Scenario scenario, Peer peer) {
+    double ratio = results.ratio(scenario.name, peer);
+    Double target = scenario.targets.get(peer);
+    if (Double.isNaN(ratio)) {
+      return target == null ? "" : "not measured";
+    }
+    String text = Units.number(ratio) + "x";
+    if (peer == Peer.BEST_DISK) {
+      text += " `" + results.contenderFor(scenario.name, peer).orElseThrow() + "`";
+    }
+    return target == null
+        ? text
+        : text + " (target " + Units.number(target) + "x" + mark(ratio >= target) + ")";
+  }
+
+  private String goals() {
+    List<String> rows = new ArrayList<>();
+    for (Goal goal : goals) {
+      double value = goal.figure.applyAsDouble(results);
+      if (!Double.isNaN(value)) {
+        String bound = (goal.isFloor ? "at least " : "at most ") + Units.number(goal.bound);
+        rows.add(row(goal.title, Units.number(value), bound + mark(goal.isMetBy(value))));
       }
-      double ratio = ours.medianRate() / peer.medianRate();
-      OptionalDouble target = scenario.target(peer.backend);
-      String verdict = "no target";
-      if (target.isPresent()) {
-        double least = target.getAsDouble();
-        verdict = "target " + least + "x: " + (ratio >= least ? "met" : "MISSED");
+    }
+    return table(rows, "Figure", "Measured", "Target");
+  }
+
+  private String medians() {
+    List<String> rows = new ArrayList<>();
+    for (Scenario scenario : scenarios) {
+      for (String contender : results.contenders(scenario.name)) {
+        List<Run> runs = results.finished(scenario.name, contender);
+        rows.add(
+            row(
+                "`" + scenario.name + "`",
+                "`" + contender + "`",
+                Integer.toString(runs.size()),
+                Units.count(median(runs, Figure.RATE)) + range(runs),
+                Units.time(median(runs, Figure.P999_NANOS)),
+                Units.time(median(runs, Figure.WORST_NANOS)),
+                Units.shareOfTime(median(runs, Figure.GC_MILLIS_PER_SECOND)),
+                Units.bytes(median(runs, Figure.PEAK_MEMORY_BYTES)),
+                Units.bytes(median(runs, Figure.PEAK_DISK_BYTES))));
       }
-      System.out.printf(Locale.ROOT, "  spillway is %.2fx %s (%s)%n", ratio, peer.backend, verdict);
     }
+    return table(
+        rows, "Scenario", "Backend", "Runs", "Records/s", "p99.9", "Worst", "GC", "Memory", "Disk");
   }
 
-  private boolean printPlacement(Contender ours) {
-    List<Measurement> runs = ours.measurements;
-    boolean held = runs.stream().allMatch(scenario::premiseHolds);
-    System.out.printf(
-        "  %s: %s%n  last run: %s%n",
-        scenario.premise,
-        held ? "true of every run" : "NOT true of every run",
-        runs.get(runs.size() - 1).describePlacement());
-    return held;
+  private String checks() {
+    List<String> rows = new ArrayList<>();
+    for (Scenario scenario : scenarios) {
+      rows.add(row("`" + scenario.name + "`", new Checks(scenario, results).toString()));
+    }
+    return table(rows, "Scenario", "Checks");
   }
 
-  private boolean printAgreement() {
-    List<long[]> runs =
-        contenders.stream()
-            .flatMap(contender -> contender.measurements.stream())
-            .map(measurement -> measurement.checksums)
-            .collect(Collectors.toList());
-    if (runs.size() == 1) {
-      System.out.println("  results not compared: there was only one run");
-      return true;
-    }
-    int keys = contenders.get(0).keys;
-    try {
-      long common = Agreement.check(runs, keys);
-      System.out.printf(
-          Locale.ROOT,
-          "  results agree: %d runs, the shortest with %,d random accesses%n",
-          runs.size(),
-          common - keys);
-      return true;
-    } catch (IllegalStateException e) {
-      System.out.println("  RESULTS NOT CONFIRMED. " + e.getMessage());
-      return false;
-    }
+  private static double median(List<Run> runs, Figure figure) {
+    return Results.median(runs, run -> run.get(figure));
+  }
+
+  private static String range(List<Run> runs) {
+    DoubleSummaryStatistics rates =
+        runs.stream().mapToDouble(run -> run.get(Figure.RATE)).summaryStatistics();
+    return runs.size() == 1
+        ? ""
+        : " (" + Units.count(rates.getMin()) + " to " + Units.count(rates.getMax()) + ")";
+  }
+
+  private static String mark(boolean met) {
+    return met ? "" : ": **MISSED**";
+  }
+
+  private static String table(List<String> rows, String... headings) {
+    return rows.isEmpty()
+        ? ""
+        : "\n" + row(headings) + "|---".repeat(headings.length) + "|\n" + String.join("", rows);
+  }
+
+  private static String row(String... cells) {
+    return "| " + String.join(" | ", cells) + " |\n";
   }
 }

@@ -1,60 +1,42 @@
 package io.spillway.jobs.benchmark;
 
 import io.spillway.jobs.harness.Arguments;
-import io.spillway.jobs.harness.Backend;
-import io.spillway.jobs.harness.EmbeddedJob;
-import io.spillway.jobs.harness.Reading;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
-/** One run of one contender, in a JVM of its own: fill, warm up, measure. */
+/** One run of one contender, in a JVM of its own. */
 public final class Trial {
-  static final int WARM_UP_SECONDS = 15;
-  static final int TIMED_SECONDS = 25;
-  static final Duration FILL_PATIENCE = Duration.ofHours(1);
-
   private static final List<String> OPTIONS =
-      List.of("backend", "keys", "managed-mb", "warm-up-seconds", "timed-seconds", "result");
+      List.of("suite", "scenario", "backend", "batch", "result");
 
   private Trial() {}
 
   /** Prints the measurement, and stores it in the file that {@code --result} names, if any. */
   public static void main(String[] args) throws Exception {
-    Arguments arguments = new Arguments(OPTIONS, args);
-    Backend backend = Backend.named(arguments.text("backend").orElse("spillway"));
-    int keys = arguments.positive("keys").orElse(Scenario.MANAGED.keys);
-    int managedMegabytes =
-        arguments.positive("managed-mb").orElse(Scenario.MANAGED.managedMegabytes);
-    int warmUpSeconds = arguments.positive("warm-up-seconds").orElse(WARM_UP_SECONDS);
-    int timedSeconds = arguments.positive("timed-seconds").orElse(TIMED_SECONDS);
+    List<String> names = new ArrayList<>(OPTIONS);
+    names.addAll(Plan.OPTIONS);
+    Arguments arguments = new Arguments(names, args);
+    Plan plan =
+        new Plan(
+            Benchmark.suite(arguments).scenario(arguments.text("scenario").orElse("")), arguments);
+    Contender contender = Contender.parse(arguments.text("backend").orElse("spillway"));
 
-    Measurement measurement;
-    try (EmbeddedJob job =
-        EmbeddedJob.start(
-            backend,
-            managedMegabytes,
-            arguments.flinkSettings(),
-            env -> CounterJob.define(env, keys))) {
-      Reading empty = job.runTo(1, FILL_PATIENCE);
-      Reading filled = job.runTo(keys, FILL_PATIENCE);
-      job.gate().open();
-      Reading start = readAfter(job, warmUpSeconds * 1000L);
-      Reading middle = readAfter(job, timedSeconds * 500L);
-      Reading end = readAfter(job, timedSeconds * 500L);
-      measurement = new Measurement(empty, filled, start, middle, end, CounterJob.checksums());
+    int heapMegabytes = contender.heapMegabytes(plan.sizes);
+    // Some collectors leave a survivor space out of the maximum.
+    if (Math.abs((Runtime.getRuntime().maxMemory() >> 20) - heapMegabytes) > heapMegabytes / 8) {
+      System.out.printf("  This scenario is meant for -Xms%dm -Xmx%<dm%n", heapMegabytes);
     }
-    System.out.println(measurement.describe(backend));
+
+    Map<Figure, Long> figures = new Measurement(plan, contender).take();
+    Run run = plan.result(contender, arguments.text("batch").orElse(""), figures, Checksum.marks());
+    System.out.println(Summary.of(run));
     Optional<String> result = arguments.text("result");
     if (result.isPresent()) {
-      measurement.write(Path.of(result.get()));
+      Files.writeString(Path.of(result.get()), run.toString());
     }
-  }
-
-  /** Sleeps rather than polls, so as to take nothing from the task. */
-  private static Reading readAfter(EmbeddedJob job, long millis) throws Exception {
-    Thread.sleep(millis);
-    return job.read();
   }
 }

@@ -5,6 +5,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** A command line of {@code --name=value} options and {@code -Dkey=value} Flink settings. */
 public final class Arguments {
@@ -33,6 +35,16 @@ public final class Arguments {
   /** Returns an option as it was typed. */
   public Optional<String> text(String name) {
     return Optional.ofNullable(options.get(name));
+  }
+
+  /**
+   * Returns the parts of an option between matches of {@code separator}, or none if it is unset.
+   */
+  public List<String> list(String name, String separator) {
+    return Pattern.compile(separator)
+        .splitAsStream(text(name).orElse(""))
+        .filter(part -> !part.isEmpty())
+        .collect(Collectors.toList());
   }
 
   /** Returns an option that must be a whole number above zero. */

@@ -38,6 +38,11 @@ public final class Gauges implements MetricReporterFactory, MetricReporter {
     return gauge == null ? 0 : ((Number) gauge.getValue()).longValue();
   }
 
+  /** Returns the sum of one of Spillway's gauges over the whole job, or 0 on another backend. */
+  public static long total(String name) {
+    return total(name, "");
+  }
+
   /** Returns the sum of a gauge over the subtasks of the operators whose names start so. */
   static long total(String name, String operator) {
     return BY_SUBTASK.getOrDefault(name, Map.of()).entrySet().stream()

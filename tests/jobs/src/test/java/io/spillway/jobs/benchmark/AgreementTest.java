@@ -1,33 +1,54 @@
 package io.spillway.jobs.benchmark;
 
-import static io.spillway.jobs.benchmark.CounterJob.RECORDS_PER_CHECKSUM;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import java.util.List;
+import java.util.Map;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 class AgreementTest {
-  private static final int KEYS = RECORDS_PER_CHECKSUM;
-  private static final long[] SHORT = {1, 2};
-  private static final long[] LONG = {1, 2, 3, 4};
+  private static Run reading(LongStream values) {
+    Checksum checksum = new Checksum("test");
+    values.forEach(checksum::add);
+    return with(Map.of("test", Checksum.marks().get("test")));
+  }
+
+  private static Run with(Map<String, List<String>> checksums) {
+    return new Run("scenario", "contender", "", "", "", Map.of(Figure.RATE, 1L), checksums);
+  }
+
+  private static Run upTo(long end) {
+    return reading(LongStream.range(0, end));
+  }
 
   @Test
   void runsOfUnequalLengthAgreeOnWhatTheyShare() {
-    assertThat(Agreement.check(List.of(SHORT, LONG), KEYS)).isEqualTo(2L * RECORDS_PER_CHECKSUM);
+    assertThat(Agreement.check(List.of(upTo(100), upTo(1000)))).isEqualTo(64);
   }
 
   @Test
   void longRunsAreComparedBeyondTheShortest() {
+    Run wrong = reading(LongStream.range(0, 600).map(value -> value == 300 ? 0 : value));
     assertThatIllegalStateException()
-        .isThrownBy(() -> Agreement.check(List.of(SHORT, new long[] {1, 2, 9}, LONG), KEYS))
-        .withMessageContaining("different values before record " + 3 * RECORDS_PER_CHECKSUM);
+        .isThrownBy(() -> Agreement.check(List.of(upTo(100), wrong, upTo(2000))))
+        .withMessageContaining("differ within the first 512 values");
   }
 
   @Test
-  void theFillAloneProvesNothing() {
+  void orderMatters() {
     assertThatIllegalStateException()
-        .isThrownBy(() -> Agreement.check(List.of(new long[] {1}, LONG), KEYS))
+        .isThrownBy(() -> Agreement.check(List.of(upTo(4), reading(LongStream.of(0, 2, 1, 3)))));
+  }
+
+  @Test
+  void aRunThatReadNothingProvesNothing() {
+    assertThatIllegalStateException()
+        .isThrownBy(() -> Agreement.check(List.of(upTo(0), upTo(10))))
         .withMessageContaining("too short");
+    assertThatIllegalStateException()
+        .isThrownBy(() -> Agreement.check(List.of(with(Map.of()), with(Map.of()))))
+        .withMessageContaining("no checksum");
   }
 }

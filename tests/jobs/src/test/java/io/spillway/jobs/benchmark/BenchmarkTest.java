@@ -3,31 +3,36 @@ package io.spillway.jobs.benchmark;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.spillway.jobs.harness.Fork;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Keeps the benchmark working. At this size its figures mean nothing. */
 class BenchmarkTest {
   @Test
-  void allContendersRunAndAgree() throws Exception {
+  void contendersRunAndAgree(@TempDir Path directory) throws Exception {
     Fork benchmark =
         Fork.java(
             64,
             Benchmark.class,
-            "--scenarios=managed",
+            "--scenarios=counters-20m",
+            "--contenders=spillway,hashmap,rocksdb-bloom",
             "--rounds=1",
             "--keys=10000",
             "--heap-mb=128",
             "--hashmap-heap-mb=128",
             "--managed-mb=128",
             "--warm-up-seconds=1",
-            "--timed-seconds=2",
+            "--timed-seconds=1",
+            "--results=" + directory.resolve("results.txt"),
+            "--chart=" + directory.resolve("chart.svg"),
             "-Dstate.backend.spillable.mode=always");
 
     assertThat(benchmark.assertSuccess().output)
-        .contains(
-            "x hashmap (target 1.0x",
-            "x rocksdb (target 8.0x",
-            "most keys spilled: true of every run",
-            "results agree: 3 runs");
+        .contains("x (target 1.5x", "x `rocksdb-bloom` (target 12x", "3 runs agree")
+        .contains("share of entries spilled: ")
+        .doesNotContain("in every run");
+    assertThat(Results.read(directory.resolve("results.txt")).of("counters-20m")).hasSize(3);
+    assertThat(directory.resolve("chart.svg")).content().contains("20M counters");
   }
 }

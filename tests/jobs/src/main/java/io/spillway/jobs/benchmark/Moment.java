@@ -1,0 +1,27 @@
+package io.spillway.jobs.benchmark;
+
+import io.spillway.jobs.harness.Gauges;
+import java.lang.management.GarbageCollectorMXBean;
+import java.lang.management.ManagementFactory;
+
+/** The counts that only grow during a trial, at one time. */
+final class Moment {
+  final long nanos = System.nanoTime();
+  final long records = Dials.OF_THIS_JVM.records();
+  final long gcMillis =
+      ManagementFactory.getGarbageCollectorMXBeans().stream()
+          // ZGC's and Shenandoah's cycles run beside the job.
+          .filter(bean -> !bean.getName().endsWith("Cycles"))
+          .mapToLong(GarbageCollectorMXBean::getCollectionTime)
+          .sum();
+  final long managedMemoryReads = Gauges.total("managedMemoryReads");
+  final long fileReads = Gauges.total("fileReads");
+
+  double secondsSince(Moment earlier) {
+    return (nanos - earlier.nanos) / 1e9;
+  }
+
+  long rateSince(Moment earlier) {
+    return Math.round((records - earlier.records) / secondsSince(earlier));
+  }
+}

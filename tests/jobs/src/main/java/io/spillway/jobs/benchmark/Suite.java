@@ -1,0 +1,27 @@
+package io.spillway.jobs.benchmark;
+
+import java.util.List;
+import java.util.stream.Collectors;
+
+/**
+ * A table of scenarios. Each trial's JVM makes the suite anew from its class name, so the class
+ * needs a public constructor without arguments.
+ */
+public interface Suite {
+  /** Returns the scenarios, in the order of the report. */
+  List<Scenario> scenarios();
+
+  /** Returns the targets other than a single scenario's ratios of throughput. */
+  List<Goal> goals();
+
+  /** Finds a scenario by its name. */
+  default Scenario scenario(String name) {
+    List<String> names =
+        scenarios().stream().map(scenario -> scenario.name).collect(Collectors.toList());
+    if (!names.contains(name)) {
+      throw new IllegalArgumentException(
+          "No scenario is named '" + name + "'. Choose from " + names);
+    }
+    return scenarios().get(names.indexOf(name));
+  }
+}

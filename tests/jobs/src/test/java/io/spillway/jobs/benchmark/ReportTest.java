@@ -1,0 +1,62 @@
+package io.spillway.jobs.benchmark;
+
+import static io.spillway.jobs.benchmark.Examples.SCENARIO;
+import static io.spillway.jobs.benchmark.Examples.SUITE;
+import static io.spillway.jobs.benchmark.Examples.results;
+import static io.spillway.jobs.benchmark.Examples.run;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class ReportTest {
+  private static Checks checks(String scenario, Run... runs) {
+    return new Checks(SUITE.scenario(scenario), results(runs));
+  }
+
+  @Test
+  void missedTargetsAreMarked() {
+    Results results =
+        results(
+            run(SCENARIO, "spillway", "", Map.of(Figure.RATE, 600_000L, Figure.WORST_NANOS, 30L)),
+            run(SCENARIO, "hashmap", "", Map.of(Figure.RATE, 400_000L, Figure.WORST_NANOS, 100L)),
+            run(SCENARIO, "rocksdb", "", 60_000));
+
+    assertThat(new Report(List.of(SUITE.scenario(SCENARIO)), SUITE.goals(), results).toString())
+        .contains("| 600K | 1.5x (target 1.5x) | 10x `rocksdb` (target 12x: **MISSED**) |")
+        .contains("| 0.3 | at most 0.25: **MISSED** |")
+        .doesNotContain("second slot");
+  }
+
+  @Test
+  void aMissedTargetPassesTheChecksAndAFailedRunDoesNot() {
+    assertThat(checks(SCENARIO, run("spillway", 1), run("hashmap", 9)).passed()).isTrue();
+    assertThat(checks(SCENARIO, run("spillway", 1), run(SCENARIO, "forst", "", Map.of())).passed())
+        .isFalse();
+  }
+
+  @Test
+  void stateInTheWrongPlaceFailsTheChecks() {
+    Checks checks = checks("counters-1m", run("counters-1m", "spillway", "", 1));
+    assertThat(checks.passed()).isFalse();
+    assertThat(checks.toString()).contains("share of entries spilled: 1, NOT from 0 to 0");
+  }
+
+  @Test
+  void missingGaugesDoNotPassForNothingSpilled() {
+    Run blind = run("counters-1m", "spillway", "", Map.of(Figure.RATE, 1L));
+    assertThat(checks("counters-1m", blind).passed()).isFalse();
+  }
+
+  @Test
+  void stateOfTheWrongSizeFailsTheChecks() {
+    assertThat(checks("maps", hashmapHolding(1100)).passed()).isTrue();
+    assertThat(checks("maps", hashmapHolding(900)).passed()).isFalse();
+  }
+
+  private static Run hashmapHolding(long megabytes) {
+    return run(
+        "maps", "hashmap", "", Map.of(Figure.RATE, 1L, Figure.LIVE_HEAP_BYTES, megabytes << 20));
+  }
+}
