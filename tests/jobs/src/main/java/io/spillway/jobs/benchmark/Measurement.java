@@ -148,6 +148,8 @@ final class Measurement {
   private static long liveHeapBytes() {
     ManagementFactory.getMemoryMXBean().gc();
     return ManagementFactory.getMemoryPoolMXBeans().stream()
+        // A full collection leaves nothing young, but a young one may have followed already.
+        .filter(pool -> !pool.getName().matches(".*(Eden|Survivor).*"))
         .filter(pool -> pool.getCollectionUsage() != null)
         .mapToLong(pool -> pool.getCollectionUsage().getUsed())
         .sum();
