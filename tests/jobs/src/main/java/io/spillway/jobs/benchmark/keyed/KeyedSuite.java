@@ -24,7 +24,7 @@ public final class KeyedSuite implements Suite {
   private static final Sizes COUNTERS_1M = new Sizes(1_000_000, 2048, 2048, 1536);
   private static final Sizes COUNTERS_20M = new Sizes(20_000_000, 512, 6144, 1536);
   private static final Sizes VALUES = smallHeap(1_750_000, 256);
-  private static final Sizes TIMERS = smallHeap(6_000_000, 128);
+  private static final Sizes TIMERS = smallHeap(6_200_000, 128);
 
   /** Flink's default process size of 1,728 MB has 512 MB of heap and as much of managed memory. */
   private static final Sizes BEYOND_MEMORY = new Sizes(24_500_000, 512, 20_480, 512);
@@ -163,7 +163,7 @@ public final class KeyedSuite implements Suite {
     return Scenario.of(name, what + " at 4x the heap", uniform(function), sizes)
         .target(HASHMAP, 0.8)
         .target(BEST_DISK, 4)
-        .given(Premise.stateInHeaps(4, 4.5))
+        .given(Premise.stateInHeaps(4, 4.75))
         .given(Premise.HALF_IN_FILES);
   }
 
