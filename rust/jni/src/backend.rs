@@ -179,6 +179,7 @@ fn report<'local>(
         stats.file_reads,
         directive.spread_above_bytes,
         directive.spread_cold_above_bytes,
+        stats.index_bytes + stats.index_file_bytes,
     ];
     arrays::new_longs(env, &fields)
 }

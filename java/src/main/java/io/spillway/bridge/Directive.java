@@ -25,6 +25,9 @@ public final class Directive {
   public final long spreadAboveBytes;
   public final long spreadColdAboveBytes;
 
+  /** In memory and in files. */
+  public final long indexBytes;
+
   Directive(long[] fields) {
     work = Work.values()[(int) fields[0]];
     owedBytes = fields[1];
@@ -41,6 +44,7 @@ public final class Directive {
     fileReads = fields[12];
     spreadAboveBytes = fields[13];
     spreadColdAboveBytes = fields[14];
+    indexBytes = fields[15];
   }
 
   /** What to spend the next slice on, in the order of Rust's numbers. */

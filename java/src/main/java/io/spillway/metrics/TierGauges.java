@@ -13,17 +13,18 @@ import org.apache.flink.metrics.MetricGroup;
 @Internal
 public final class TierGauges {
   private static final Map<String, ToLongFunction<Figures>> GAUGES =
-      Map.of(
-          "heapBytes", figures -> figures.heapBytes,
-          "heapEntries", figures -> figures.heapEntries,
-          "heapBudgetBytes", figures -> figures.engine.heapBudgetBytes,
-          "spilledBytes", figures -> figures.engine.spilledBytes,
-          "spilledEntries", figures -> figures.engine.spilledEntries,
-          "managedMemoryBytes", figures -> figures.engine.memoryBytes,
-          "fileBytes", figures -> figures.engine.fileBytes,
-          "managedMemoryReads", figures -> figures.engine.memoryReads,
-          "fileReads", figures -> figures.engine.fileReads,
-          "moveTimeMs", figures -> TimeUnit.NANOSECONDS.toMillis(figures.moveNanos));
+      Map.ofEntries(
+          gauge("heapBytes", figures -> figures.heapBytes),
+          gauge("heapEntries", figures -> figures.heapEntries),
+          gauge("heapBudgetBytes", figures -> figures.engine.heapBudgetBytes),
+          gauge("spilledBytes", figures -> figures.engine.spilledBytes),
+          gauge("spilledEntries", figures -> figures.engine.spilledEntries),
+          gauge("managedMemoryBytes", figures -> figures.engine.memoryBytes),
+          gauge("indexBytes", figures -> figures.engine.indexBytes),
+          gauge("fileBytes", figures -> figures.engine.fileBytes),
+          gauge("managedMemoryReads", figures -> figures.engine.memoryReads),
+          gauge("fileReads", figures -> figures.engine.fileReads),
+          gauge("moveTimeMs", figures -> TimeUnit.NANOSECONDS.toMillis(figures.moveNanos)));
 
   private TierGauges() {}
 
@@ -32,5 +33,10 @@ public final class TierGauges {
     MetricGroup group = operator.addGroup("spillway");
     GAUGES.forEach(
         (name, read) -> group.gauge(name, (Gauge<Long>) () -> read.applyAsLong(tiers.figures())));
+  }
+
+  private static Map.Entry<String, ToLongFunction<Figures>> gauge(
+      String name, ToLongFunction<Figures> read) {
+    return Map.entry(name, read);
   }
 }

@@ -19,12 +19,20 @@ final class Measurement {
   private static final long POLL_MILLIS = 50;
   private static final Map<Figure, String> GAUGES =
       Map.of(
-          Figure.HEAP_BYTES, "heapBytes",
-          Figure.HEAP_ENTRIES, "heapEntries",
-          Figure.SPILLED_BYTES, "spilledBytes",
-          Figure.SPILLED_ENTRIES, "spilledEntries",
-          Figure.MANAGED_MEMORY_BYTES, "managedMemoryBytes",
-          Figure.FILE_BYTES, "fileBytes");
+          Figure.HEAP_BYTES,
+          "heapBytes",
+          Figure.HEAP_ENTRIES,
+          "heapEntries",
+          Figure.SPILLED_BYTES,
+          "spilledBytes",
+          Figure.SPILLED_ENTRIES,
+          "spilledEntries",
+          Figure.MANAGED_MEMORY_BYTES,
+          "managedMemoryBytes",
+          Figure.INDEX_BYTES,
+          "indexBytes",
+          Figure.FILE_BYTES,
+          "fileBytes");
 
   private final Plan plan;
   private final Contender contender;

@@ -200,14 +200,12 @@ public final class KeyedSuite implements Suite {
   private static Goal index(String scenario, String keys) {
     return Goal.atMost(
         20,
-        "Index bytes for each of " + keys + " keys, from above",
+        "Index bytes for each of " + keys + " keys",
         results -> results.median(scenario, Contender.SPILLWAY, KeyedSuite::indexBytesPerKey));
   }
 
-  /** Counts all managed memory that is not surely live records, so dead ones and slack too. */
   private static double indexBytesPerKey(Run run) {
-    double records = Math.max(0, run.get(Figure.SPILLED_BYTES) - run.get(Figure.FILE_BYTES));
-    return (run.get(Figure.MANAGED_MEMORY_BYTES) - records) / run.get(Figure.SPILLED_ENTRIES);
+    return run.get(Figure.INDEX_BYTES) / run.get(Figure.SPILLED_ENTRIES);
   }
 
   private static double worst(Results results, Contender contender) {
