@@ -73,7 +73,7 @@ fn changes_since_any_epoch_bring_that_epoch_up_to_date() {
             match (id.state, deletes) {
                 (VALUES, true) => drop(store.remove(id, &key).unwrap()),
                 (VALUES, false) => store.put(id, &key, &value, None).unwrap(),
-                (_, true) => drop(store.remove_timer(TIMERS, &key).unwrap()),
+                (_, true) => drop(store.remove_timer(id, &key).unwrap()),
                 (_, false) => drop(store.add_timer(id, &key, Stamp::born(epoch)).unwrap()),
             }
             if deletes {

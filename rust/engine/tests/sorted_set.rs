@@ -1,4 +1,4 @@
-//! Sorted sets against a plain ordered map, under seeded random work.
+//! Timer queues and directories against a plain ordered map, under seeded random work.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -79,7 +79,7 @@ fn matches_an_ordered_map() {
                 let (id, key) = (home(number), key(number));
                 if rng.u32(..100) < removals {
                     assert_eq!(
-                        store.remove_timer(STATE, &key).unwrap(),
+                        store.remove_timer(id, &key).unwrap(),
                         model.remove(&key).is_some(),
                         "seed {seed}"
                     );
@@ -108,16 +108,80 @@ fn matches_an_ordered_map() {
     }
 }
 
+/// A timestamp and then a key, as Flink's timers are.
+fn timer(timestamp: u64, number: u32) -> Vec<u8> {
+    [&timestamp.to_be_bytes()[..], &number.to_be_bytes()].concat()
+}
+
 #[test]
-fn keys_that_come_in_order_fill_their_pages() {
-    let (store, _dir) = open(64 << 20, u64::MAX);
-    for number in 0..100_000_u32 {
-        store
-            .add_timer(home(number), &number.to_be_bytes(), Stamp(0))
-            .unwrap();
+fn timers_leave_in_order_with_their_stamps_however_they_came() {
+    const COUNT: u32 = 60_000;
+    let orders: [fn(u32) -> u64; 5] = [
+        |number| number.into(),
+        |number| (COUNT - number).into(),
+        |number| (number / 20_000).into(),
+        |number| u64::from(number.reverse_bits()) << 32,
+        // A full bucket, and then timers that come down towards it.
+        |number| (if number < 5000 { number } else { !number }).into(),
+    ];
+    for timestamp in orders {
+        let (store, _dir) = open(1 << 20, u64::MAX);
+        let mut expected = BTreeMap::new();
+        for number in 0..COUNT {
+            let (id, timer) = (home(number), timer(timestamp(number), number));
+            assert!(store.add_timer(id, &timer, Stamp(number)).unwrap());
+            let value = [&number.to_be_bytes()[..], &id.group.to_be_bytes()].concat();
+            expected.insert(timer, value);
+        }
+        assert!(store.stats().unwrap().bookkeeping_bytes < 100 << 10);
+        while !expected.is_empty() {
+            let first = store.take_first_timers(STATE).unwrap();
+            assert!((1..4 << 10).contains(&first.len()));
+            for (timer, value) in batch::records(&first) {
+                assert_eq!(expected.pop_first(), Some((timer.into(), value.into())));
+            }
+        }
     }
-    // An entry has 14 bytes.
-    assert!(store.stats().unwrap().live.bytes < 100_000 * 17);
+}
+
+#[test]
+fn buckets_that_deletions_have_thinned_out_are_merged() {
+    const COUNT: u32 = 200_000;
+    let orders: [fn(u32) -> u32; 2] = [|step| step, |step| COUNT - 1 - step];
+    for order in orders {
+        let (store, _dir) = open(64 << 20, u64::MAX);
+        let mut model = Model::new();
+        for number in 0..COUNT {
+            let timer = timer(number.into(), number);
+            store.add_timer(home(number), &timer, Stamp(0)).unwrap();
+            model.insert(timer, home(number).group);
+        }
+        for number in (0..COUNT).map(order).filter(|number| number % 1000 != 0) {
+            let timer = timer(number.into(), number);
+            assert!(store.remove_timer(home(number), &timer).unwrap());
+            model.remove(&timer);
+        }
+        let stats = store.stats().unwrap();
+        assert!(stats.memory_bytes < 300 << 10, "{stats:?}");
+        while !model.is_empty() {
+            take_first(&store, &mut model);
+        }
+    }
+}
+
+#[test]
+fn timers_that_come_and_go_at_the_head_leave_no_copies_behind() {
+    let (store, _dir) = open(64 << 20, u64::MAX);
+    for number in 0..1000 {
+        (store.add_timer(home(number), &timer(1, number), Stamp(0))).unwrap();
+    }
+    store.take_first_timers(STATE).unwrap();
+    for number in 1000..100_000 {
+        let (id, timer) = (home(number), timer(1, number));
+        assert!(store.add_timer(id, &timer, Stamp(0)).unwrap());
+        assert!(store.remove_timer(id, &timer).unwrap());
+    }
+    assert!(store.stats().unwrap().bookkeeping_bytes < 200 << 10);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The store's sorted sets: timer queues, and the directories of large maps.
+//! What the store keeps in order: timer queues, and the directories of large maps.
 
 use jni::objects::{JByteArray, JClass};
 use jni::sys::{jboolean, jint};
@@ -11,7 +11,7 @@ use crate::store::serve;
 
 pub const METHODS: &[NativeMethod] = &[
     method!(raw fn add_timer(backend: BackendHandle, partition: jint, len: jint, stamp: jint) -> jboolean),
-    method!(raw fn remove_timer(backend: BackendHandle, state: jint, len: jint) -> jboolean),
+    method!(raw fn remove_timer(backend: BackendHandle, partition: jint, len: jint) -> jboolean),
     method!(fn take_first_timers(backend: BackendHandle, state: jint) -> jbyte[]),
     method!(raw fn list_key(backend: BackendHandle, partition: jint, len: jint) -> jboolean),
     method!(raw fn unlist_key(backend: BackendHandle, partition: jint, len: jint)),
@@ -35,11 +35,11 @@ fn remove_timer(
     env: EnvUnowned<'_>,
     _: JClass<'_>,
     backend: BackendHandle,
-    state: jint,
+    partition: jint,
     len: jint,
 ) -> jboolean {
     serve(env, backend, len, |store, timer| {
-        store.remove_timer(state as u16, timer)
+        store.remove_timer(partition_id(partition), timer)
     })
 }
 

@@ -12,6 +12,7 @@ use crate::error::{Result, guard};
 pub const METHODS: &[NativeMethod] = &[
     method!(raw fn get(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
     method!(raw fn put(backend: BackendHandle, partition: jint, key_len: jint, len: jint, stamp: jint)),
+    method!(raw fn expect_write(backend: BackendHandle, partition: jint, key_len: jint)),
     method!(raw fn take(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
     method!(raw fn remove(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
     method!(fn expire(backend: BackendHandle, partition: jint, layout: JString, cutoff_ms: jlong, cursor: jlong[]) -> jbyte[]),
@@ -67,6 +68,18 @@ fn put(
             value,
             u32::try_from(stamp).ok().map(Stamp),
         )
+    });
+}
+
+fn expect_write(
+    env: EnvUnowned<'_>,
+    _: JClass<'_>,
+    backend: BackendHandle,
+    partition: jint,
+    key_len: jint,
+) {
+    serve(env, backend, key_len, |store, key| {
+        store.expect_write(partition_id(partition), key)
     });
 }
 

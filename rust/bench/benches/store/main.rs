@@ -2,7 +2,7 @@
 
 mod fixture;
 mod records;
-mod sorted;
+mod timers;
 mod walk;
 
 use std::time::Duration;
@@ -19,7 +19,7 @@ fn main() {
         .configure_from_args();
     for place in [Place::Memory, Place::Mapped, Place::Pread] {
         records::bench(&mut criterion, place);
-        sorted::bench(&mut criterion, place);
+        timers::bench(&mut criterion, place);
     }
     criterion.final_summary();
 }

@@ -45,10 +45,9 @@ impl Store {
 }
 
 pub(super) fn list(table: &mut Table, id: PartitionId, key: &[u8]) -> Result<bool, Error> {
-    table.mark_derived(id.state);
-    SortedSet::new(table, id).insert(key, &[])
+    SortedSet::new(table, id).insert(key)
 }
 
 pub(super) fn unlist(table: &mut Table, id: PartitionId, key: &[u8]) -> Result<(), Error> {
-    SortedSet::new(table, id).remove(key, |_| ()).map(drop)
+    SortedSet::new(table, id).remove(key)
 }

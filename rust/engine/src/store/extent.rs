@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use spillway_memory::{Block, FileBlock, Pool, Share, SpillSpace};
+use spillway_memory::{Block, FileBlock, Pool, Share, SpillSpace, prefetch};
 
 use super::liveness::{DeadSet, Liveness};
 use super::queue::{self, Ticket};
@@ -126,7 +126,9 @@ impl Extent {
 
     #[inline(always)]
     pub fn record(&self, offset: usize) -> Option<Record<'_>> {
-        Some(Record::read(self.bytes_from(offset)?))
+        let bytes = self.bytes_from(offset)?;
+        prefetch(bytes, self.mean_record_bytes());
+        Some(Record::read(bytes))
     }
 
     /// Reads a record to the start of `into`, if it is in a file that is not mapped.
@@ -134,8 +136,7 @@ impl Extent {
         let (None, Some(filed)) = (self.bytes_from(offset), &self.filed) else {
             return Ok(());
         };
-        let average = self.len() / usize::from(self.records);
-        let guess = (2 * average).clamp(MIN_FETCH_BYTES, MAX_FETCH_BYTES);
+        let guess = (2 * self.mean_record_bytes()).clamp(MIN_FETCH_BYTES, MAX_FETCH_BYTES);
         let guess = guess.min(filed.len() - offset);
         into.resize(guess, 0);
         filed.read_at(offset, into)?;
@@ -147,13 +148,18 @@ impl Extent {
         Ok(())
     }
 
-    /// Zero for a file, whose page may not be in memory.
+    /// Prepares the cache for a read of the record.
     #[inline]
-    pub fn first_byte(&self, offset: usize) -> u8 {
-        match (offset.checked_sub(self.filed_len as usize), &self.buffer) {
-            (Some(offset), Some(block)) => block.bytes()[offset],
-            _ => 0,
+    pub fn expect_read(&self, offset: usize) {
+        if let Some(bytes) = self.bytes_from(offset) {
+            prefetch(bytes, self.mean_record_bytes());
         }
+    }
+
+    /// Prepares the cache for [`Self::kill`].
+    #[inline]
+    pub fn expect_death(&self, ordinal: u16) {
+        self.dead.expect_insert(ordinal);
     }
 
     /// Returns the new record's offset, or nothing if the buffer or the extent has no room.
@@ -166,6 +172,8 @@ impl Extent {
         let start = offset - self.filed_len as usize;
         let buffer = self.buffer.as_mut()?.bytes_mut();
         entry.write(buffer.get_mut(start..start + size)?, self.records);
+        // There are too many tails for the processor to follow each.
+        prefetch(&buffer[start + size..], size);
         self.newest_epoch = self.newest_epoch.max(entry.stamp.epoch());
         self.records += 1;
         self.len += size as u32;
@@ -259,6 +267,11 @@ impl Extent {
         if self.pins == 0 {
             self.frozen_len = 0;
         }
+    }
+
+    #[inline]
+    fn mean_record_bytes(&self) -> usize {
+        (self.len / u32::from(self.records)) as usize
     }
 
     fn buffered(&self) -> &[u8] {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use spillway_memory::Share;
+use spillway_memory::{Share, prefetch};
 
 use super::record::Record;
 use super::space::heap_bytes;
@@ -29,6 +29,16 @@ impl DeadSet {
             _ => self.grow(records, bookkeeping),
         };
         Arc::make_mut(words)[word] |= 1 << (ordinal % 64);
+    }
+
+    /// An insertion needs the record's word, and the counts that lie before the first.
+    #[inline]
+    pub fn expect_insert(&self, ordinal: u16) {
+        let words = self.0.as_deref().unwrap_or_default();
+        if let Some(own) = words.get(usize::from(ordinal / 64)..) {
+            prefetch(words, 1);
+            prefetch(own, 1);
+        }
     }
 
     pub fn heap_bytes(&self) -> usize {

@@ -54,7 +54,7 @@ const LOADED_BYTES_PER_CALL: u64 = 512 << 10;
 /// The spilled state of one keyed backend. Clones share it.
 ///
 /// An error from a write leaves the store whole, with the write either applied or not. After an
-/// error from a sorted set or a bulk write, the store refuses further work.
+/// error from a timer queue, a directory or a bulk write, the store refuses further work.
 #[derive(Clone)]
 pub struct Store {
     table: Arc<Mutex<Table>>,
@@ -139,6 +139,15 @@ impl Store {
         stamp: Option<Stamp>,
     ) -> Result<(), Error> {
         self.write(|table| table.put(id, key, value, stamp))
+    }
+
+    /// Says that the key will soon be written or deleted, so that this finds the cache warm.
+    #[inline]
+    pub fn expect_write(&self, id: PartitionId, key: &[u8]) -> Result<(), Error> {
+        self.with_table(|table| {
+            table.expect_search(id, key);
+            Ok(())
+        })
     }
 
     /// Deletes the key, and returns how many entries the partition then has.

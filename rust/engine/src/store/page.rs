@@ -4,7 +4,7 @@
 //! level: u8 | value length: u8 | count: u16 | where each entry ends: u32 | entries | padding
 //! ```
 //! An entry is a key and then a value, and the entries are in the order of their keys. A leaf has
-//! level 0. Above that, a value is a child's number, and its key is the least that the child may
+//! level 0 and empty values. Above that, a value is a child's number, and its key is the least that the child may
 //! hold; the first key is ignored.
 
 use std::hint::black_box;
@@ -35,10 +35,6 @@ impl<B: AsRef<[u8]>> Page<B> {
     pub fn entry(&self, position: usize) -> (&[u8], &[u8]) {
         let entry = self.bytes_of(position..position + 1);
         entry.split_at(entry.len() - self.value_len())
-    }
-
-    pub fn entries(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
-        (0..self.count()).map(|position| self.entry(position))
     }
 
     /// Fetches all of the page at once. A search would wait for one cache line after another.

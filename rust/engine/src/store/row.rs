@@ -2,7 +2,7 @@
 
 use super::partition::Partition;
 use super::record;
-use super::sorted::SetCounts;
+use super::timers::{self, TimerBooks};
 
 /// An amount of spilled state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,35 +19,47 @@ pub(super) struct StateRow {
     pub partitions: Vec<Option<Box<Partition>>>,
     pub size: Size,
     pub loadable: bool,
-    /// Present if the records are the pages of sorted sets.
-    pub set: Option<SetCounts>,
-    /// Whether it only repeats what another state has.
-    pub derived: bool,
+    pub kind: Kind,
+}
+
+/// What a state's records are.
+#[derive(Default)]
+pub(super) enum Kind {
+    #[default]
+    Entries,
+    /// The pages of directories, which only repeat what another state has.
+    Pages { last_number: u64 },
+    /// The books are away while the queue is being changed.
+    Timers(Option<Box<TimerBooks>>),
 }
 
 impl StateRow {
     pub fn entries(&self) -> u64 {
-        match self.set {
-            _ if self.derived => 0,
-            Some(set) => set.members,
-            None => self.size.entries,
+        match self.kind {
+            Kind::Pages { .. } => 0,
+            Kind::Entries | Kind::Timers(_) => self.size.entries,
         }
     }
 
     /// About how much it adds to a full checkpoint.
     pub fn snapshot_bytes(&self) -> u64 {
-        match self.set {
-            _ if self.derived => 0,
-            Some(set) => set.key_bytes + 2 * set.members,
-            None => self.size.bytes - self.size.entries * record::OVERHEAD_BYTES,
-        }
+        let overhead_bytes = match self.kind {
+            Kind::Pages { .. } => return 0,
+            Kind::Entries => record::OVERHEAD_BYTES,
+            Kind::Timers(_) => record::OVERHEAD_BYTES + timers::VALUE_BYTES,
+        };
+        self.size.bytes - self.size.entries * overhead_bytes
     }
 
-    /// The key groups that have entries.
+    /// The key groups that have entries. All of a queue counts as the first.
     pub fn filled(&self) -> impl Iterator<Item = (u16, Size)> {
-        let groups = (0..=u16::MAX).zip(&self.partitions);
+        let (whole, groups) = match self.kind {
+            Kind::Timers(_) => (Some((0, self.size)), &[][..]),
+            _ => (None, &self.partitions[..]),
+        };
+        let groups = (0..=u16::MAX).zip(groups);
         let sizes =
             groups.filter_map(|(group, partition)| Some((group, partition.as_ref()?.size())));
-        sizes.filter(|(_, size)| size.entries > 0)
+        sizes.chain(whole).filter(|(_, size)| size.entries > 0)
     }
 }

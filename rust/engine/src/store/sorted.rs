@@ -1,4 +1,4 @@
-//! Keys in byte order, each with a value of one fixed length: a B+ tree whose pages are records.
+//! Keys in byte order: a B+ tree whose pages are records.
 //!
 //! So pages move to files, are cleaned and are frozen as any record is. A tree has a partition to
 //! itself. Pages are not merged, but freed when they are empty, so a scan has nothing to skip.
@@ -11,14 +11,6 @@ const ROOT: u64 = 0;
 
 type OwnedPage = Page<Vec<u8>>;
 
-/// What a state whose partitions are sorted sets keeps beside their pages.
-#[derive(Clone, Copy, Default)]
-pub(super) struct SetCounts {
-    pub members: u64,
-    pub key_bytes: u64,
-    last_page: u64,
-}
-
 /// An error from any method may leave the tree half-changed.
 pub(super) struct SortedSet<'a> {
     table: &'a mut Table,
@@ -29,6 +21,7 @@ pub(super) struct SortedSet<'a> {
 
 impl<'a> SortedSet<'a> {
     pub fn new(table: &'a mut Table, pages: PartitionId) -> Self {
+        table.last_page_number(pages.state);
         Self {
             table,
             pages,
@@ -36,23 +29,17 @@ impl<'a> SortedSet<'a> {
         }
     }
 
-    /// False if the set has the key already, whose value then stays.
-    pub fn insert(mut self, key: &[u8], value: &[u8]) -> Result<bool, Error> {
+    /// False if the set has the key already.
+    pub fn insert(mut self, key: &[u8]) -> Result<bool, Error> {
         let grown = self.at_leaf(ROOT, key, |leaf| {
             let position = leaf.search(key).err()?;
-            Some((position, leaf.inserting(position, key, value)))
+            Some((position, leaf.inserting(position, key, &[])))
         })?;
-        let first = || {
-            (
-                ROOT,
-                Some((0, Page::empty(0, value.len()).inserting(0, key, value))),
-            )
-        };
+        let first = || (ROOT, Some((0, Page::empty(0, 0).inserting(0, key, &[]))));
         let (mut number, Some((mut position, mut page))) = grown.unwrap_or_else(first) else {
             return Ok(false);
         };
-        self.counts().members += 1;
-        self.counts().key_bytes += key.len() as u64;
+
         while let Some([lower, upper]) = page.split_if_full(position) {
             let upper_number = self.write_new(&upper)?.to_le_bytes();
             let parent;
@@ -73,34 +60,14 @@ impl<'a> SortedSet<'a> {
         Ok(true)
     }
 
-    /// Returns what `read` makes of the key's value, or nothing if the set lacks the key.
-    pub fn remove<T>(
-        mut self,
-        key: &[u8],
-        read: impl FnOnce(&[u8]) -> T,
-    ) -> Result<Option<T>, Error> {
+    pub fn remove(mut self, key: &[u8]) -> Result<(), Error> {
         let shrunk = self.at_leaf(ROOT, key, |leaf| {
-            let position = leaf.search(key).ok()?;
-            Some((read(leaf.entry(position).1), leaf.removing(position)))
+            Some(leaf.removing(leaf.search(key).ok()?))
         })?;
-        let Some((number, Some((value, page)))) = shrunk else {
-            return Ok(None);
-        };
-        self.counts().members -= 1;
-        self.counts().key_bytes -= key.len() as u64;
-        self.write_shrunk(number, page)?;
-        Ok(Some(value))
-    }
-
-    /// Removes the first leaf and returns it.
-    pub fn take_first(mut self) -> Result<Option<OwnedPage>, Error> {
-        let Some((number, leaf)) = self.at_leaf(ROOT, &[], |leaf| Page(leaf.0.to_vec()))? else {
-            return Ok(None);
-        };
-        self.counts().members -= leaf.count() as u64;
-        self.counts().key_bytes -= leaf.entries().map(|(key, _)| key.len() as u64).sum::<u64>();
-        self.write_shrunk(number, Page(Page::empty(0, 0).0.to_vec()))?;
-        Ok(Some(leaf))
+        match shrunk {
+            Some((number, Some(page))) => self.write_shrunk(number, page),
+            _ => Ok(()),
+        }
     }
 
     /// Passes `visit` the keys from `from` on, in order, for as long as it returns true.
@@ -180,16 +147,13 @@ impl<'a> SortedSet<'a> {
     }
 
     fn write_new(&mut self, page: &OwnedPage) -> Result<u64, Error> {
-        self.counts().last_page += 1;
-        let number = self.counts().last_page;
+        let last_number = self.table.last_page_number(self.pages.state);
+        *last_number += 1;
+        let number = *last_number;
         self.write(number, page).map(|()| number)
     }
 
     fn delete(&mut self, number: u64) -> Result<(), Error> {
         self.table.take(self.pages, &number.to_le_bytes()).map(drop)
-    }
-
-    fn counts(&mut self) -> &mut SetCounts {
-        self.table.set_counts(self.pages.state)
     }
 }

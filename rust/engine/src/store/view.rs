@@ -28,8 +28,8 @@ pub struct View {
     since: Epoch,
     deletions: Option<Deletions>,
     parked: HashMap<PartitionId, Vec<FileBlock>>,
-    /// The states that are timer queues. Their timers are dealt out to key groups before reading.
-    queues: Vec<u16>,
+    /// The unread buckets of each timer queue. Timers are dealt out to key groups before reading.
+    queues: HashMap<u16, Vec<PartitionId>>,
     dealt: HashMap<PartitionId, Vec<u8>>,
     dealt_bytes: usize,
     /// The key group that the reader is in, and what it has kept there.
@@ -41,13 +41,12 @@ pub struct View {
 
 impl View {
     pub(super) fn new(store: Store, table: &mut Table, states: &[u16], since: Epoch) -> Self {
-        let queues = states
-            .iter()
-            .copied()
-            .filter(|&state| table.is_sorted_set(state))
-            .collect();
         let deletions = (since > 0).then(|| table.deletions().since(since));
         let frozen = table.freeze(states, since);
+        let mut queues: HashMap<_, Vec<_>> = HashMap::new();
+        for &id in frozen.keys().filter(|id| table.is_timer_queue(id.state)) {
+            queues.entry(id.state).or_default().push(id);
+        }
         let mut bookkeeping = store.memory.pool().charge();
         let held = frozen.values().flatten().map(|(_, it)| held_bytes(it));
         bookkeeping.add(frozen.len() * PARTITION_BYTES + held.sum::<usize>());
@@ -113,9 +112,9 @@ impl View {
     }
 
     fn next_records(&mut self, id: PartitionId) -> Result<Option<Vec<u8>>, Error> {
-        let is_queue = self.queues.contains(&id.state);
-        if is_queue && let Some(pages) = self.next_extent(timers::pages_of(id.state))? {
-            self.deal(id.state, &pages)?;
+        let is_queue = self.queues.contains_key(&id.state);
+        if let Some(records) = self.next_timers(id.state)? {
+            self.deal(id.state, &records)?;
             return Ok(Some(Vec::new()));
         }
         if let Some(block) = self.parked.get_mut(&id).and_then(Vec::pop) {
@@ -146,17 +145,23 @@ impl View {
         &self.kept.get_or_insert_with(empty).1
     }
 
-    fn deal(&mut self, state: u16, pages: &[u8]) -> Result<(), Error> {
-        timers::for_each_in(pages, |timer, group, stamp| {
-            if stamp.epoch() >= self.since {
-                batch::push(
-                    self.dealt.entry(PartitionId { state, group }).or_default(),
-                    timer,
-                    &[],
-                );
-                self.dealt_bytes += timer.len();
+    /// The records of one more extent of a queue.
+    fn next_timers(&mut self, state: u16) -> Result<Option<Vec<u8>>, Error> {
+        while let Some(&bucket) = self.queues.get(&state).and_then(|buckets| buckets.last()) {
+            if let Some(records) = self.next_extent(bucket)? {
+                return Ok(Some(records));
             }
-        });
+            self.queues.entry(state).or_default().pop();
+        }
+        Ok(None)
+    }
+
+    fn deal(&mut self, state: u16, records: &[u8]) -> Result<(), Error> {
+        for (timer, group) in timers::timers_in(records) {
+            let dealt = self.dealt.entry(PartitionId { state, group });
+            batch::push(dealt.or_default(), timer, &[]);
+            self.dealt_bytes += timer.len();
+        }
         if self.dealt_bytes > MAX_DEALT_BYTES {
             self.dealt_bytes = 0;
             for (id, members) in std::mem::take(&mut self.dealt) {

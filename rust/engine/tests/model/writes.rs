@@ -140,7 +140,7 @@ impl Run {
         for number in first..first + input.below(self.keys / 40 + 2) {
             let (key, stamp) = (key_in(TIMERS, number), Stamp::born(self.epoch));
             if removes {
-                let was_there = self.insist(|store| store.remove_timer(TIMERS, &key.1))?;
+                let was_there = self.insist(|store| store.remove_timer(key.0, &key.1))?;
                 assert_eq!(was_there, self.entries.remove(&key).is_some());
             } else {
                 let is_new = self.insist(|store| store.add_timer(key.0, &key.1, stamp))?;

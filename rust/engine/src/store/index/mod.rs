@@ -107,11 +107,13 @@ impl Index {
         Ok(found.expect("every live record is indexed").0)
     }
 
-    /// The first word that a search for `tag` reads. Reading it early warms the cache.
+    /// Prepares the cache for a search.
     #[inline]
-    pub fn first_word(&self, tag: Tag) -> u64 {
-        let slots = self.segments[self.segment_of(tag)].resident();
-        slots.map_or(0, |slots| slots.word(tag.home(slots.slots())))
+    pub fn expect_search(&self, tag: Tag) {
+        let segment = self.directory.get(tag.prefix(self.depth));
+        if let Some(slots) = segment.and_then(|&id| self.segments[id as usize].resident()) {
+            slots.expect_search(tag);
+        }
     }
 
     /// Prepares for [`Self::insert`].

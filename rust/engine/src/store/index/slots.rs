@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use spillway_memory::{Block, Pool};
+use spillway_memory::{Block, Pool, prefetch};
 
 use crate::store::Error;
 use crate::store::address::Address;
@@ -94,6 +94,13 @@ impl Slots {
     #[inline]
     pub fn word(&self, slot: usize) -> u64 {
         self.block.words()[slot]
+    }
+
+    /// Prepares the cache for the few slots that a search usually reads.
+    #[inline]
+    pub fn expect_search(&self, tag: Tag) {
+        let slots = self.block.words();
+        prefetch(&slots[tag.home(slots.len())..], 4 * SLOT_BYTES);
     }
 
     /// Offers the addresses under `tag` to `accept` until it takes one, and tells in which slot.

@@ -3,8 +3,6 @@
 mod extents;
 mod search;
 
-use std::hint::black_box;
-
 use slab::Slab;
 
 use super::address::Address;
@@ -98,6 +96,9 @@ impl Partition {
         let extent = &self.extents[address.extent];
         extent.referenced.set(true);
         let in_memory = extent.is_in_memory(address.offset);
+        if !in_memory {
+            extent.expect_death(record.ordinal);
+        }
         let value = record.entry.value;
         Ok(Some((Found { value, key_hash }, in_memory)))
     }
@@ -137,17 +138,23 @@ impl Partition {
         Ok(())
     }
 
-    /// Returns the stamp of the record, if there was one. On failure the record stays.
-    pub fn remove(&mut self, space: &mut Space, key: &[u8]) -> Result<Option<Stamp>, Error> {
+    /// Returns the record's stamp and whether it was in memory, if there was one. On failure the
+    /// record stays.
+    pub fn remove(
+        &mut self,
+        space: &mut Space,
+        key: &[u8],
+    ) -> Result<Option<(Stamp, bool)>, Error> {
         let tag = Tag::of(space.hasher.hash(key));
         let Some((position, address, old)) = self.find(tag, key, &mut space.scratch)? else {
             return Ok(None);
         };
         let (stamp, old) = (old.entry.stamp, Placed::of(address, old));
+        let in_memory = self.extents[address.extent].is_in_memory(address.offset);
         self.index.remove(position, tag, space);
         self.kill(space, old);
         space.pay_for_garbage(old.size);
-        Ok(Some(stamp))
+        Ok(Some((stamp, in_memory)))
     }
 
     /// The first extent from `from_extent` on that has live records, and these as a batch.
@@ -173,11 +180,9 @@ impl Partition {
             .map(|(offset, record)| (Tag::of(space.hasher.hash(record.entry.key)), offset, record))
             .collect();
         for group in survivors.chunks(LOOKAHEAD) {
-            black_box(
-                group
-                    .iter()
-                    .fold(0, |all, (tag, ..)| all ^ self.index.first_word(*tag)),
-            );
+            group
+                .iter()
+                .for_each(|(tag, ..)| self.index.expect_search(*tag));
             for &(tag, offset, record) in group {
                 let old = Address { extent, offset };
                 let position = self.index.position_of(tag, old)?;

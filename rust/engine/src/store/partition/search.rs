@@ -1,7 +1,5 @@
 //! How a partition finds the record of a key.
 
-use std::hint::black_box;
-
 use super::Partition;
 use crate::store::Error;
 use crate::store::address::Address;
@@ -65,17 +63,17 @@ impl Partition {
     /// Fetches what a search for each key would read first, in the index and then in the extents.
     pub fn warm<'a>(&self, space: &Space, keys: impl Iterator<Item = &'a [u8]>) {
         let tags: Vec<_> = keys.map(|key| Tag::of(space.hasher.hash(key))).collect();
-        black_box(
-            tags.iter()
-                .fold(0, |all, &tag| all ^ self.index.first_word(tag)),
-        );
-        let first_address = |&tag| match self.index.find(tag, Some) {
-            Probe::Found(_, address) => Some(address),
-            Probe::Absent | Probe::InFile => None,
-        };
-        let addresses: Vec<_> = tags.iter().filter_map(first_address).collect();
-        black_box(addresses.iter().fold(0, |all, address| {
-            all ^ self.extents[address.extent].first_byte(address.offset)
-        }));
+        tags.iter().for_each(|&tag| self.index.expect_search(tag));
+        for tag in tags {
+            if let Probe::Found(_, address) = self.index.find(tag, Some) {
+                self.extents[address.extent].expect_read(address.offset);
+            }
+        }
+    }
+
+    /// Starts to fetch the key's place in the index.
+    #[inline]
+    pub fn expect_search(&self, space: &Space, key: &[u8]) {
+        self.index.expect_search(Tag::of(space.hasher.hash(key)));
     }
 }

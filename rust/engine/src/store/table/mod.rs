@@ -10,10 +10,10 @@ use super::deletions::DeletionLog;
 use super::extent::{Contents, MAX_FETCH_BYTES};
 use super::liveness::Liveness;
 use super::partition::Partition;
-use super::row::StateRow;
-use super::sorted::SetCounts;
+use super::row::{Kind, StateRow};
 use super::space::{ExtentId, Space};
-use super::{Epoch, Error, Found, PartitionId, Stamp};
+use super::timers::TimerBooks;
+use super::{Epoch, Error, Found, PartitionId, Size, Stamp};
 
 /// The extents that a view holds, by partition.
 pub(super) type Frozen = HashMap<PartitionId, Vec<(usize, Liveness)>>;
@@ -99,10 +99,29 @@ impl Table {
         }
     }
 
+    #[inline]
+    pub fn expect_search(&mut self, id: PartitionId, key: &[u8]) {
+        if let Some(partition) = partition(&mut self.states, id) {
+            partition.expect_search(&self.space, key);
+        }
+    }
+
     /// Removes a record that lives on elsewhere, and returns its stamp.
     #[inline]
     pub fn take(&mut self, id: PartitionId, key: &[u8]) -> Result<Option<Stamp>, Error> {
-        self.change(id, |partition, space| partition.remove(space, key))
+        let removed = self.change(id, |partition, space| partition.remove(space, key))?;
+        Ok(removed.map(|(stamp, _)| stamp))
+    }
+
+    /// As [`Self::take`], where no read has come before. It counts as one.
+    #[inline]
+    pub fn read_and_take(&mut self, id: PartitionId, key: &[u8]) -> Result<Option<Stamp>, Error> {
+        let removed = self.change(id, |partition, space| partition.remove(space, key))?;
+        Ok(removed.map(|(stamp, in_memory)| {
+            self.memory_reads += u64::from(in_memory);
+            self.file_reads += u64::from(!in_memory);
+            stamp
+        }))
     }
 
     #[inline]
@@ -145,24 +164,58 @@ impl Table {
 
     #[inline]
     pub fn entries(&mut self, id: PartitionId) -> u64 {
-        partition(&mut self.states, id).map_or(0, |partition| partition.size().entries)
+        self.size(id).entries
+    }
+
+    #[inline]
+    pub fn size(&mut self, id: PartitionId) -> Size {
+        partition(&mut self.states, id).map_or_else(Size::default, |partition| partition.size())
+    }
+
+    pub fn state_bytes(&mut self, state: u16) -> u64 {
+        self.row(state).size.bytes
     }
 
     pub fn state_entries(&mut self, state: u16) -> u64 {
         self.row(state).entries()
     }
 
-    pub fn mark_derived(&mut self, state: u16) {
-        self.row(state).derived = true;
+    /// The highest number that a page of the state has had. It makes the state one of directories.
+    pub fn last_page_number(&mut self, state: u16) -> &mut u64 {
+        let kind = &mut self.row(state).kind;
+        if matches!(kind, Kind::Entries) {
+            *kind = Kind::Pages { last_number: 0 };
+        }
+        let Kind::Pages { last_number } = kind else {
+            unreachable!("a queue has no pages")
+        };
+        last_number
     }
 
-    /// Makes the state one of sorted sets, if it is not that yet.
-    pub fn set_counts(&mut self, state: u16) -> &mut SetCounts {
-        self.row(state).set.get_or_insert_default()
+    /// Makes the state a timer queue, if it is not that yet.
+    #[inline]
+    pub fn lend_timer_books(&mut self, state: u16) -> Box<TimerBooks> {
+        match std::mem::replace(&mut self.row(state).kind, Kind::Timers(None)) {
+            Kind::Timers(Some(books)) => books,
+            _ => Box::default(),
+        }
     }
 
-    pub fn is_sorted_set(&mut self, state: u16) -> bool {
-        self.row(state).set.is_some()
+    #[inline]
+    pub fn return_timer_books(&mut self, state: u16, books: Box<TimerBooks>) {
+        self.row(state).kind = Kind::Timers(Some(books));
+    }
+
+    pub fn is_timer_queue(&mut self, state: u16) -> bool {
+        matches!(self.row(state).kind, Kind::Timers(_))
+    }
+
+    /// Notes a change in what books take of the Rust heap.
+    #[inline]
+    pub fn book(&mut self, bytes_before: usize, bytes_after: usize) {
+        if bytes_before != bytes_after {
+            self.space.bookkeeping.change(bytes_before, bytes_after);
+        }
     }
 
     /// As [`Self::clean`], if writes have paid for it.

@@ -69,6 +69,8 @@ final class Native {
 
   static native void put(long backend, int partition, int keyLength, int length, int stamp);
 
+  static native void expectWrite(long backend, int partition, int keyLength);
+
   static native long take(long backend, int partition, int keyLength);
 
   static native long remove(long backend, int partition, int keyLength);
@@ -77,7 +79,7 @@ final class Native {
 
   static native boolean addTimer(long backend, int partition, int length, int stamp);
 
-  static native boolean removeTimer(long backend, int state, int length);
+  static native boolean removeTimer(long backend, int partition, int length);
 
   static native byte[] takeFirstTimers(long backend, int state);
 

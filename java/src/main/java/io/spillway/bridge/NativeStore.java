@@ -10,8 +10,6 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
-
-
 /**
  * The store and the controller of one keyed backend. Callers take turns under a lock of their own.
  *
@@ -109,6 +107,16 @@ public final class NativeStore implements AutoCloseable {
     }
   }
 
+  /** Says that the key will soon be written or deleted, without having been read. */
+  public void expectWrite(int partition, byte[] key) {
+    try {
+      Native.expectWrite(address(), partition, send(key, key.length));
+    } catch (Throwable e) {
+      fuse.blow(e);
+      throw e;
+    }
+  }
+
   /**
    * Takes out an entry that moves to the heap. The lower half of the result is its stamp, or -1 if
    * there was none, and the upper half is zero if the partition is now empty.
@@ -140,8 +148,8 @@ public final class NativeStore implements AutoCloseable {
   }
 
   /** False if the queue lacks the timer. */
-  public boolean removeTimer(int state, DataOutputSerializer timer) {
-    return call(store -> Native.removeTimer(store, state, send(timer)));
+  public boolean removeTimer(int partition, DataOutputSerializer timer) {
+    return call(store -> Native.removeTimer(store, partition, send(timer)));
   }
 
   /** Takes the first few timers out, as a batch. A value is a stamp and a 16-bit key group. */
@@ -249,7 +257,7 @@ public final class NativeStore implements AutoCloseable {
     return handle.get();
   }
 
-  /** {@link #get} and {@link #put} do the same by hand, so that they never allocate. */
+  /** The calls that any access may make do the same by hand, so that they never allocate. */
   private <T> T call(LongFunction<T> method) {
     try {
       return method.apply(address());

@@ -17,6 +17,11 @@ abstract class CollectionCodec<C> extends ValueCodec<Object> {
 
   abstract C readWhole(DataInputDeserializer in) throws IOException;
 
+  /** Takes the bytes that {@link #readWhole} would read. It may return the whole collection. */
+  abstract Object pack(byte[] stored, Packed.Failures failures) throws IOException;
+
+  abstract C unpackWhole(Packed packed) throws IOException;
+
   abstract int size(C collection);
 
   /** A collection of one of its elements. */
@@ -30,8 +35,12 @@ abstract class CollectionCodec<C> extends ValueCodec<Object> {
   public final void write(Object value, DataOutputSerializer out) throws IOException {
     if (value instanceof Head) {
       ((Head) value).write(out);
+      return;
+    }
+    out.writeByte(Head.WHOLE);
+    if (isPacked(value)) {
+      ((Packed) value).write(out);
     } else {
-      out.writeByte(Head.WHOLE);
       writeWhole((C) value, out);
     }
   }
@@ -43,8 +52,28 @@ abstract class CollectionCodec<C> extends ValueCodec<Object> {
   }
 
   @Override
+  public final Object readPacked(DataInputDeserializer in, Packed.Failures failures)
+      throws IOException {
+    Head head = Head.read(in);
+    return head != null ? head : pack(rest(in), failures);
+  }
+
+  @Override
+  public final Object unpack(Object value) throws IOException {
+    return isPacked(value) ? unpackWhole((Packed) value) : value;
+  }
+
+  static byte[] rest(DataInputDeserializer in) throws IOException {
+    byte[] bytes = new byte[in.available()];
+    in.readFully(bytes);
+    return bytes;
+  }
+
+  @Override
   public final boolean isEmpty(Object value) {
-    return !(value instanceof Head) && size((C) value) == 0;
+    return isPacked(value)
+        ? ((Packed) value).isEmpty()
+        : !(value instanceof Head) && size((C) value) == 0;
   }
 
   @Override
@@ -70,5 +99,10 @@ abstract class CollectionCodec<C> extends ValueCodec<Object> {
   public final @Nullable Object changeElements(Object value, ElementChange change) {
     Object changed = value instanceof Head ? value : changeWhole((C) value, change);
     return isEmpty(changed) ? null : changed;
+  }
+
+  /** A failed test for an interface would search all that the class has. */
+  private static boolean isPacked(Object value) {
+    return value instanceof PackedList || value instanceof PackedMap;
   }
 }

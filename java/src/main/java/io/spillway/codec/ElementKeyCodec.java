@@ -26,9 +26,7 @@ public final class ElementKeyCodec<U> extends KeyCodec<Long, Object> {
   public ElementKeyCodec(TypeSerializer<U> mapKeys) {
     super(LongSerializer.INSTANCE, (TypeSerializer<Object>) mapKeys);
     this.mapKeys = mapKeys;
-    this.byBytes =
-        !mapKeys.isImmutableType()
-            || !mapKeys.getClass().getPackageName().equals(LongSerializer.class.getPackageName());
+    this.byBytes = !KeyForm.isNormal(mapKeys);
   }
 
   /** False for null, unless the serializer takes it. */

@@ -6,6 +6,7 @@ import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.Objects;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.base.LongSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,12 @@ abstract class KeyForm<K> implements SharedByEntries {
       return new OfArray<>();
     }
     return Rows.isRowSerializer(serializer) ? new OfRow<>(serializer) : null;
+  }
+
+  /** Whether keys are known to be in such a form as they are. */
+  static boolean isNormal(TypeSerializer<?> serializer) {
+    return serializer.isImmutableType()
+        && serializer.getClass().getPackageName().equals(LongSerializer.class.getPackageName());
   }
 
   abstract Object toNormal(K key);

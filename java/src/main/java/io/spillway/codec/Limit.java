@@ -7,7 +7,7 @@ import org.apache.flink.util.FlinkRuntimeException;
  * The most that each part of an entry may take when it is serialized.
  *
  * <p>A record in the store has at most 1 GiB. That must hold a key, a namespace and a value, and a
- * page of a sorted set, in which about a dozen long timers or map keys can meet.
+ * page of a sorted set, in which about a dozen long map keys can meet.
  */
 @Internal
 public enum Limit {

@@ -10,6 +10,8 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 
 /** A list as Flink's canonical format has it: the elements with a comma between them. */
 final class ListCodec<T> extends CollectionCodec<List<T>> {
+  static final int SEPARATOR = ',';
+
   private final ListSerializer<T> lists;
   private final TypeSerializer<T> elements;
 
@@ -34,7 +36,7 @@ final class ListCodec<T> extends CollectionCodec<List<T>> {
   void writeWhole(List<T> list, DataOutputSerializer out) throws IOException {
     for (int i = 0; i < list.size(); i++) {
       if (i > 0) {
-        out.writeByte(',');
+        out.writeByte(SEPARATOR);
       }
       elements.serialize(list.get(i), out);
     }
@@ -46,6 +48,20 @@ final class ListCodec<T> extends CollectionCodec<List<T>> {
     do {
       list.add(elements.deserialize(in));
     } while (in.skipBytes(1) == 1);
+    return list;
+  }
+
+  @Override
+  Object pack(byte[] stored, Packed.Failures failures) {
+    return new PackedList<>(this, stored);
+  }
+
+  @Override
+  @SuppressWarnings("unchecked")
+  List<T> unpackWhole(Packed packed) throws IOException {
+    PackedList<T> parts = (PackedList<T>) packed;
+    List<T> list = readWhole(new DataInputDeserializer(parts.stored));
+    list.addAll(parts.added);
     return list;
   }
 

@@ -14,10 +14,15 @@ import org.jspecify.annotations.Nullable;
 /** A map as a {@link RecordBatch}, with its values as {@link ElementCodec} writes them. */
 @Internal
 public final class MapCodec<K, V> extends CollectionCodec<Map<K, V>> {
-  private final TypeSerializer<K> keys;
+  private static final int KEY_BUFFER_BYTES = 64;
+
+  final TypeSerializer<K> keys;
   private final TypeSerializer<V> values;
   private final ElementCodec<V> elements;
   private final @Nullable KeyForm<K> keyForm;
+  private final boolean packs;
+  private final DataInputDeserializer elementIn = new DataInputDeserializer();
+  private final DataOutputSerializer keyOut = new DataOutputSerializer(KEY_BUFFER_BYTES);
 
   public MapCodec(MapSerializer<K, V> maps) {
     super(ValueKind.MAP, maps);
@@ -25,6 +30,7 @@ public final class MapCodec<K, V> extends CollectionCodec<Map<K, V>> {
     values = maps.getValueSerializer();
     elements = new ElementCodec<>(maps);
     keyForm = KeyForm.of(keys);
+    packs = keyForm != null || KeyForm.isNormal(keys);
   }
 
   public Map<K, V> newMap() {
@@ -56,16 +62,43 @@ public final class MapCodec<K, V> extends CollectionCodec<Map<K, V>> {
       keys.serialize(entry.getKey(), out);
       Limit.MAP_KEY.check(out.length() - start);
       RecordBatch.endField(out, start);
-      start = RecordBatch.beginField(out);
-      elements.write(ElementCodec.mask(entry.getValue()), out);
-      RecordBatch.endField(out, start);
+      writeElement(ElementCodec.mask(entry.getValue()), out);
     }
+  }
+
+  void writeElement(Object element, DataOutputSerializer out) throws IOException {
+    int start = RecordBatch.beginField(out);
+    elements.write(element, out);
+    RecordBatch.endField(out, start);
+  }
+
+  Object readElement(RecordBatch entry) throws IOException {
+    return elements.read(entry.value(elementIn));
+  }
+
+  byte[] keyBytes(K key) throws IOException {
+    keyOut.clear();
+    keys.serialize(key, keyOut);
+    return keyOut.getCopyOfBuffer();
+  }
+
+  @Override
+  Object pack(byte[] stored, Packed.Failures failures) throws IOException {
+    return packs ? new PackedMap<>(this, stored, failures) : readEntries(stored, elementIn);
+  }
+
+  @Override
+  @SuppressWarnings("unchecked")
+  Map<K, V> unpackWhole(Packed packed) throws IOException {
+    return ((PackedMap<K, V>) packed).unpack(this);
   }
 
   @Override
   Map<K, V> readWhole(DataInputDeserializer in) throws IOException {
-    byte[] bytes = new byte[in.available()];
-    in.readFully(bytes);
+    return readEntries(rest(in), in);
+  }
+
+  Map<K, V> readEntries(byte[] bytes, DataInputDeserializer in) throws IOException {
     Map<K, V> map = newMap();
     for (RecordBatch entries = new RecordBatch(bytes); entries.next(); ) {
       K key = keys.deserialize(entries.key(in));

@@ -114,6 +114,15 @@ public final class RecordBatch {
     writeField(out, bytes, valueStart, valueLength());
   }
 
+  /** Where the current record ends. */
+  int position() {
+    return valueEnd;
+  }
+
+  boolean hasKey(byte[] key) {
+    return Arrays.equals(bytes, keyStart, keyEnd, key, 0, key.length);
+  }
+
   public int keyLength() {
     return keyEnd - keyStart;
   }

@@ -53,6 +53,16 @@ public abstract class ValueCodec<V> {
   /** Reads all that {@code in} has left. */
   public abstract V read(DataInputDeserializer in) throws IOException;
 
+  /** As {@link #read}, but a list or a map may stay {@link Packed}. */
+  public V readPacked(DataInputDeserializer in, Packed.Failures failures) throws IOException {
+    return read(in);
+  }
+
+  /** The value itself, or the whole collection if it is {@link Packed}, by whichever codec. */
+  public V unpack(V value) throws IOException {
+    return value;
+  }
+
   /** True for a collection without elements, which counts as no entry. */
   public boolean isEmpty(V value) {
     return false;

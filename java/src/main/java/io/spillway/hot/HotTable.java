@@ -96,12 +96,15 @@ public final class HotTable {
     writable.touch(slot);
   }
 
+  /** Storing the same object again would make the collector look through its neighbours. */
   @SuppressWarnings("ReferenceEquality")
   public void setValue(Segment writable, int slot, Object value) {
-    if (!layout.unboxed && writable.valueOrNull(slot) != value) {
+    if (layout.unboxedValues) {
+      writable.setValue(slot, value);
+    } else if (writable.valueOrNull(slot) != value) {
       ledger.drop(writable.bytes(slot));
+      writable.setValue(slot, value);
     }
-    writable.setValue(slot, value);
   }
 
   public void setBytes(Segment writable, int slot, long bytes) {

@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
  * A small hash table with linear probing and no entry objects: the unit of growth and of
  * copy-on-write.
  *
- * <p>A slot is a {@link Header} and perhaps an unboxed value in {@code words}, and a key, perhaps a
- * namespace and perhaps a value in {@code refs}. While a view has yet to read a segment, nothing in
- * it changes but the referenced flag.
+ * <p>A slot has a {@link Header} and what is unboxed in {@code words}, and its objects in {@code
+ * refs}. In both the order is key, namespace, value. While a view has yet to read a segment,
+ * nothing in it changes but the referenced flag.
  */
 @Internal
 public final class Segment {
@@ -37,7 +37,7 @@ public final class Segment {
   private final long[] words;
   private final @Nullable Object[] refs;
   private final int mask;
-  private final int wordShift;
+  private final int wordStride;
   private final int refStride;
   private int size;
   private int hand;
@@ -48,22 +48,20 @@ public final class Segment {
     this.layout = layout;
     this.depth = depth;
     mask = slots - 1;
-    wordShift = layout.unboxed ? 1 : 0;
+    wordStride = layout.words;
     refStride = layout.references;
-    words = new long[slots << wordShift];
+    words = new long[slots * wordStride];
     refs = new Object[slots * refStride];
   }
 
   /** The entry's slot, or a negative number. */
   public int find(int hash, Object key, Object namespace) {
     for (int slot = hash & mask; ; slot = (slot + 1) & mask) {
-      long header = words[slot << wordShift];
+      long header = words[slot * wordStride];
       if (header == 0) {
         return -1;
       }
-      if ((int) (header >>> 32) == hash
-          && key.equals(refs[slot * refStride])
-          && (!layout.namespaced || namespace.equals(refs[slot * refStride + 1]))) {
+      if ((int) (header >>> 32) == hash && holds(slot, key, namespace)) {
         return slot;
       }
     }
@@ -74,30 +72,32 @@ public final class Segment {
   }
 
   public boolean isOccupied(int slot) {
-    return words[slot << wordShift] != 0;
+    return words[slot * wordStride] != 0;
   }
 
   public int hash(int slot) {
-    return (int) (words[slot << wordShift] >>> 32);
+    return (int) (words[slot * wordStride] >>> 32);
   }
 
   /** The estimated size of the entry's objects. */
   public long bytes(int slot) {
-    return Header.bytes(words[slot << wordShift]);
+    return Header.bytes(words[slot * wordStride]);
   }
 
   /** See {@link Stamps}. */
   public int stamp(int slot) {
-    long header = words[slot << wordShift];
+    long header = words[slot * wordStride];
     return Header.epoch(header, epoch) << 1 | ((header & BORN) == 0 ? 0 : 1);
   }
 
   public Object key(int slot) {
-    return requireNonNull(refs[slot * refStride]);
+    return layout.unboxedKeys
+        ? layout.keys.box(words[slot * wordStride + 1])
+        : requireNonNull(refs[slot * refStride]);
   }
 
   public Object namespace(int slot) {
-    return layout.namespaced ? requireNonNull(refs[slot * refStride + 1]) : VoidNamespace.INSTANCE;
+    return layout.namespaced ? requireNonNull(refs[namespaceAt(slot)]) : VoidNamespace.INSTANCE;
   }
 
   public Object value(int slot) {
@@ -106,14 +106,16 @@ public final class Segment {
 
   /** Null only for a reader on another thread that meets a removal. */
   @Nullable Object valueOrNull(int slot) {
-    return layout.unboxed ? layout.box(words[2 * slot + 1]) : refs[(slot + 1) * refStride - 1];
+    return layout.unboxedValues
+        ? layout.values.box(words[(slot + 1) * wordStride - 1])
+        : refs[(slot + 1) * refStride - 1];
   }
 
   /** Notes a use. It writes only when it must, so that reads leave cache lines clean. */
   public void reference(int slot) {
-    long header = words[slot << wordShift];
+    long header = words[slot * wordStride];
     if ((header & REFERENCED) == 0) {
-      words[slot << wordShift] = header | REFERENCED;
+      words[slot * wordStride] = header | REFERENCED;
     }
   }
 
@@ -160,8 +162,8 @@ public final class Segment {
   }
 
   void setValue(int slot, Object value) {
-    if (layout.unboxed) {
-      words[2 * slot + 1] = layout.unbox(value);
+    if (layout.unboxedValues) {
+      words[(slot + 1) * wordStride - 1] = layout.values.unbox(value);
     } else {
       refs[(slot + 1) * refStride - 1] = value;
     }
@@ -169,14 +171,18 @@ public final class Segment {
 
   /** Returns by how much the stored size, which is rounded, has changed. */
   long setBytes(int slot, long bytes) {
-    long header = words[slot << wordShift];
-    words[slot << wordShift] = Header.withBytes(header, bytes);
+    long header = words[slot * wordStride];
+    words[slot * wordStride] = Header.withBytes(header, bytes);
     return bytes(slot) - Header.bytes(header);
   }
 
   /** Notes a change. The segment must be in the current epoch. */
   void touch(int slot) {
-    words[slot << wordShift] = Header.withEpoch(words[slot << wordShift], epoch);
+    long header = words[slot * wordStride];
+    long touched = Header.withEpoch(header, epoch);
+    if (touched != header) {
+      words[slot * wordStride] = touched;
+    }
   }
 
   void enter(int newEpoch) {
@@ -193,11 +199,15 @@ public final class Segment {
     boolean born = stamp == (epoch << 1 | 1);
     anyBorn |= born;
     setValue(slot, value);
-    refs[slot * refStride] = key;
-    if (layout.namespaced) {
-      refs[slot * refStride + 1] = namespace;
+    if (layout.unboxedKeys) {
+      words[slot * wordStride + 1] = layout.keys.unbox(key);
+    } else {
+      refs[slot * refStride] = key;
     }
-    words[slot << wordShift] =
+    if (layout.namespaced) {
+      refs[namespaceAt(slot)] = namespace;
+    }
+    words[slot * wordStride] =
         Header.withEpoch((long) hash << 32 | OCCUPIED | (born ? BORN : 0), Stamps.epochOf(stamp));
     size++;
     return slot;
@@ -212,7 +222,7 @@ public final class Segment {
         gap = next;
       }
     }
-    words[gap << wordShift] = 0;
+    words[gap * wordStride] = 0;
     for (int i = 0; i < refStride; i++) {
       refs[gap * refStride + i] = null;
     }
@@ -231,7 +241,7 @@ public final class Segment {
     Segment copy = new Segment(layout, slots(), depth, epoch);
     System.arraycopy(refs, 0, copy.refs, 0, refs.length);
     System.arraycopy(words, 0, copy.words, 0, words.length);
-    for (int i = 0; i < words.length; i += 1 << wordShift) {
+    for (int i = 0; i < words.length; i += wordStride) {
       copy.words[i] |= (words[i] & OCCUPIED) * SHARED;
     }
     copy.size = size;
@@ -240,12 +250,24 @@ public final class Segment {
     return copy;
   }
 
+  private boolean holds(int slot, Object key, Object namespace) {
+    boolean sameKey =
+        layout.unboxedKeys
+            ? layout.keys.unbox(key) == words[slot * wordStride + 1]
+            : key.equals(refs[slot * refStride]);
+    return sameKey && (!layout.namespaced || namespace.equals(refs[namespaceAt(slot)]));
+  }
+
+  private int namespaceAt(int slot) {
+    return slot * refStride + (layout.unboxedKeys ? 0 : 1);
+  }
+
   private boolean takeFlag(int slot, long flag) {
-    long header = words[slot << wordShift];
+    long header = words[slot * wordStride];
     if ((header & flag) == 0) {
       return false;
     }
-    words[slot << wordShift] = header & ~flag;
+    words[slot * wordStride] = header & ~flag;
     return true;
   }
 
@@ -258,8 +280,8 @@ public final class Segment {
   }
 
   private void copySlot(Segment from, int fromSlot, int slot) {
-    for (int i = 0; i <= wordShift; i++) {
-      words[(slot << wordShift) + i] = from.words[(fromSlot << wordShift) + i];
+    for (int i = 0; i < wordStride; i++) {
+      words[slot * wordStride + i] = from.words[fromSlot * wordStride + i];
     }
     for (int i = 0; i < refStride; i++) {
       refs[slot * refStride + i] = from.refs[fromSlot * refStride + i];

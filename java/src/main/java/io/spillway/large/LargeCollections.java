@@ -29,9 +29,14 @@ public abstract class LargeCollections<K, N, C> {
 
   final StateTable<Long, Object, Object> parts;
   final Tiers tiers;
+  final UseMix uses;
 
   LargeCollections(
-      Tiers tiers, StateTable<K, N, Object> table, StateTable<Long, Object, Object> parts) {
+      Tiers tiers,
+      StateTable<K, N, Object> table,
+      StateTable<Long, Object, Object> parts,
+      UseMix uses) {
+    this.uses = uses;
     this.tiers = tiers;
     this.table = table;
     this.parts = parts;
@@ -83,14 +88,16 @@ public abstract class LargeCollections<K, N, C> {
   abstract BooleanSupplier removal(int group, Head head);
 
   /**
-   * The entry's value, for an operation on one element. A head if that is too large for such use.
+   * The entry's value, for an operation on one element. A head if that is too large for such use. A
+   * spilled one may be {@link io.spillway.codec.Packed}, if the caller allows it.
    */
-  @SuppressWarnings("unchecked")
-  final @Nullable Object getForElement(int group, K key, N namespace, Access access) {
-    Object stored = table.get(group, key, namespace, access);
+  final @Nullable Object getForElement(
+      int group, K key, N namespace, Access access, boolean allowsPacked) {
+    uses.noteUseOfElement();
+    Object stored = table.get(group, key, namespace, access, allowsPacked ? coldLimitBytes() : 0);
     return stored == null || stored instanceof Head
         ? stored
-        : spreadIfOversize(group, key, namespace, (C) stored);
+        : spreadIfOversize(group, key, namespace, stored);
   }
 
   final void trash(int group, Head head) {
@@ -98,10 +105,10 @@ public abstract class LargeCollections<K, N, C> {
   }
 
   /** Must directly follow the call in which the table saw {@code whole}. */
-  private Object spreadIfOversize(int group, K key, N namespace, C whole) {
-    return table.last.bytes() > tiers.spreadAboveBytes(coldLimitApplies())
-        ? spreadEntry(group, key, namespace, whole)
-        : whole;
+  @SuppressWarnings("unchecked")
+  private Object spreadIfOversize(int group, K key, N namespace, Object whole) {
+    long limitBytes = coldLimitApplies() ? coldLimitBytes() : tiers.spreadAboveBytes(false);
+    return table.last.bytes() > limitBytes ? spreadEntry(group, key, namespace, (C) whole) : whole;
   }
 
   /** Must directly follow the call in which the table saw {@code whole}. */
@@ -118,9 +125,17 @@ public abstract class LargeCollections<K, N, C> {
     return head;
   }
 
+  private long coldLimitBytes() {
+    return uses.coldLimit(tiers.spreadAboveBytes(true));
+  }
+
   /** Where no collection is large, a spilled one can be replaced without reading it. */
   private void trashIfLarge(int group, K key, N namespace) {
-    Object old = parts.isEmpty(group) ? null : table.get(group, key, namespace, Access.READ);
+    uses.noteUseOfWhole();
+    Object old =
+        parts.isEmpty(group)
+            ? null
+            : table.get(group, key, namespace, Access.READ, coldLimitBytes());
     if (old instanceof Head) {
       trash(group, (Head) old);
     }

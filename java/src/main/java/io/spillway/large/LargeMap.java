@@ -51,9 +51,13 @@ final class LargeMap<U, V> extends AbstractMap<U, V> {
 
   @Override
   public @Nullable V remove(@Nullable Object key) {
-    Object old = element(key, Access.READ);
+    if (!maps.keys.canBeKey(key)) {
+      return null;
+    }
+    Object normal = normal(key);
+    Object old = maps.parts.get(group, id, normal, Access.READ);
     if (old != null) {
-      maps.removeElement(group, id, normal(key));
+      maps.removeElement(group, id, normal);
     }
     return ElementCodec.unmask(old);
   }

@@ -1,6 +1,8 @@
 package io.spillway.large;
 
 import io.spillway.codec.Head;
+import io.spillway.codec.Packed;
+import io.spillway.codec.PackedList;
 import io.spillway.codec.ValueCodec;
 import io.spillway.tier.Access;
 import io.spillway.tier.StateTable;
@@ -24,10 +26,16 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
-  /**
-   * The heap that a full chunk takes. A spilled one is read and written whole for each addition.
-   */
+  /** The heap that a full chunk takes. */
   private static final long CHUNK_BYTES = 8 << 10;
+
+  /** A spilled chunk is full sooner, since each addition reads and writes all of it. */
+  private static final long COLD_CHUNK_BYTES = 1 << 10;
+
+  /** An element of this size starts a chunk, rather than have a spilled one read. */
+  private static final long LONE_ELEMENT_BYTES = 192;
+
+  private static final int ADDS_PER_USE_OF_WHOLE = 4;
 
   private static final int REMOVALS_PER_STEP = 4;
 
@@ -36,12 +44,15 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
 
   private final String name;
 
+  /** Whether the job may hold a large list, whose chunks must then outlast it. */
+  private boolean hasMadeViews;
+
   public Lists(
       Tiers tiers,
       String name,
       StateTable<K, N, Object> table,
       StateTable<Long, Object, Object> chunks) {
-    super(tiers, table, chunks);
+    super(tiers, table, chunks, new UseMix(ADDS_PER_USE_OF_WHOLE));
     this.name = name;
   }
 
@@ -56,6 +67,7 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
    */
   @SuppressWarnings("unchecked")
   public @Nullable List<T> get(int group, K key, N namespace, @Nullable UnaryOperator<T> copy) {
+    uses.noteUseOfWhole();
     long maxWholeBytes = tiers.spreadAboveBytes(false) / 4 * 3;
     Object stored = table.get(group, key, namespace, copy == null ? Access.EXPOSE : Access.READ);
     if (stored instanceof Head) {
@@ -65,6 +77,7 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
       stored = spreadEntry(group, key, namespace, (List<T>) stored);
     }
     if (stored instanceof Head) {
+      hasMadeViews = true;
       List<T> large =
           new LargeList<>(
               this,
@@ -94,9 +107,11 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
 
   @SuppressWarnings("unchecked")
   public void add(int group, K key, N namespace, T element) {
-    Object stored = getForElement(group, key, namespace, Access.WRITE);
+    Object stored = getForElement(group, key, namespace, Access.WRITE, true);
     if (stored instanceof Head) {
       addToLarge(group, key, namespace, (Head) stored, element);
+    } else if (stored instanceof PackedList) {
+      ((PackedList<T>) stored).add(element);
     } else if (stored != null) {
       ((List<T>) stored).add(element);
     } else {
@@ -107,9 +122,12 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
   /** May keep {@code elements}, which must be an {@code ArrayList} that has some. */
   @SuppressWarnings("unchecked")
   public void addAll(int group, K key, N namespace, List<T> elements) {
-    Object stored = getForElement(group, key, namespace, Access.WRITE);
+    Object stored =
+        getForElement(group, key, namespace, Access.WRITE, elements.size() < Packed.MAX_USES);
     if (stored instanceof Head) {
       elements.forEach(element -> add(group, key, namespace, element));
+    } else if (stored instanceof PackedList) {
+      elements.forEach(((PackedList<T>) stored)::add);
     } else if (stored != null) {
       ((List<T>) stored).addAll(elements);
       store(group, key, namespace, (List<T>) stored);
@@ -227,10 +245,13 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
   }
 
   private void addToLarge(int group, K key, N namespace, Head head, T element) {
-    List<T> last = chunk(group, head, head.endChunk - 1, Access.WRITE);
-    if (!last.isEmpty() && parts.last.bytes() < CHUNK_BYTES) {
-      last.add(element);
-      return;
+    boolean atHand = parts.isAtHand(group, head.id, head.endChunk - 1);
+    if (atHand || parts.elementBytes() < LONE_ELEMENT_BYTES) {
+      List<T> last = chunk(group, head, head.endChunk - 1, Access.WRITE);
+      if (!last.isEmpty() && parts.last.bytes() < (atHand ? CHUNK_BYTES : COLD_CHUNK_BYTES)) {
+        last.add(element);
+        return;
+      }
     }
     tiers.trash.removeSome();
     parts.put(group, head.id, head.endChunk, listOf(element));
@@ -242,20 +263,27 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
 
   /** Makes a large list whole again and returns it, or returns its head if it is over the limit. */
   private Object gather(int group, K key, N namespace, Head head, long maxBytes) {
-    // A chunk has at least half of the full size, unless elements have gone from it.
-    if ((head.endChunk - head.firstChunk) * CHUNK_BYTES / 2 > maxBytes) {
+    // Hardly a chunk is smaller, unless elements have gone from it.
+    if ((head.endChunk - head.firstChunk) * LONE_ELEMENT_BYTES > maxBytes) {
       return head;
     }
     List<T> whole = new ArrayList<>();
     long bytes = 0;
     for (long number = head.firstChunk; number < head.endChunk && bytes <= maxBytes; number++) {
-      whole.addAll(chunk(group, head, number, Access.WRITE));
+      whole.addAll(chunk(group, head, number, Access.TAKE));
       bytes += parts.last.bytes();
     }
     if (bytes > maxBytes) {
       return head;
     }
-    trash(group, head);
+    if (hasMadeViews) {
+      trash(group, head);
+    } else {
+      // They have just been read, so they go more cheaply now than later.
+      for (long number = head.firstChunk; number < head.endChunk; number++) {
+        parts.remove(group, head.id, number);
+      }
+    }
     table.put(group, key, namespace, whole);
     return whole;
   }

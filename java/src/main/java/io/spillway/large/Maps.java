@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 public final class Maps<K, N, U, V> extends LargeCollections<K, N, Map<U, V>> {
   private static final int REMOVALS_PER_STEP = 4;
 
+  /** Higher than for lists, since a map that has been spread stays so. */
+  private static final int USES_PER_USE_OF_WHOLE = 16;
+
   public final MapCodec<U, V> codec;
   final Directory directory;
   final ElementKeyCodec<U> keys;
@@ -46,16 +49,20 @@ public final class Maps<K, N, U, V> extends LargeCollections<K, N, Map<U, V>> {
       StateTable<Long, Object, Object> elements,
       Directory directory,
       boolean exposesValues) {
-    super(tiers, table, elements);
+    super(tiers, table, elements, new UseMix(USES_PER_USE_OF_WHOLE));
     this.directory = directory;
     this.codec = (MapCodec<U, V>) table.values;
     this.keys = (ElementKeyCodec<U>) elements.keys;
     this.valueAccess = exposesValues ? Access.EXPOSE : Access.READ;
   }
 
-  /** The entry's map, for an operation on one element. A large one may be empty. */
-  public @Nullable Map<U, V> forElement(int group, K key, N namespace, Access access) {
-    return asMap(group, getForElement(group, key, namespace, access));
+  /**
+   * The entry's map, for an operation on one element. A large one may be empty. A packed one takes
+   * one operation, and no null key.
+   */
+  public @Nullable Map<U, V> forElement(
+      int group, K key, N namespace, Access access, boolean allowsPacked) {
+    return asMap(group, getForElement(group, key, namespace, access, allowsPacked));
   }
 
   /** The entry's map, for iteration, which is no reason to spread it. */
@@ -63,11 +70,18 @@ public final class Maps<K, N, U, V> extends LargeCollections<K, N, Map<U, V>> {
     return asMap(group, table.get(group, key, namespace, access));
   }
 
+  /** As {@link #forIteration}, when the job asks for a view. */
+  public @Nullable Map<U, V> forView(int group, K key, N namespace) {
+    uses.noteUseOfWhole();
+    return forIteration(group, key, namespace, Access.EXPOSE);
+  }
+
   /** Whether two results of the methods above are one map. */
   public static boolean areSame(@Nullable Object first, @Nullable Object second) {
-    return (first instanceof LargeMap && second instanceof LargeMap)
-        ? ((LargeMap<?, ?>) first).head.id == ((LargeMap<?, ?>) second).head.id
-        : first == second;
+    return first == second
+        || (first instanceof LargeMap
+            && second instanceof LargeMap
+            && ((LargeMap<?, ?>) first).head.id == ((LargeMap<?, ?>) second).head.id);
   }
 
   public static boolean isLarge(Map<?, ?> map) {

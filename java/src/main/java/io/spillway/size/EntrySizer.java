@@ -18,7 +18,11 @@ public final class EntrySizer {
   /** An empty list or map with its first array. */
   private static final int COLLECTION_BYTES = 96;
 
+  private static final long TTL_BYTES = new ClassShape(TtlValue.class).shallowBytes;
+
+  private final Breather breather = new Breather();
   private final ObjectSizer objects;
+  private final boolean countsKeys;
   private final Kind kind;
   private final ToLongFunction<Object> serializedBytes;
   private int interval = 1;
@@ -29,9 +33,11 @@ public final class EntrySizer {
   private double meanUnitBytes;
 
   /** {@code serializedBytes} is the least that a value counts as if it cannot be measured whole. */
-  public EntrySizer(ObjectSizer objects, Kind kind, ToLongFunction<Object> serializedBytes) {
+  public EntrySizer(
+      ObjectSizer objects, boolean countsKeys, Kind kind, ToLongFunction<Object> serializedBytes) {
     this.serializedBytes = serializedBytes;
     this.objects = objects;
+    this.countsKeys = countsKeys;
     this.kind = kind;
   }
 
@@ -41,24 +47,37 @@ public final class EntrySizer {
       return (long) meanKeyBytes + COLLECTION_BYTES;
     }
     long guess = guess(value, oldBytes);
-    // A rare huge one of these would slip through sampling, and they cost nothing to measure.
-    Object bare = value instanceof TtlValue ? ((TtlValue<?>) value).getUserValue() : value;
-    boolean flat = bare instanceof byte[] || bare instanceof String;
-    boolean shrunkOrUnusual = oldBytes > 4 * guess;
-    return --countdown > 0 && !flat && !shrunkOrUnusual
-        ? guess
-        : measure(key, namespace, value, guess);
+    boolean shrunkOrUnusual = kind == Kind.COLLECTION && oldBytes > 4 * guess;
+    return shrunkOrUnusual || (--countdown <= 0 && isDue())
+        ? measure(key, namespace, value, guess)
+        : guess;
+  }
+
+  /** The mean size of a value, or of one element of a collection. */
+  public long unitBytes() {
+    return (long) meanUnitBytes;
   }
 
   private long guess(Object value, long oldBytes) {
     if (kind == Kind.COLLECTION) {
       return (long) (meanKeyBytes + COLLECTION_BYTES + meanUnitBytes * count(value));
     }
+    // A rare huge array or string would slip through sampling, and they cost nothing to measure.
+    boolean wrapped = value instanceof TtlValue;
+    long flatBytes = ObjectSizer.flatBytes(wrapped ? ((TtlValue<?>) value).getUserValue() : value);
+    if (flatBytes > 0) {
+      return (long) meanKeyBytes + flatBytes + (wrapped ? TTL_BYTES : 0);
+    }
     return oldBytes > 0 ? oldBytes : (long) (meanKeyBytes + meanUnitBytes);
   }
 
+  private boolean isDue() {
+    countdown = interval | 1;
+    return interval < LONGEST_INTERVAL || breather.isOver();
+  }
+
   private long measure(Object key, Object namespace, Object value, long guess) {
-    long keyBytes = objects.sizeOf(key) + objects.sizeOf(namespace);
+    long keyBytes = (countsKeys ? objects.sizeOf(key) : 0) + objects.sizeOf(namespace);
     long valueBytes = kind == Kind.UNBOXED ? 0 : objects.sizeOf(value);
     if (kind != Kind.UNBOXED && objects.wasPartial()) {
       valueBytes = Math.max(valueBytes, serializedBytes.applyAsLong(value));

@@ -15,6 +15,7 @@ public final class GrowthInPlace {
 
   private static final int NOTABLE_BYTES = 1 << 10;
 
+  private final Breather breather = new Breather();
   private final ObjectSizer objects;
   private @Nullable WeakReference<Object> sample;
   private long sampleBytes;
@@ -32,12 +33,17 @@ public final class GrowthInPlace {
 
   /** The growth to expect of a value that the job is about to get, under its entry's hash. */
   public long expectedBytes(int hash, Object value) {
-    if (--countdown < 0) {
+    if (--countdown < 0 && isDue()) {
       takeSample(hash, value);
     } else if (hash == sampleHash) {
       sampleUses++;
     }
     return Math.max(0, meanBytes);
+  }
+
+  private boolean isDue() {
+    countdown = LONGEST_INTERVAL;
+    return meanBytes > NOTABLE_BYTES || breather.isOver();
   }
 
   @SuppressWarnings("ReferenceEquality")

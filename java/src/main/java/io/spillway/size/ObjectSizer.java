@@ -53,6 +53,14 @@ public final class ObjectSizer {
     }
   }
 
+  /** The size of a string or a byte array, and zero for anything else. */
+  static long flatBytes(@Nullable Object object) {
+    if (object instanceof byte[]) {
+      return HeapLayout.arrayBytes(byte.class, ((byte[]) object).length);
+    }
+    return object instanceof String ? stringBytes((String) object) : 0;
+  }
+
   /** Whether the last object had parts that could not be measured. */
   boolean wasPartial() {
     return partial;

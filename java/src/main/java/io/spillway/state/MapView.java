@@ -8,7 +8,6 @@ import java.util.Collections;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,8 +25,10 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
   private final Copier<U> keyCopier;
   private final Copier<V> valueCopier;
   private final LimitCheck<V> valueLimit;
-  private final Function<Map.Entry<U, V>, T> part;
+  private final Part part;
   private final int hash;
+  private final long accessesAtStart;
+  private final int movesAtStart;
 
   /** The map as it last was while the entry existed. */
   private @Nullable Map<U, V> lastSeen;
@@ -40,7 +41,7 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
       Copier<U> keyCopier,
       Copier<V> valueCopier,
       LimitCheck<V> valueLimit,
-      Function<Map.Entry<U, V>, T> part) {
+      Part part) {
     this.maps = maps;
     this.group = group;
     this.key = key;
@@ -50,12 +51,16 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
     this.valueLimit = valueLimit;
     this.part = part;
     this.hash = StateTable.hash(key, namespace);
-    this.lastSeen = maps.forIteration(group, key, namespace, Access.EXPOSE);
+    this.lastSeen = maps.forView(group, key, namespace);
+    this.accessesAtStart = maps.table.accesses();
+    this.movesAtStart = maps.table.moves();
   }
 
   @Override
   public Iterator<T> iterator() {
-    Map<U, V> map = lookUp(Access.EXPOSE);
+    boolean isFresh =
+        accessesAtStart == maps.table.accesses() && movesAtStart == maps.table.moves();
+    Map<U, V> map = isFresh ? lastSeen : lookUp(Access.EXPOSE);
     if (map == null) {
       // As on hashmap, a view that was taken before a clear still shows what was cleared.
       return lastSeen == null
@@ -81,6 +86,13 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
     return map;
   }
 
+  /** What {@code T} is of each entry. */
+  enum Part {
+    ENTRY,
+    KEY,
+    VALUE
+  }
+
   private final class Cursor implements Iterator<T> {
     private final Map<U, V> walked;
     private final Iterator<Map.Entry<U, V>> entries;
@@ -100,16 +112,23 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
     }
 
     @Override
-    public T next() {
+    @SuppressWarnings("unchecked")
+    public @Nullable T next() {
       Map<U, V> map = live();
       Map.Entry<U, V> entry = entries.next();
       last = entry;
       maps.table.watch.touch(hash, 0);
+      if (part == Part.KEY) {
+        return (T) keyCopier.passNullable(entry.getKey());
+      }
       V value =
           map == null || Maps.areSame(map, walked)
               ? entry.getValue()
               : map.getOrDefault(entry.getKey(), entry.getValue());
-      return part.apply(new WritableEntry(entry.getKey(), value));
+      return (T)
+          (part == Part.VALUE
+              ? valueCopier.passNullable(value)
+              : new WritableEntry(entry.getKey(), value));
     }
 
     @Override

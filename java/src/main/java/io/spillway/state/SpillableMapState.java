@@ -8,7 +8,6 @@ import io.spillway.tier.LimitCheck;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.Map;
-import java.util.function.Function;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.queryablestate.client.state.serialization.KvStateSerializer;
@@ -37,27 +36,27 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
   @Override
   public @Nullable V get(U key) {
     keyLimit.check(key);
-    Map<U, V> map = read(valueCopier.access);
+    Map<U, V> map = read(valueCopier.access, key != null);
     return map == null ? null : valueCopier.passNullable(map.get(key));
   }
 
   @Override
   public boolean contains(U key) {
     keyLimit.check(key);
-    Map<U, V> map = read(Access.READ);
+    Map<U, V> map = read(Access.READ, key != null);
     return map != null && map.containsKey(key);
   }
 
   @Override
   public boolean isEmpty() {
-    Map<U, V> map = read(Access.READ);
+    Map<U, V> map = read(Access.READ, true);
     return map == null || map.isEmpty();
   }
 
   @Override
   public void put(U key, @Nullable V value) {
     checkLimits(key, value);
-    Map<U, V> existing = read(Access.WRITE);
+    Map<U, V> existing = read(Access.WRITE, key != null);
     Map<U, V> map = existing == null ? maps.codec.newMap() : existing;
     putInto(map, key, value);
     if (existing == null) {
@@ -71,7 +70,7 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
       return;
     }
     entries.forEach(this::checkLimits);
-    Map<U, V> existing = read(Access.WRITE);
+    Map<U, V> existing = read(Access.WRITE, false);
     if (existing != null && Maps.isLarge(existing)) {
       entries.forEach(this::put);
       return;
@@ -84,7 +83,7 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
   @Override
   public void remove(U key) {
     keyLimit.check(key);
-    Map<U, V> map = read(Access.WRITE);
+    Map<U, V> map = read(Access.WRITE, key != null);
     if (map != null) {
       map.remove(key);
       if (map.isEmpty()) {
@@ -105,17 +104,17 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
 
   @Override
   public Iterable<Map.Entry<U, V>> entries() {
-    return view(entry -> entry);
+    return view(MapView.Part.ENTRY);
   }
 
   @Override
   public Iterable<U> keys() {
-    return view(Map.Entry::getKey);
+    return view(MapView.Part.KEY);
   }
 
   @Override
   public Iterable<V> values() {
-    return view(Map.Entry::getValue);
+    return view(MapView.Part.VALUE);
   }
 
   @Override
@@ -130,8 +129,8 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
             map.entrySet(), serializer.getKeySerializer(), serializer.getValueSerializer());
   }
 
-  private @Nullable Map<U, V> read(Access access) {
-    return maps.forElement(scope.group(), key(), namespace(), access);
+  private @Nullable Map<U, V> read(Access access, boolean allowsPacked) {
+    return maps.forElement(scope.group(), key(), namespace(), access, allowsPacked);
   }
 
   private void checkLimits(U key, @Nullable V value) {
@@ -144,7 +143,7 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
   }
 
   /** The view stays with the key and namespace that are current now. */
-  private <T> Iterable<T> view(Function<Map.Entry<U, V>, T> part) {
+  private <T> Iterable<T> view(MapView.Part part) {
     return new MapView<>(
         maps, scope.group(), key(), namespace(), keyCopier, valueCopier, valueLimit, part);
   }

@@ -7,6 +7,8 @@ import org.apache.flink.annotation.Internal;
 public enum Access {
   /** Nothing will change the value. */
   READ,
+  /** The caller may take the value's parts for its own, and then removes the entry. */
+  TAKE,
   /** The job gets hold of the value, and may change it without saying so. */
   EXPOSE,
   /** The caller changes the value. */

@@ -55,8 +55,17 @@ final class ColdEntries<K, N, V> {
     }
   }
 
-  @Nullable V read(Partition partition, byte[] keyBytes) {
-    return store.get(partition.id, keyBytes, in) ? readValue() : null;
+  /** A collection may stay packed if its record is shorter than {@code maxPackedBytes}. */
+  @Nullable V read(Partition partition, byte[] keyBytes, long maxPackedBytes) {
+    return store.get(partition.id, keyBytes, in) ? readValue(maxPackedBytes) : null;
+  }
+
+  V unpack(V value) {
+    try {
+      return values.unpack(value);
+    } catch (Throwable e) {
+      throw guard.failure("deserialize a value", e);
+    }
   }
 
   boolean isEmpty(V value) {
@@ -152,14 +161,14 @@ final class ColdEntries<K, N, V> {
     RingEntry entry =
         new RingEntry(partition, StateTable.hash(key, namespace), key, namespace, record.copyKey());
     record.value(in);
-    entry.value = readValue();
+    entry.value = readValue(0);
     return entry;
   }
 
-  private V readValue() {
+  private V readValue(long maxPackedBytes) {
     try {
       boolean large = in.available() > MAX_KEPT_BUFFER_BYTES;
-      V value = values.read(in);
+      V value = in.available() < maxPackedBytes ? values.readPacked(in, guard) : values.read(in);
       if (large) {
         in.setBuffer(NO_BYTES);
       }

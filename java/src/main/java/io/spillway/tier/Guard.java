@@ -3,6 +3,7 @@ package io.spillway.tier;
 import io.spillway.bridge.Fuse;
 import io.spillway.bridge.StoreException;
 import io.spillway.codec.Limit;
+import io.spillway.codec.Packed;
 import io.spillway.size.ObjectSizer;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
@@ -10,7 +11,7 @@ import org.apache.flink.util.FlinkRuntimeException;
 
 /** Names one state in the failures of its serializers, and stops the backend after them. */
 @Internal
-public final class Guard {
+public final class Guard implements Packed.Failures {
   final String state;
 
   private final Fuse fuse;
@@ -28,6 +29,7 @@ public final class Guard {
   }
 
   /** Stops the backend, and returns what to throw. An error is thrown as it is. */
+  @Override
   public RuntimeException failure(String action, Throwable cause) {
     if (cause instanceof Error) {
       throw fuse.blow((Error) cause);

@@ -9,7 +9,10 @@ public final class LastAccess {
   boolean wasRead;
   boolean staysCold;
 
-  /** The heap that the entry takes. Zero after a read that no change may follow. */
+  /**
+   * The heap that the entry takes. Zero after a read that no change may follow, and for a packed
+   * collection.
+   */
   public long bytes() {
     return bytes;
   }

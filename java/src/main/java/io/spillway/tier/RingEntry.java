@@ -13,6 +13,9 @@ final class RingEntry {
   /** Null if there is no such entry, or it has been deleted. */
   @Nullable Object value;
 
+  /** Whether the value is {@link io.spillway.codec.Packed}. */
+  boolean packed;
+
   /** The value may differ from the store's. */
   boolean dirty;
 

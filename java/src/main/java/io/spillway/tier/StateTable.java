@@ -1,13 +1,17 @@
 package io.spillway.tier;
 
+import static java.util.Objects.requireNonNull;
+
 import io.spillway.bridge.NativeStore;
 import io.spillway.codec.KeyCodec;
+import io.spillway.codec.Packed;
 import io.spillway.codec.ValueCodec;
 import io.spillway.hot.HotTable;
 import io.spillway.hot.Layout;
 import io.spillway.hot.Segment;
 import io.spillway.size.EntrySizer;
 import io.spillway.size.GrowthInPlace;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -15,8 +19,6 @@ import java.util.function.ObjIntConsumer;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
-
-
 
 /**
  * One state's entries, wherever they are.
@@ -73,15 +75,17 @@ public final class StateTable<K, N, V> implements HotState {
 
     cold = new ColdEntries<>(name, tiers, keys, values);
     guard = cold.guard;
-    layout = new Layout(keys.namespaces, values.serializer);
+    layout = new Layout(keys.keys, keys.namespaces, values.serializer);
     mutable = values.isMutable();
     changesWhenExposed = values.changesWhenExposed();
 
     watch = new TableWatch(tiers, id, mutable, isParts);
-    EntrySizer.Kind single = layout.unboxed ? EntrySizer.Kind.UNBOXED : EntrySizer.Kind.OBJECT;
+    EntrySizer.Kind single =
+        layout.unboxedValues ? EntrySizer.Kind.UNBOXED : EntrySizer.Kind.OBJECT;
     sizer =
         new EntrySizer(
             tiers.objectSizer,
+            !layout.unboxedKeys,
             values.kind.isCollection() ? EntrySizer.Kind.COLLECTION : single,
             this::serializedBytes);
     growth = new GrowthInPlace(tiers.objectSizer);
@@ -90,15 +94,23 @@ public final class StateTable<K, N, V> implements HotState {
   }
 
   /** The entry's value, or null. */
-  @SuppressWarnings("unchecked")
   public @Nullable V get(int group, K key, N namespace, Access access) {
+    return get(group, key, namespace, access, 0);
+  }
+
+  /**
+   * The same, but a spilled collection whose record is shorter than {@code maxPackedBytes} may come
+   * {@link Packed}. The caller may use it once, before the next call.
+   */
+  @SuppressWarnings("unchecked")
+  public @Nullable V get(int group, K key, N namespace, Access access, long maxPackedBytes) {
     Partition partition = access(group);
     int hash = hash(key, namespace);
     boolean changing =
         access == Access.WRITE ? mutable : access == Access.EXPOSE && changesWhenExposed;
     boolean coldFirst = coldLead > 0 && !isAllHot(partition);
     if (coldFirst) {
-      V value = getCold(partition, hash, key, namespace, changing, false);
+      V value = getCold(partition, hash, key, namespace, changing, false, maxPackedBytes);
       if (value != null) {
         return value;
       }
@@ -108,7 +120,7 @@ public final class StateTable<K, N, V> implements HotState {
     if (slot < 0) {
       return coldFirst || isAllHot(partition)
           ? null
-          : getCold(partition, hash, key, namespace, changing, true);
+          : getCold(partition, hash, key, namespace, changing, true, maxPackedBytes);
     }
     if (coldLead > -MAX_LEAD) {
       coldLead -= HOT_HIT_WEIGHT;
@@ -138,7 +150,7 @@ public final class StateTable<K, N, V> implements HotState {
       segment.reference(slot);
       hot.setValue(segment, slot, value);
       hot.touch(segment, slot);
-      if (!layout.unboxed) {
+      if (!layout.unboxedValues) {
         hot.unshare(segment, slot);
         hot.setBytes(segment, slot, weigh(hash, key, namespace, value, segment.bytes(slot)));
       }
@@ -187,6 +199,20 @@ public final class StateTable<K, N, V> implements HotState {
     }
   }
 
+  /** False if using the entry would mean reading the store. */
+  public boolean isAtHand(int group, K key, N namespace) {
+    Partition partition = partition(group);
+    int hash = hash(key, namespace);
+    return !partition.stored
+        || tiers.ring.find(partition, hash, key, namespace) != null
+        || partition.hot.segment(hash).find(hash, key, namespace) >= 0;
+  }
+
+  /** The heap that an element of this table's collections takes on average. */
+  public long elementBytes() {
+    return sizer.unitBytes();
+  }
+
   public byte[] keyBytes(K key, N namespace) {
     return cold.keyBytes(key, namespace);
   }
@@ -195,6 +221,11 @@ public final class StateTable<K, N, V> implements HotState {
   public boolean isEmpty(int group) {
     Partition partition = partitions[group];
     return partition == null || (isAllHot(partition) && partition.hot.size() == 0);
+  }
+
+  /** See {@link Tiers#accesses}. */
+  public long accesses() {
+    return tiers.accesses();
   }
 
   /** See {@link Tiers#moves}. */
@@ -216,10 +247,10 @@ public final class StateTable<K, N, V> implements HotState {
       Object value =
           entry != null ? entry.value : partition.hot.peekFromAnyThread(hash, key, namespace);
       if (entry != null || value != null) {
-        return (V) value;
+        return value == null ? null : unpackForQuery((V) value, ownValues);
       }
       ColdEntries<K, N, V> reader = new ColdEntries<>(name, tiers, ownKeys, ownValues);
-      return reader.read(partition, reader.keyBytes(key, namespace));
+      return reader.read(partition, reader.keyBytes(key, namespace), 0);
     }
   }
 
@@ -274,6 +305,15 @@ public final class StateTable<K, N, V> implements HotState {
     return cold.estimateBytes((V) value);
   }
 
+  /** The task may be changing the value, so a failure is the query's alone. */
+  private V unpackForQuery(V value, ValueCodec<V> ownValues) {
+    try {
+      return ownValues.unpack(value);
+    } catch (IOException e) {
+      throw Guard.explain(name, "deserialize a value", e);
+    }
+  }
+
   private Partition access(int group) {
     guard.check();
     if (!isParts) {
@@ -310,7 +350,13 @@ public final class StateTable<K, N, V> implements HotState {
   /** Absence is cached only if {@code notHot} is known, since a cached entry is the truth. */
   @SuppressWarnings("unchecked")
   private @Nullable V getCold(
-      Partition partition, int hash, K key, N namespace, boolean changing, boolean notHot) {
+      Partition partition,
+      int hash,
+      K key,
+      N namespace,
+      boolean changing,
+      boolean notHot,
+      long maxPackedBytes) {
     RingEntry entry = tiers.ring.find(partition, hash, key, namespace);
     boolean provedHot = false;
     if (entry == null) {
@@ -319,7 +365,7 @@ public final class StateTable<K, N, V> implements HotState {
       }
       synchronized (tiers) {
         byte[] keyBytes = cold.keyBytes(key, namespace);
-        V stored = cold.read(partition, keyBytes);
+        V stored = cold.read(partition, keyBytes, maxPackedBytes);
         if (stored != null) {
           provedHot = tiers.store.provedHot();
           last.wasRead = true;
@@ -329,7 +375,17 @@ public final class StateTable<K, N, V> implements HotState {
         }
         entry = cache(partition, hash, key, namespace, keyBytes, stored);
         entry.maybeStored = stored != null;
+        entry.packed = maxPackedBytes > 0 && stored instanceof Packed;
       }
+    }
+    if (entry.packed) {
+      Packed packed = (Packed) requireNonNull(entry.value);
+      if (maxPackedBytes > 0 && packed.uses() < Packed.MAX_USES && !provedHot && !tiers.hasRoom()) {
+        entry.dirty |= changing;
+        keepPacked(entry, packed);
+        return (V) packed;
+      }
+      transfers.unpack(entry);
     }
     V value = (V) entry.value;
     if (value != null) {
@@ -342,13 +398,15 @@ public final class StateTable<K, N, V> implements HotState {
   /** Writes an entry that is in neither the hot table nor the ring, without reading the store. */
   private void putUncached(Partition partition, int hash, K key, N namespace, @Nullable V value) {
     synchronized (tiers) {
-      putCached(
-          cache(partition, hash, key, namespace, cold.keyBytes(key, namespace), value), value);
+      byte[] keyBytes = cold.keyBytes(key, namespace);
+      tiers.store.expectWrite(partition.id, keyBytes);
+      putCached(cache(partition, hash, key, namespace, keyBytes, value), value);
     }
   }
 
   private void putCached(RingEntry entry, @Nullable V value) {
     entry.value = value;
+    entry.packed = false;
     entry.dirty = true;
     if (value != null) {
       keep(entry, value, false);
@@ -377,6 +435,13 @@ public final class StateTable<K, N, V> implements HotState {
     } else {
       last.staysCold = true;
     }
+  }
+
+  private void keepPacked(RingEntry entry, Packed packed) {
+    long bytes = packed.storedBytes() + (packed.uses() + 1) * sizer.unitBytes();
+    tiers.ring.resize(entry, bytes);
+    watch.touch(entry.hash, bytes);
+    last.staysCold = true;
   }
 
   /** Estimates the size of an entry whose value the job holds, and watches it. */

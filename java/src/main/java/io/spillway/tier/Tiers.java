@@ -183,6 +183,11 @@ public final class Tiers implements AutoCloseable {
     return staysCold ? directive.spreadColdAboveBytes : directive.spreadAboveBytes;
   }
 
+  /** How many accesses there have been to all tables and queues. */
+  public long accesses() {
+    return accessesReported + unreportedAccesses();
+  }
+
   /** Changes whenever an object that was handed out may have stopped being its entry's value. */
   public int moves() {
     return moves;
@@ -211,7 +216,7 @@ public final class Tiers implements AutoCloseable {
   public synchronized boolean pause() {
     endRecord();
     views.forEach(FrozenView::closeIfAbandoned);
-    boolean idle = accessesReported + unreportedAccesses() == accessesAtLastPause;
+    boolean idle = accesses() == accessesAtLastPause;
     if (idle) {
       ring.flush();
     }
@@ -250,6 +255,11 @@ public final class Tiers implements AutoCloseable {
 
   public boolean hasRoom() {
     return ledger.bytes() + ring.reservedBytes() < directive.admitBelowBytes;
+  }
+
+  /** Whether everything that has spilled is on its way back. */
+  public boolean isLoading() {
+    return directive.work == Directive.Work.LOAD;
   }
 
   boolean isStill() {

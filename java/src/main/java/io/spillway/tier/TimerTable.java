@@ -22,8 +22,8 @@ import org.apache.flink.runtime.state.VoidNamespace;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which timers a queue has, wherever they are: a hot table for each key group, and one sorted set
- * in the store. The queue decides where each timer goes, and keeps the hot ones in order.
+ * Which timers a queue has, wherever they are: a hot table for each key group, and a queue in the
+ * store. The queue decides where each timer goes, and keeps the hot ones in order.
  */
 @Internal
 public final class TimerTable<T> implements HotState {
@@ -111,9 +111,10 @@ public final class TimerTable<T> implements HotState {
     return held;
   }
 
-  public void removeCold(T timer) {
+  public void removeCold(int group, T timer) {
     synchronized (tiers) {
-      coldSize -= tiers.store.removeTimer(state, bytesOf(timer)) ? 1 : 0;
+      coldSize -=
+          tiers.store.removeTimer(NativeStore.partition(state, group), bytesOf(timer)) ? 1 : 0;
     }
   }
 

@@ -7,8 +7,6 @@ import io.spillway.hot.Stamps;
 import io.spillway.size.EntrySizer;
 import org.jspecify.annotations.Nullable;
 
-
-
 /**
  * Moves single entries of one state between its hot tables, the ring and the store, under the lock
  * of {@link Tiers}. An entry leaves a tier only once it is safe in another.
@@ -72,6 +70,14 @@ final class Transfers<K, N, V> {
     tiers.ring.remove(entry);
   }
 
+  @SuppressWarnings("unchecked")
+  void unpack(RingEntry entry) {
+    if (entry.packed && entry.value != null) {
+      entry.value = cold.unpack((V) entry.value);
+      entry.packed = false;
+    }
+  }
+
   /** The entry stays dirty, since the job may still hold its value. */
   @SuppressWarnings("unchecked")
   void writeBack(RingEntry entry) {
@@ -116,6 +122,7 @@ final class Transfers<K, N, V> {
   }
 
   private void moveToHot(RingEntry entry, long growthBytes) {
+    unpack(entry);
     Object value = entry.value;
     if (value == null) {
       writeBack(entry);

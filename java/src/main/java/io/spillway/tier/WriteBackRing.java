@@ -23,6 +23,12 @@ final class WriteBackRing {
   /** How many watched entries one trim passes over. */
   private static final int MAX_SKIPS = 4;
 
+  /**
+   * Up to this multiple of its size, the ring waits for a watched entry. Those behind it are
+   * usually watched too, and passing over them would spoil the order.
+   */
+  private static final int PATIENCE = 5;
+
   private final @Nullable RingEntry[] buckets = new RingEntry[BUCKETS];
   private final ArrayDeque<RingEntry> queue = new ArrayDeque<>();
   private final HeapLedger ledger;
@@ -92,7 +98,13 @@ final class WriteBackRing {
   /** Retires the oldest entries until the ring is inside its bounds. */
   void trim(int maxEntries) {
     for (int skips = 0; skips < MAX_SKIPS && (queue.size() > maxEntries || bytes > MAX_BYTES); ) {
-      skips += retireOldest() ? 0 : 1;
+      if (retireOldest()) {
+        continue;
+      } else if (queue.size() <= PATIENCE * maxEntries && bytes <= MAX_BYTES) {
+        return;
+      }
+      passOverOldest();
+      skips++;
     }
   }
 
@@ -100,8 +112,9 @@ final class WriteBackRing {
   void flush() {
     for (int left = queue.size(); left > 0; left--) {
       if (!retireOldest()) {
-        RingEntry watched = queue.getLast();
+        RingEntry watched = queue.getFirst();
         watched.partition.table.transfers.writeBack(watched);
+        passOverOldest();
       }
     }
   }
@@ -121,14 +134,17 @@ final class WriteBackRing {
     Arrays.fill(buckets, null);
   }
 
-  /** An entry that must stay goes to the back. One whose write fails stays where it is. */
+  /** False if it is watched. Then it stays, as it does if its write fails. */
   private boolean retireOldest() {
     RingEntry oldest = queue.getFirst();
     boolean retired = oldest.gone || oldest.partition.table.transfers.retire(oldest);
-    queue.removeFirst();
-    if (!retired) {
-      queue.addLast(oldest);
+    if (retired) {
+      queue.removeFirst();
     }
     return retired;
+  }
+
+  private void passOverOldest() {
+    queue.addLast(queue.removeFirst());
   }
 }

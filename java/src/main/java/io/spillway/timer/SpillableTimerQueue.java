@@ -83,13 +83,13 @@ final class SpillableTimerQueue<
     // With nothing spilled yet, any timer that does not become the head may be the first.
     T earliestToSpill = floor != null ? floor : head;
     if (earliestToSpill != null
-        && !tiers.hasRoom()
+        && spillsNewTimers()
         && timer.comparePriorityTo(earliestToSpill) >= 0) {
       table.addCold(group, timer);
       noteSpilled(timer);
       return false;
     }
-    removeIfSpilled(timer);
+    removeIfSpilled(group, timer);
     table.addHot(group, timer);
     return hot.add(timer);
   }
@@ -97,9 +97,13 @@ final class SpillableTimerQueue<
   @Override
   public boolean remove(T timer) {
     access(timer);
-    T held = peek() == null ? null : table.removeHot(groupOf(timer), timer);
+    if (peek() == null) {
+      return false;
+    }
+    int group = groupOf(timer);
+    T held = table.removeHot(group, timer);
     if (held == null) {
-      removeIfSpilled(timer);
+      removeIfSpilled(group, timer);
     }
     return held != null && hot.remove(held);
   }
@@ -183,20 +187,28 @@ final class SpillableTimerQueue<
     tiers.beforeAccess();
   }
 
+  /**
+   * Room is not used for a few late timers among spilled ones. They would make every step in the
+   * binary heap slower, and the store is as quick for them.
+   */
+  private boolean spillsNewTimers() {
+    return !tiers.hasRoom() || (floor != null && !tiers.isLoading());
+  }
+
   private void noteSpilled(T timer) {
     if (floor == null || timer.comparePriorityTo(floor) < 0) {
       floor = timer;
     }
   }
 
-  private void removeIfSpilled(T timer) {
+  private void removeIfSpilled(int group, T timer) {
     if (floor != null && timer.comparePriorityTo(floor) >= 0) {
-      table.removeCold(timer);
+      table.removeCold(group, timer);
       floor = table.coldSize() == 0 ? null : floor;
     }
   }
 
-  /** Moves one page of spilled timers to the heap, and returns its size. */
+  /** Moves a few spilled timers to the heap, and returns its size. */
   private int fetchEarliest() {
     int bytes =
         table.fetchEarliest(

@@ -11,26 +11,32 @@ import java.util.SplittableRandom;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.base.IntSerializer;
 import org.apache.flink.api.common.typeutils.base.LongSerializer;
+import org.apache.flink.api.common.typeutils.base.StringSerializer;
 import org.apache.flink.runtime.state.VoidNamespace;
 import org.apache.flink.runtime.state.VoidNamespaceSerializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class HotTableTest {
   private static final Object NO_NAMESPACE = VoidNamespace.INSTANCE;
 
-  private final HeapLedger ledger = new HeapLedger();
+  private HeapLedger ledger = new HeapLedger();
   private final Stamps stamps = new Stamps();
-  private final HotTable table =
-      new HotTable(
-          new Layout(VoidNamespaceSerializer.INSTANCE, LongSerializer.INSTANCE), ledger, stamps);
+  private HotTable table = newTable(IntSerializer.INSTANCE);
   private IntUnaryOperator hashes = key -> new SplittableRandom(key).nextInt();
 
   @ParameterizedTest
-  @ValueSource(longs = {1, 2, 3})
-  void matchesAMapAndLeavesFrozenSegmentsAlone(long seed) {
+  @CsvSource({"1, true", "2, true", "3, false", "4, false"})
+  void matchesAMapAndLeavesFrozenSegmentsAlone(long seed, boolean unboxedKeys) {
+    if (!unboxedKeys) {
+      ledger = new HeapLedger();
+      table = newTable(StringSerializer.INSTANCE);
+    }
     SplittableRandom random = new SplittableRandom(seed);
     Map<Integer, Long> model = new HashMap<>();
     for (int removalPercent : new int[] {10, 50, 97, 20}) {
@@ -170,5 +176,11 @@ class HotTableTest {
           .forEach(slot -> contents.put(segment.key(slot), segment.value(slot)));
     }
     return contents;
+  }
+
+  /** The serializer only picks the form of the keys. */
+  private HotTable newTable(TypeSerializer<?> keys) {
+    Layout layout = new Layout(keys, VoidNamespaceSerializer.INSTANCE, LongSerializer.INSTANCE);
+    return new HotTable(layout, ledger, stamps);
   }
 }

@@ -63,10 +63,9 @@ class ProcessMemoryTest {
     settings.put(MANAGED_SIZE, "4m");
     long managedBytes = split().getManagedMemorySize().getBytes();
     Plan plan = new Plan(Sizes.of("accounts", 0, 560_000), 8, 8, 8);
-    // Timers have no place in the index. An account has one, or two for a round after a visit.
-    long timers = plan.accounts + plan.accounts / 10;
+
     long keys = 4 * managedBytes / LEAST_INDEX_BYTES_PER_KEY;
-    run("Large index", plan, managedBytes, job -> awaitGauge(job, "spilledEntries", keys + timers));
+    run("Large index", plan, managedBytes, job -> awaitGauge(job, "spilledEntries", keys));
   }
 
   private void burstOfLargeValues(String name, long budgetBytes) throws Exception {

@@ -1,4 +1,4 @@
-//! A sorted set, used as a timer queue is.
+//! A timer queue.
 
 use std::time::{Duration, Instant};
 
@@ -11,8 +11,8 @@ use crate::fixture::{Contents, Fixture, Place, STATE, entries, home};
 const SPAN: u64 = 1 << 32;
 
 const TIMERS: Contents = Contents {
-    name: "sorted",
-    scarce_bytes_per_entry: 4,
+    name: "timers",
+    scarce_bytes_per_entry: 22,
     add,
 };
 
@@ -55,20 +55,20 @@ fn insert(store: &Store, timer: u128) {
 }
 
 fn remove(store: &Store, number: u64) {
-    let removed = store.remove_timer(STATE, &timer(number).to_be_bytes());
+    let removed = store.remove_timer(home(number), &timer(number).to_be_bytes());
     assert!(removed.unwrap());
 }
 
-/// Timers leave a page at a time, so the result is scaled to the count that was asked for. Each
+/// Timers leave a few at a time, so the result is scaled to the count that was asked for. Each
 /// goes back in after all others, outside the timing.
 fn time_pops(store: &Store, timers: u64) -> Duration {
     let (mut popped, mut elapsed) = (0, Duration::ZERO);
     while popped < timers {
         let start = Instant::now();
-        let page = store.take_first_timers(STATE).unwrap();
+        let first = store.take_first_timers(STATE).unwrap();
         elapsed += start.elapsed();
-        assert!(!page.is_empty());
-        for (timer, _) in batch::records(&page) {
+        assert!(!first.is_empty());
+        for (timer, _) in batch::records(&first) {
             let timer = u128::from_be_bytes(timer.try_into().unwrap());
             insert(store, timer + (u128::from(SPAN) << 64));
             popped += 1;

@@ -1,0 +1,82 @@
+//! Spilled timers. A queue is a state of its own, and a timer is a record that has its bytes as
+//! the key and its key group as the value.
+//!
+//! The state's partitions are not key groups but *buckets*, each for one range of timers. Inside a
+//! bucket they are in no order, so adding or deleting one costs what it does for any record, in
+//! memory or in a file. Only the first bucket is put in order.
+
+mod buckets;
+mod front;
+mod open;
+
+use self::buckets::Buckets;
+use self::front::Front;
+use self::open::OpenQueue;
+use super::{Error, PartitionId, Stamp, Store, batch};
+
+/// The length of a timer's value.
+pub(super) const VALUE_BYTES: u64 = size_of::<u16>() as u64;
+
+/// What a queue keeps beside its records.
+#[derive(Default)]
+pub(super) struct TimerBooks {
+    buckets: Buckets,
+    front: Front,
+}
+
+impl TimerBooks {
+    fn heap_bytes(&self) -> usize {
+        self.buckets.heap_bytes() + self.front.heap_bytes()
+    }
+}
+
+/// The bytes and the key group of each timer in a batch of a queue's records.
+pub(super) fn timers_in(records: &[u8]) -> impl Iterator<Item = (&[u8], u16)> {
+    batch::records(records).map(|(timer, group)| {
+        let group = group.try_into().expect("a key group");
+        (timer, u16::from_be_bytes(group))
+    })
+}
+
+/// The first eight bytes, which are the timestamp. Comparing these first follows no pointer.
+fn prefix(timer: &[u8]) -> u64 {
+    let first = timer.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; 8];
+        padded[..timer.len()].copy_from_slice(timer);
+        padded
+    });
+    u64::from_be_bytes(first)
+}
+
+impl Store {
+    /// Adds a timer of key group `id.group` to the queue `id.state`. False if it was there.
+    pub fn add_timer(&self, id: PartitionId, timer: &[u8], stamp: Stamp) -> Result<bool, Error> {
+        self.change_queue(id.state, |queue| queue.add(timer, id.group, stamp))
+    }
+
+    /// Deletes a timer of key group `id.group` from the queue `id.state`. False if it was not there.
+    pub fn remove_timer(&self, id: PartitionId, timer: &[u8]) -> Result<bool, Error> {
+        self.change_queue(id.state, |queue| queue.remove(timer, id.group))
+    }
+
+    /// Takes the first few timers out for the heap, and returns them in order as a [`batch`]. Each
+    /// value is the timer's stamp and then its key group, both big-endian.
+    pub fn take_first_timers(&self, state: u16) -> Result<Vec<u8>, Error> {
+        self.change_queue(state, |queue| queue.take_first())
+    }
+
+    fn change_queue<T>(
+        &self,
+        state: u16,
+        change: impl FnOnce(&mut OpenQueue<'_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        self.change_set(|table| {
+            let mut books = table.lend_timer_books(state);
+            let bytes_before = books.heap_bytes();
+            let outcome = change(&mut OpenQueue::new(self, table, state, &mut books));
+            table.book(bytes_before, books.heap_bytes());
+            table.return_timer_books(state, books);
+            outcome
+        })
+    }
+}

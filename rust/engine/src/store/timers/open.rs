@@ -1,0 +1,209 @@
+//! The changes to one queue, and the splits and merges that keep its buckets at their size.
+
+use super::front::{Front, Timer};
+use super::{TimerBooks, timers_in};
+use crate::store::partition::LOOKAHEAD;
+use crate::store::table::Table;
+use crate::store::{Error, PartitionId, Size, Stamp, Store, batch};
+
+/// A bucket is full at this multiple of the square root of its queue's size. Smaller ones would
+/// split memory into too many buffers, and larger ones would stop the task for longer.
+const FULL_ROOTS: u64 = 32;
+const MIN_FULL_BYTES: u64 = 32 << 10;
+
+/// A split rewrites the whole bucket, so a few pieces cost less for each timer than two would.
+const PIECES: usize = 4;
+
+/// A bucket under this fraction of the full size joins a neighbour that is under half.
+const SPARSE_DIVISOR: u64 = 16;
+
+/// The heap gets about this much at a time.
+const HANDOVER_BYTES: usize = 2 << 10;
+
+/// An error from any method may leave the queue half-changed.
+pub(super) struct OpenQueue<'a> {
+    store: &'a Store,
+    table: &'a mut Table,
+    state: u16,
+    books: &'a mut TimerBooks,
+}
+
+impl<'a> OpenQueue<'a> {
+    pub fn new(
+        store: &'a Store,
+        table: &'a mut Table,
+        state: u16,
+        books: &'a mut TimerBooks,
+    ) -> Self {
+        Self {
+            store,
+            table,
+            state,
+            books,
+        }
+    }
+
+    pub fn add(&mut self, timer: &[u8], group: u16, stamp: Stamp) -> Result<bool, Error> {
+        let mut at = self.find_or_start(timer);
+        if self.table.get(self.id(at), timer)?.is_some() {
+            return Ok(false);
+        }
+        if self.is_full(at) {
+            // Timers that come in order leave full buckets behind, and none of them moves.
+            if !self.books.buckets.close_before(at, timer) {
+                self.split(at)?;
+            }
+            at = self.find_or_start(timer);
+        }
+        self.put(at, timer, group, stamp)?;
+        if at == 0 && self.books.front.len() > 0 {
+            self.books.front.push(Timer::new(timer, group));
+        }
+        Ok(true)
+    }
+
+    pub fn remove(&mut self, timer: &[u8], group: u16) -> Result<bool, Error> {
+        let Some(at) = self.books.buckets.find(timer) else {
+            return Ok(false);
+        };
+        let Some(stamp) = self.table.read_and_take(self.id(at), timer)? else {
+            return Ok(false);
+        };
+        let state = self.state;
+        (self.table).log_deletion(PartitionId { state, group }, timer, stamp);
+
+        let left = self.size(at);
+        if at == 0 && self.books.front.len() as u64 > 2 * left.entries {
+            self.books.front = Front::default();
+        }
+        if left.entries == 0 {
+            self.books.buckets.remove(at);
+        } else if left.bytes < self.full_bytes() / SPARSE_DIVISOR {
+            self.merge(at)?;
+        }
+        Ok(true)
+    }
+
+    pub fn take_first(&mut self) -> Result<Vec<u8>, Error> {
+        let mut taken = Vec::new();
+        while taken.is_empty() && self.books.buckets.len() > 0 {
+            if self.books.front.len() == 0 {
+                self.books.front = Front::of(self.read(0)?);
+            }
+            let firsts = self.books.front.pop(HANDOVER_BYTES);
+            self.warm(0, &firsts);
+            for first in firsts {
+                if let Some(stamp) = self.table.read_and_take(self.id(0), &first.bytes)? {
+                    let ([a, b, c, d], [e, f]) = (stamp.0.to_be_bytes(), first.group.to_be_bytes());
+                    batch::push(&mut taken, &first.bytes, &[a, b, c, d, e, f]);
+                }
+            }
+            if self.size(0).entries == 0 {
+                self.books.front = Front::default();
+                self.books.buckets.remove(0);
+            }
+        }
+        Ok(taken)
+    }
+
+    fn find_or_start(&mut self, timer: &[u8]) -> usize {
+        let buckets = &mut self.books.buckets;
+        buckets.find(timer).unwrap_or_else(|| {
+            buckets.insert(0, &[]);
+            0
+        })
+    }
+
+    fn is_full(&mut self, at: usize) -> bool {
+        let size = self.size(at);
+        size.bytes >= self.full_bytes()
+            && size.entries >= PIECES as u64
+            && self.books.buckets.can_add(PIECES)
+    }
+
+    /// All timers move, so that the old extents die whole and leave nothing to clean.
+    #[cold]
+    fn split(&mut self, at: usize) -> Result<(), Error> {
+        let mut timers = self.read(at)?;
+        timers.sort_unstable();
+        let (mut target, mut last): (_, &[u8]) = (at, &[]);
+        for piece in timers.chunks(timers.len().div_ceil(PIECES)) {
+            let first = &piece[0].bytes;
+            let shared = last.iter().zip(first).take_while(|(a, b)| a == b).count();
+            target += 1;
+            (self.books.buckets).insert(target, &first[..first.len().min(shared + 1)]);
+            self.transfer(piece, at, target)?;
+            last = &piece[piece.len() - 1].bytes;
+        }
+        self.books.buckets.yield_to_next(at);
+        Ok(())
+    }
+
+    fn merge(&mut self, at: usize) -> Result<(), Error> {
+        let (count, half_bytes) = (self.books.buckets.len(), self.full_bytes() / 2);
+        let mut neighbours = [at.wrapping_sub(1), at + 1].into_iter();
+        let Some(target) = neighbours.find(|&it| it < count && self.size(it).bytes < half_bytes)
+        else {
+            return Ok(());
+        };
+        let timers = self.read(at)?;
+        self.transfer(&timers, at, target)?;
+        if target > at {
+            self.books.buckets.yield_to_next(at);
+        } else {
+            self.books.buckets.remove(at);
+        }
+        Ok(())
+    }
+
+    fn transfer(&mut self, timers: &[Timer], from: usize, to: usize) -> Result<(), Error> {
+        if from == 0 || to == 0 {
+            self.books.front = Front::default();
+        }
+        for run in timers.chunks(LOOKAHEAD) {
+            self.warm(from, run);
+            for timer in run {
+                let stamp = self.table.take(self.id(from), &timer.bytes)?;
+                self.put(to, &timer.bytes, timer.group, stamp.expect("it was read"))?;
+                self.store.tidy(self.table)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn warm(&mut self, at: usize, timers: &[Timer]) {
+        (self.table).warm(self.id(at), timers.iter().map(|timer| &*timer.bytes));
+    }
+
+    #[inline]
+    fn put(&mut self, at: usize, timer: &[u8], group: u16, stamp: Stamp) -> Result<(), Error> {
+        self.books.buckets.note(at, timer);
+        (self.table).put(self.id(at), timer, &group.to_be_bytes(), Some(stamp))
+    }
+
+    fn read(&mut self, at: usize) -> Result<Vec<Timer>, Error> {
+        let mut timers = Vec::with_capacity(self.size(at).entries as usize);
+        let mut next_extent = 0;
+        while let Some((extent, records)) = self.table.peek(self.id(at), next_extent)? {
+            timers.extend(timers_in(&records).map(|(bytes, group)| Timer::new(bytes, group)));
+            next_extent = extent + 1;
+        }
+        Ok(timers)
+    }
+
+    fn full_bytes(&mut self) -> u64 {
+        let root = (self.table.state_bytes(self.state) as f64).sqrt() as u64;
+        (FULL_ROOTS * root).max(MIN_FULL_BYTES)
+    }
+
+    fn size(&mut self, at: usize) -> Size {
+        self.table.size(self.id(at))
+    }
+
+    fn id(&self, at: usize) -> PartitionId {
+        PartitionId {
+            state: self.state,
+            group: self.books.buckets.partition(at),
+        }
+    }
+}
