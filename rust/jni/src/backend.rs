@@ -37,7 +37,7 @@ pub const METHODS: &[NativeMethod] = &[
         resource_check_interval_ms: jlong,
     ) -> jlong),
     method!(fn close_backend(backend: BackendHandle)),
-    method!(fn report(backend: BackendHandle, hot_bytes: jlong, pinned_bytes: jlong, dropped_bytes: jlong, hot_entries: jlong, accesses: jlong) -> jlong[]),
+    method!(fn report(backend: BackendHandle, hot_bytes: jlong, pinned_bytes: jlong, dropped_bytes: jlong, hot_entries: jlong, accesses: jlong, hits: jlong, misses: jlong) -> jlong[]),
     method!(fn plan(backend: BackendHandle, accounts: jlong[]) -> jlong[]),
 ];
 
@@ -136,6 +136,8 @@ fn report<'local>(
     dropped_bytes: jlong,
     hot_entries: jlong,
     accesses: jlong,
+    hits: jlong,
+    misses: jlong,
 ) -> Result<JLongArray<'local>> {
     let backend = backend.get();
     let footprint = Footprint {
@@ -150,6 +152,8 @@ fn report<'local>(
         footprint,
         hot_entries: hot_entries as u64,
         accesses: accesses as u64,
+        hits: hits as u64,
+        misses: misses as u64,
         dropped_bytes: dropped_bytes as u64,
         spilled: stats.loadable,
     };

@@ -42,7 +42,7 @@ fn get(
         let found = exchange.serve(key_len as usize, |key, reply| {
             store.get(partition_id(partition), key, |found| {
                 reply.send(found.value);
-                jlong::from(controller.proves_hot(found.key_hash)) << 32
+                jlong::from(controller.proves_hot(found.entry_hash)) << 32
                     | found.value.len() as jlong
             })
         })?;

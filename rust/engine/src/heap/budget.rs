@@ -50,6 +50,8 @@ pub struct Allowance {
     pub relaxed: bool,
     /// True if this backend's hot state is idle beside what another one has had to spill.
     pub outbid: bool,
+    /// This backend's share of the accesses to all that have spilled, in this class loader.
+    pub claim_share: f64,
     /// What last limited the budget.
     pub cause: Cause,
 }
@@ -197,6 +199,7 @@ impl HeapBudget {
                 / self.limits.max_bytes as f64,
             relaxed,
             outbid: self.members.is_outbid(member, self.all.best_bid),
+            claim_share: self.members.claim_share(member, now_ms),
             cause: self.cut.unwrap_or(Cause::HeapUsage { spill_share }),
         }
     }

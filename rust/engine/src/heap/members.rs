@@ -115,6 +115,13 @@ pub(super) struct Member {
     bid: f64,
 }
 
+impl Member {
+    fn bid(&self, now_ms: u64) -> f64 {
+        let is_bidding = now_ms < self.reported_at_ms + BID_LIFE_MS;
+        if is_bidding { self.bid } else { 0.0 }
+    }
+}
+
 pub(super) struct Members {
     own: Slab<Member>,
     dropped_bytes: u64,
@@ -194,16 +201,21 @@ impl Members {
             < best_bid * member.footprint.hot_bytes as f64
     }
 
+    pub fn claim_share(&self, id: MemberId, now_ms: u64) -> f64 {
+        let rivals = (self.own.iter()).filter(|(other, it)| *other != id.0 && it.bid(now_ms) > 0.0);
+        let own_rate = self.own[id.0].accesses_per_second + 1.0;
+        own_rate / (own_rate + rivals.map(|(_, it)| it.accesses_per_second).sum::<f64>())
+    }
+
     pub fn own(&self, now_ms: u64) -> Summary {
         let start = Summary {
             dropped_bytes: self.dropped_bytes,
             ..Summary::NONE
         };
         self.iter().fold(start, |all, member| {
-            let is_bidding = now_ms < member.reported_at_ms + BID_LIFE_MS;
             all.and(Summary {
                 footprint: member.footprint,
-                best_bid: if is_bidding { member.bid } else { 0.0 },
+                best_bid: member.bid(now_ms),
                 spill_share: member.thresholds.spill_share,
                 load_share: member.thresholds.load_share,
                 ..Summary::NONE

@@ -277,6 +277,6 @@ impl Store {
 pub struct Found<'a> {
     /// The entry's value.
     pub value: &'a [u8],
-    /// A hash of the key that is stable for the life of the store.
-    pub key_hash: u64,
+    /// A hash of the state and the key that is stable for the life of the store.
+    pub entry_hash: u64,
 }

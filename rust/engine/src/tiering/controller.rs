@@ -3,6 +3,7 @@
 use super::accounts::{Accounts, HeapAccount};
 use super::admission::Admission;
 use super::policy::{self, Step};
+use super::worth::Worth;
 use crate::heap::{Allowance, Footprint, Standing};
 use crate::store::{PartitionId, Size};
 
@@ -59,6 +60,10 @@ pub struct Report {
     pub hot_entries: u64,
     /// Its accesses to either tier since the last report.
     pub accesses: u64,
+    /// The lookups that its hot tables have served since the last report. An access may take several.
+    pub hits: u64,
+    /// Those that they have not.
+    pub misses: u64,
     /// The hot objects that it has replaced, removed or evicted since the last report.
     pub dropped_bytes: u64,
     /// What it has in the store and could load.
@@ -109,6 +114,7 @@ pub struct Controller {
     rng: fastrand::Rng,
     accounts: Accounts,
     admission: Admission,
+    worth: Worth,
     last: Footprint,
     work: Work,
     excess_bytes: u64,
@@ -125,6 +131,7 @@ impl Controller {
             rng: fastrand::Rng::with_seed(0),
             accounts: Accounts::default(),
             admission: Admission::default(),
+            worth: Worth::default(),
             last: Footprint::default(),
             work: Work::Rest,
             excess_bytes: 0,
@@ -203,8 +210,8 @@ impl Controller {
 
     /// Notes a read of the store, and tells whether that entry should be hot even without room.
     #[inline]
-    pub fn proves_hot(&mut self, key_hash: u64) -> bool {
-        self.admission.proves_hot(key_hash)
+    pub fn proves_hot(&mut self, entry_hash: u64) -> bool {
+        self.admission.proves_hot(entry_hash)
     }
 
     fn follow_budget(&mut self, report: Report, allowance: Allowance, directive: &mut Directive) {
@@ -214,7 +221,17 @@ impl Controller {
         let own = report.footprint;
         let yielded_bytes = u64::from(allowance.outbid) * budget_bytes / YIELDED_BUDGET_DIVISOR;
         let free_bytes = budget_bytes.saturating_sub(all.hot_bytes);
-        let room_bytes = free_bytes.saturating_sub(yielded_bytes);
+        let spare_bytes = free_bytes.saturating_sub(yielded_bytes);
+        let spilled_heap_bytes = policy::heap_bytes_if_loaded(report.spilled);
+        // What fits may load, however busy the others are.
+        let claim_share = if spilled_heap_bytes < spare_bytes {
+            1.0
+        } else {
+            allowance.claim_share
+        };
+        let (worth_bytes, reach_entries) =
+            self.weigh_heap(report, spare_bytes as f64 * claim_share);
+        let room_bytes = spare_bytes.min(worth_bytes.saturating_sub(own.hot_bytes));
         let over_bytes = all.hot_bytes.saturating_sub(budget_bytes);
         // Eviction starts only past some slack and ends at the budget, so it runs in batches.
         let slack_bytes = match self.work {
@@ -223,7 +240,6 @@ impl Controller {
         };
         let pinned_limit_bytes = free_bytes + allowance.heap_max_bytes / PINNED_HEAP_DIVISOR;
 
-        let spilled_heap_bytes = policy::heap_bytes_if_loaded(report.spilled);
         let growth_bytes = own.hot_bytes.saturating_sub(self.last.hot_bytes);
 
         directive.admit_below_bytes = 0;
@@ -247,6 +263,9 @@ impl Controller {
         } else if free_bytes + slack_bytes < yielded_bytes {
             self.excess_bytes = yielded_bytes - free_bytes;
             directive.work = Work::Evict;
+        } else if own.hot_bytes > worth_bytes.saturating_add(slack_bytes) {
+            self.excess_bytes = own.hot_bytes - worth_bytes;
+            directive.work = Work::Evict;
         } else if report.spilled.entries > 0
             && (allowance.relaxed
                 || self.work == Work::Load
@@ -263,8 +282,28 @@ impl Controller {
             directive.report_after_accesses = ACCESSES_BETWEEN_URGENT_SLICES;
             self.admission.close();
         } else {
-            self.admission.open(report.hot_entries, report.accesses);
+            self.admission.open(reach_entries, report.accesses);
         }
+    }
+
+    /// The most that the hot tables should take, and how many entries they could hold, if they may
+    /// have so much more than now.
+    fn weigh_heap(&mut self, report: Report, claim_bytes: f64) -> (u64, u64) {
+        let hot_bytes = report.footprint.hot_bytes;
+        let spilled_bytes = policy::heap_bytes_if_loaded(report.spilled);
+        let more_share = (claim_bytes / spilled_bytes.max(1) as f64).min(1.0);
+        let more_entries = more_share * report.spilled.entries as f64;
+        let reach_entries = report.hot_entries + more_entries as u64;
+
+        let saved = report.misses as f64 * self.admission.forecast(more_entries);
+        let (lookups, hits) = (report.hits + report.misses, report.hits as f64 + saved);
+        self.worth.note(lookups, hits, reach_entries);
+        let (reach_bytes, state_bytes) =
+            (hot_bytes + claim_bytes as u64, hot_bytes + spilled_bytes);
+        (
+            self.worth.limit_bytes(reach_bytes, state_bytes),
+            reach_entries,
+        )
     }
 
     fn roll_dice(&mut self, hot_bytes: u64, directive: &mut Directive) {

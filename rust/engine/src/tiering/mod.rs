@@ -7,6 +7,7 @@ mod accounts;
 mod admission;
 mod controller;
 mod policy;
+mod worth;
 
 pub use accounts::HeapAccount;
 pub use controller::{Controller, Directive, Mode, Report, Work};

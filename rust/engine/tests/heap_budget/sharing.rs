@@ -44,6 +44,23 @@ fn idle_state_is_outbid_only_by_busy_state_that_has_spilled() {
 }
 
 #[test]
+fn backends_that_have_spilled_claim_the_room_by_their_accesses() {
+    let claim_percent = |other_spilled_mib: u64| {
+        let mut jvm = Jvm::with_hot(0);
+        let other = jvm.budget.join(DEFAULTS);
+        let standing = |accesses, spilled_mib: u64| Standing {
+            accesses,
+            spilled_heap_bytes: spilled_mib << 20,
+            ..footprint(100)
+        };
+        (jvm.budget).report(other, standing(30_000, other_spilled_mib), 0);
+        let allowance = jvm.budget.report(jvm.member, standing(10_000, 900), 0);
+        (100.0 * allowance.claim_share).round()
+    };
+    assert_eq!([900, 0].map(claim_percent), [25.0, 100.0]);
+}
+
+#[test]
 fn the_lowest_budget_of_all_class_loaders_holds_but_is_not_passed_on() {
     let mut jvm = Jvm::with_hot(100);
     let neighbour = Summary {

@@ -16,6 +16,9 @@ use super::{Epoch, Error, Found, PartitionId, Size, Stamp};
 /// How many index slots bulk work fetches ahead, so that their cache misses overlap.
 pub(super) const LOOKAHEAD: usize = 32;
 
+/// Spreads a small number over all bits.
+const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
+
 pub(super) struct Partition {
     id: PartitionId,
     pub index: Index,
@@ -100,7 +103,8 @@ impl Partition {
             extent.expect_death(record.ordinal);
         }
         let value = record.entry.value;
-        Ok(Some((Found { value, key_hash }, in_memory)))
+        let entry_hash = key_hash ^ u64::from(self.id.state).wrapping_mul(SCATTER);
+        Ok(Some((Found { value, entry_hash }, in_memory)))
     }
 
     /// See [`Store::put`](super::Store::put).

@@ -61,7 +61,9 @@ final class Native {
       long pinnedBytes,
       long droppedBytes,
       long hotEntries,
-      long accesses);
+      long accesses,
+      long hits,
+      long misses);
 
   static native long[] plan(long backend, long[] accounts);
 

@@ -222,11 +222,25 @@ public final class NativeStore implements AutoCloseable {
 
   /** Tells the controller where the backend stands. */
   public Directive report(
-      long hotBytes, long pinnedBytes, long droppedBytes, long hotEntries, long accesses) {
+      long hotBytes,
+      long pinnedBytes,
+      long droppedBytes,
+      long hotEntries,
+      long accesses,
+      long hits,
+      long misses) {
     return call(
         store ->
             new Directive(
-                Native.report(store, hotBytes, pinnedBytes, droppedBytes, hotEntries, accesses)));
+                Native.report(
+                    store,
+                    hotBytes,
+                    pinnedBytes,
+                    droppedBytes,
+                    hotEntries,
+                    accesses,
+                    hits,
+                    misses)));
   }
 
   /**

@@ -112,13 +112,18 @@ public final class StateTable<K, N, V> implements HotState {
     if (coldFirst) {
       V value = getCold(partition, hash, key, namespace, changing, false, maxPackedBytes);
       if (value != null) {
+        tiers.misses++;
         return value;
       }
     }
     Segment segment = partition.hot.segment(hash);
     int slot = segment.find(hash, key, namespace);
     if (slot < 0) {
-      return coldFirst || isAllHot(partition)
+      if (isAllHot(partition)) {
+        return null;
+      }
+      tiers.misses++;
+      return coldFirst
           ? null
           : getCold(partition, hash, key, namespace, changing, true, maxPackedBytes);
     }
@@ -318,6 +323,8 @@ public final class StateTable<K, N, V> implements HotState {
     guard.check();
     if (!isParts) {
       tiers.beforeAccess();
+    } else {
+      tiers.partLookups++;
     }
     last.reset();
     Partition partition = partition(group);
@@ -405,6 +412,7 @@ public final class StateTable<K, N, V> implements HotState {
   }
 
   private void putCached(RingEntry entry, @Nullable V value) {
+    tiers.misses++;
     entry.value = value;
     entry.packed = false;
     entry.dirty = true;

@@ -57,6 +57,12 @@ public final class Tiers implements AutoCloseable {
 
   int moves;
 
+  /** Lookups in tables of parts since the last report. They are no accesses of their own. */
+  long partLookups;
+
+  /** Lookups since the last report that a hot table could not serve. */
+  long misses;
+
   private final int groups;
   private final Mover mover = new Mover(this);
   private final Expirer expirer = new Expirer();
@@ -78,7 +84,7 @@ public final class Tiers implements AutoCloseable {
   public Tiers(NativeStore store, int groups) {
     this.store = store;
     this.groups = groups;
-    directive = store.report(0, 0, 0, 0, 0);
+    directive = store.report(0, 0, 0, 0, 0, 0, 0);
     figures = new Figures(0, 0, 0, directive);
     accessesUntilReport = directive.reportAfterAccesses;
   }
@@ -341,7 +347,11 @@ public final class Tiers implements AutoCloseable {
             ledger.pinnedBytes(),
             ledger.takeDroppedBytes(),
             ledger.entries(),
-            accesses);
+            accesses,
+            Math.max(0, accesses + partLookups - misses),
+            misses);
+    partLookups = 0;
+    misses = 0;
     accessesReported += accesses;
     accessesUntilReport = directive.reportAfterAccesses;
 

@@ -86,6 +86,7 @@ public final class TimerTable<T> implements HotState {
 
   /** Adds a timer that is not hot, unless the store has it. */
   public void addCold(int group, T timer) {
+    tiers.misses++;
     store(group, timer, tiers.stamps.born());
   }
 
@@ -112,6 +113,7 @@ public final class TimerTable<T> implements HotState {
   }
 
   public void removeCold(int group, T timer) {
+    tiers.misses++;
     synchronized (tiers) {
       coldSize -=
           tiers.store.removeTimer(NativeStore.partition(state, group), bytesOf(timer)) ? 1 : 0;

@@ -1,0 +1,44 @@
+//! How much heap a backend's hot tables are worth, when most of its state has to spill anyway.
+//!
+//! A full heap is not free: the collector marks it without end, and has a small eden. That costs
+//! more than a few hits save. So hot tables get all the heap in their *reach* only if they would
+//! then serve most accesses. Otherwise they shrink, and the busiest entries stay.
+
+/// Hot tables that would serve this share of the accesses are worth all of their reach.
+const WORTHY_HIT_SHARE: f64 = 0.6;
+
+/// So are those that could hold this share of the state.
+const WORTHY_STATE_SHARE: f64 = 0.25;
+
+const LEAST_SHARE: f64 = 1.0 / 16.0;
+
+/// The share of hits is a mean over this many lookups, or one for each entry in reach.
+const MIN_MEMORY_LOOKUPS: f64 = 200_000.0;
+
+pub(super) struct Worth {
+    /// The share of lookups that the hot tables would serve if they filled their reach.
+    hit_share: f64,
+}
+
+impl Default for Worth {
+    fn default() -> Self {
+        Self { hit_share: 1.0 }
+    }
+}
+
+impl Worth {
+    /// Notes some lookups, and how many of them full hot tables would probably have served.
+    pub fn note(&mut self, lookups: u64, hits: f64, reach_entries: u64) {
+        let memory = (reach_entries as f64).max(MIN_MEMORY_LOOKUPS);
+        self.hit_share = ((self.hit_share * memory + hits) / (memory + lookups as f64)).min(1.0);
+    }
+
+    /// The most that the hot tables should take.
+    pub fn limit_bytes(&self, reach_bytes: u64, state_bytes: u64) -> u64 {
+        let share = (self.hit_share / WORTHY_HIT_SHARE).powi(2);
+        if share >= 1.0 || reach_bytes as f64 >= WORTHY_STATE_SHARE * state_bytes as f64 {
+            return u64::MAX;
+        }
+        (reach_bytes as f64 * share.max(LEAST_SHARE)) as u64
+    }
+}
