@@ -51,7 +51,7 @@ fn allowance(standing: Standing) -> Allowance {
         danger_share: standing.danger_share,
         relaxed: standing.relaxed,
         outbid: standing.outbid,
-        claim_share: 1.0,
+        claim_bytes: 0,
         cause: Cause::HeapUsage { spill_share: 0.7 },
     }
 }

@@ -1,5 +1,7 @@
 //! How much of the budget a backend uses, in a closed loop with a model of its hot tables.
 
+use std::cell::Cell;
+
 use fastrand::Rng;
 use spillway_engine::heap::{Allowance, Cause, Footprint};
 use spillway_engine::store::{PartitionId, Size, SlotMemory, Store};
@@ -19,6 +21,7 @@ struct Backend {
     hot_entries: u64,
     hand: usize,
     report: Report,
+    record_bytes: u64,
 }
 
 impl Backend {
@@ -33,6 +36,7 @@ impl Backend {
             hot_entries: BUDGET_ENTRIES,
             hand: 0,
             report: Report::default(),
+            record_bytes: RECORD_BYTES,
         }
     }
 
@@ -57,7 +61,7 @@ impl Backend {
             hot_entries: self.hot_entries,
             spilled: Size {
                 entries: spilled,
-                bytes: spilled * RECORD_BYTES,
+                bytes: spilled * self.record_bytes,
             },
             ..std::mem::take(&mut self.report)
         };
@@ -107,7 +111,7 @@ fn allowance(all: Footprint) -> Allowance {
         danger_share: 0.0,
         relaxed: false,
         outbid: false,
-        claim_share: 1.0,
+        claim_bytes: (BUDGET_ENTRIES * ENTRY_BYTES).saturating_sub(all.hot_bytes),
         cause: Cause::HeapUsage { spill_share: 0.7 },
     }
 }
@@ -146,6 +150,24 @@ fn a_working_set_that_fits_wins_the_heap_back() {
     backend.settle(evenly);
     backend.settle(|rng, _| rng.usize(..WORKING_SET));
     assert!(backend.hot[..WORKING_SET].iter().flatten().count() > 89_000);
+}
+
+#[test]
+fn so_does_one_that_is_used_in_a_cycle() {
+    const WORKING_SET: usize = 60_000;
+    let (mut backend, turn) = (Backend::new(10), Cell::new(0));
+    backend.settle(evenly);
+    backend.settle(|_, _| turn.replace(turn.get() + 1) % WORKING_SET);
+    assert!(backend.hot[..WORKING_SET].iter().flatten().count() > 59_000);
+}
+
+/// Evicting makes the state seem smaller, when its objects are much larger than its records.
+#[test]
+fn state_that_barely_seems_too_large_does_not_hover_there() {
+    let mut backend = Backend::new(10);
+    backend.record_bytes = 220;
+    let (_, most) = backend.settle(evenly);
+    assert!(most <= 20, "{most}");
 }
 
 #[test]

@@ -50,8 +50,8 @@ pub struct Allowance {
     pub relaxed: bool,
     /// True if this backend's hot state is idle beside what another one has had to spill.
     pub outbid: bool,
-    /// This backend's share of the accesses to all that have spilled, in this class loader.
-    pub claim_share: f64,
+    /// How much more this backend could win: its part of what is free or held by idle state.
+    pub claim_bytes: u64,
     /// What last limited the budget.
     pub cause: Cause,
 }
@@ -189,8 +189,9 @@ impl HeapBudget {
             self.level_bytes += self.limits.share(share);
         }
         let spill_share = self.all.spill_share;
+        let budget_bytes = self.own_budget_bytes(now_ms).min(self.all.budget_bytes);
         Allowance {
-            budget_bytes: self.own_budget_bytes(now_ms).min(self.all.budget_bytes),
+            budget_bytes,
             all: self.all.footprint,
             backends: self.members.iter().count() as u64,
             heap_max_bytes: self.limits.max_bytes,
@@ -199,7 +200,12 @@ impl HeapBudget {
                 / self.limits.max_bytes as f64,
             relaxed,
             outbid: self.members.is_outbid(member, self.all.best_bid),
-            claim_share: self.members.claim_share(member, now_ms),
+            claim_bytes: (self.members).claim_bytes(
+                member,
+                budget_bytes,
+                self.all.best_bid,
+                now_ms,
+            ),
             cause: self.cut.unwrap_or(Cause::HeapUsage { spill_share }),
         }
     }

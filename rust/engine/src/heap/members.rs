@@ -201,10 +201,21 @@ impl Members {
             < best_bid * member.footprint.hot_bytes as f64
     }
 
-    pub fn claim_share(&self, id: MemberId, now_ms: u64) -> f64 {
-        let rivals = (self.own.iter()).filter(|(other, it)| *other != id.0 && it.bid(now_ms) > 0.0);
-        let own_rate = self.own[id.0].accesses_per_second + 1.0;
-        own_rate / (own_rate + rivals.map(|(_, it)| it.accesses_per_second).sum::<f64>())
+    /// Backends that have spilled share by their accesses. Of other class loaders too little is
+    /// known, so all that they hold counts as to be won.
+    pub fn claim_bytes(&self, id: MemberId, budget_bytes: u64, best_bid: f64, now_ms: u64) -> u64 {
+        let own = &self.own[id.0];
+        let (mut held_bytes, mut rival_rate) = (own.footprint.hot_bytes, 0.0);
+        for (other, member) in self.own.iter().filter(|(other, _)| *other != id.0) {
+            if !self.is_outbid(MemberId(other), best_bid) {
+                held_bytes += member.footprint.hot_bytes;
+            }
+            if member.bid(now_ms) > 0.0 {
+                rival_rate += member.accesses_per_second;
+            }
+        }
+        let own_rate = own.accesses_per_second + 1.0;
+        (budget_bytes.saturating_sub(held_bytes) as f64 * own_rate / (own_rate + rival_rate)) as u64
     }
 
     pub fn own(&self, now_ms: u64) -> Summary {

@@ -1,6 +1,6 @@
 //! Which spilled entries have proved hotter than the hot entry that they would replace.
 //!
-//! A hot table of `n` entries has entries that go unused for `n` accesses or more. A spilled entry
+//! A hot table with room for `n` entries has some that go unused for `n` accesses or more. A spilled entry
 //! that returns twice in a row within an eighth of that is the better tenant. Under uniform
 //! access this almost never happens, so the hot table stays as it is and makes no old garbage.
 
@@ -8,9 +8,6 @@ const SLOTS: usize = 1 << 15;
 const RETURNS_TO_ADMIT: u8 = 2;
 /// Even an empty hot table takes entries that return this soon.
 const MIN_WINDOW_ACCESSES: u64 = 2048;
-
-/// Most sightings last for this many reads before another key takes their slot.
-const MAX_HORIZON_READS: u32 = SLOTS as u32 / 4;
 
 #[derive(Clone, Copy, Default)]
 struct Sighting {
@@ -27,21 +24,15 @@ pub(super) struct Admission {
     reads: u32,
     reads_at_last_report: u32,
     window_reads: u32,
-    /// For the forecast: how many reads had their key's last one within this many before them, and
-    /// how many of these in the farther half.
-    horizon_reads: u32,
-    repeats: u32,
-    far_repeats: u32,
-    reads_at_last_forecast: u32,
 }
 
 impl Admission {
     /// Sizes the window, given how many accesses to either tier there were since the last call.
-    pub fn open(&mut self, hot_entries: u64, accesses: u64) {
+    pub fn open(&mut self, room_entries: u64, accesses: u64) {
         let reads = self.reads.wrapping_sub(self.reads_at_last_report);
         self.reads_at_last_report = self.reads;
         if reads > 0 {
-            let window_accesses = (hot_entries / 8).max(MIN_WINDOW_ACCESSES);
+            let window_accesses = (room_entries / 8).max(MIN_WINDOW_ACCESSES);
             let reads_per_access = (f64::from(reads) / accesses.max(1) as f64).min(1.0);
             self.window_reads = (window_accesses as f64 * reads_per_access).ceil() as u32;
         }
@@ -52,37 +43,21 @@ impl Admission {
         self.window_reads = 0;
     }
 
-    /// The share of the reads since the last call that so many more hot entries would have saved.
-    /// It is scaled up from few repeats, so it may pass one and is only right on average.
-    pub fn forecast(&mut self, more_entries: f64) -> f64 {
-        let reads = self.reads.wrapping_sub(self.reads_at_last_forecast);
-        // Keys that come in bursts say nothing of what lies beyond the horizon.
-        let halves_beyond = 2.0 * (more_entries / f64::from(self.horizon_reads.max(1)) - 1.0);
-        let saved = f64::from(self.repeats) + f64::from(self.far_repeats) * halves_beyond.max(0.0);
-        (self.reads_at_last_forecast, self.repeats, self.far_repeats) = (self.reads, 0, 0);
-        self.horizon_reads = (more_entries as u32).min(MAX_HORIZON_READS);
-        saved / f64::from(reads.max(1))
-    }
-
     /// Notes a read of the store, and tells whether that entry should be hot.
     #[inline]
     pub fn proves_hot(&mut self, entry_hash: u64) -> bool {
         self.reads = self.reads.wrapping_add(1);
-
+        if self.window_reads == 0 {
+            return false;
+        }
         if self.sightings.is_empty() {
             self.sightings.resize(SLOTS, Sighting::default());
         }
         let last = &mut self.sightings[entry_hash as usize % SLOTS];
         // Never zero, which an unused slot has.
         let fingerprint = (entry_hash >> 16) as u16 | 1;
-        let is_seen_within = |reads| {
-            last.fingerprint == fingerprint && self.reads.wrapping_sub(last.at_read) <= reads
-        };
-        let returned = is_seen_within(self.window_reads);
-        if is_seen_within(self.horizon_reads) {
-            self.repeats += 1;
-            self.far_repeats += u32::from(!is_seen_within(self.horizon_reads / 2));
-        }
+        let returned = last.fingerprint == fingerprint
+            && self.reads.wrapping_sub(last.at_read) <= self.window_reads;
         *last = Sighting {
             at_read: self.reads,
             fingerprint,

@@ -2,6 +2,7 @@
 
 use super::accounts::{Accounts, HeapAccount};
 use super::admission::Admission;
+use super::forecast::Forecast;
 use super::policy::{self, Step};
 use super::worth::Worth;
 use crate::heap::{Allowance, Footprint, Standing};
@@ -32,7 +33,8 @@ const REMNANT_DIVISOR: u64 = 4;
 /// Idle state keeps this fraction of the budget free for busy state that has had to spill.
 const YIELDED_BUDGET_DIVISOR: u64 = 16;
 
-/// A spilled list or map that takes more heap than this is spread when it is next used.
+/// A spilled list or map that takes more than this, as bytes or unpacked, is spread when it is
+/// next used.
 const SPREAD_COLD_ABOVE_BYTES: u64 = 16 << 10;
 
 /// In the mode that spills at once, this many hot entries are not worth a plan.
@@ -114,6 +116,7 @@ pub struct Controller {
     rng: fastrand::Rng,
     accounts: Accounts,
     admission: Admission,
+    forecast: Forecast,
     worth: Worth,
     last: Footprint,
     work: Work,
@@ -131,6 +134,7 @@ impl Controller {
             rng: fastrand::Rng::with_seed(0),
             accounts: Accounts::default(),
             admission: Admission::default(),
+            forecast: Forecast::default(),
             worth: Worth::default(),
             last: Footprint::default(),
             work: Work::Rest,
@@ -211,6 +215,7 @@ impl Controller {
     /// Notes a read of the store, and tells whether that entry should be hot even without room.
     #[inline]
     pub fn proves_hot(&mut self, entry_hash: u64) -> bool {
+        self.forecast.note_read(entry_hash);
         self.admission.proves_hot(entry_hash)
     }
 
@@ -224,13 +229,12 @@ impl Controller {
         let spare_bytes = free_bytes.saturating_sub(yielded_bytes);
         let spilled_heap_bytes = policy::heap_bytes_if_loaded(report.spilled);
         // What fits may load, however busy the others are.
-        let claim_share = if spilled_heap_bytes < spare_bytes {
-            1.0
+        let claim_bytes = if spilled_heap_bytes < spare_bytes {
+            spare_bytes
         } else {
-            allowance.claim_share
+            allowance.claim_bytes
         };
-        let (worth_bytes, reach_entries) =
-            self.weigh_heap(report, spare_bytes as f64 * claim_share);
+        let (worth_bytes, reach_entries) = self.weigh_heap(report, claim_bytes);
         let room_bytes = spare_bytes.min(worth_bytes.saturating_sub(own.hot_bytes));
         let over_bytes = all.hot_bytes.saturating_sub(budget_bytes);
         // Eviction starts only past some slack and ends at the budget, so it runs in batches.
@@ -288,18 +292,18 @@ impl Controller {
 
     /// The most that the hot tables should take, and how many entries they could hold, if they may
     /// have so much more than now.
-    fn weigh_heap(&mut self, report: Report, claim_bytes: f64) -> (u64, u64) {
+    fn weigh_heap(&mut self, report: Report, claim_bytes: u64) -> (u64, u64) {
         let hot_bytes = report.footprint.hot_bytes;
         let spilled_bytes = policy::heap_bytes_if_loaded(report.spilled);
-        let more_share = (claim_bytes / spilled_bytes.max(1) as f64).min(1.0);
-        let more_entries = more_share * report.spilled.entries as f64;
-        let reach_entries = report.hot_entries + more_entries as u64;
+        let more_share = (claim_bytes as f64 / spilled_bytes.max(1) as f64).min(1.0);
+        let more_entries = (more_share * report.spilled.entries as f64) as u64;
+        let reach_entries = report.hot_entries + more_entries;
 
-        let saved = report.misses as f64 * self.admission.forecast(more_entries);
+        self.forecast.aim(more_entries, reach_entries);
+        let saved = report.misses as f64 * self.forecast.saved_share();
         let (lookups, hits) = (report.hits + report.misses, report.hits as f64 + saved);
         self.worth.note(lookups, hits, reach_entries);
-        let (reach_bytes, state_bytes) =
-            (hot_bytes + claim_bytes as u64, hot_bytes + spilled_bytes);
+        let (reach_bytes, state_bytes) = (hot_bytes + claim_bytes, hot_bytes + spilled_bytes);
         (
             self.worth.limit_bytes(reach_bytes, state_bytes),
             reach_entries,

@@ -6,6 +6,7 @@
 mod accounts;
 mod admission;
 mod controller;
+mod forecast;
 mod policy;
 mod worth;
 

@@ -10,6 +10,9 @@ const WORTHY_HIT_SHARE: f64 = 0.6;
 /// So are those that could hold this share of the state.
 const WORTHY_STATE_SHARE: f64 = 0.25;
 
+/// Once they have shrunk they need this share, because that changes the estimate of the state.
+const WORTHY_AGAIN_STATE_SHARE: f64 = 0.4;
+
 const LEAST_SHARE: f64 = 1.0 / 16.0;
 
 /// The share of hits is a mean over this many lookups, or one for each entry in reach.
@@ -18,11 +21,15 @@ const MIN_MEMORY_LOOKUPS: f64 = 200_000.0;
 pub(super) struct Worth {
     /// The share of lookups that the hot tables would serve if they filled their reach.
     hit_share: f64,
+    is_limited: bool,
 }
 
 impl Default for Worth {
     fn default() -> Self {
-        Self { hit_share: 1.0 }
+        Self {
+            hit_share: 1.0,
+            is_limited: false,
+        }
     }
 }
 
@@ -34,9 +41,15 @@ impl Worth {
     }
 
     /// The most that the hot tables should take.
-    pub fn limit_bytes(&self, reach_bytes: u64, state_bytes: u64) -> u64 {
+    pub fn limit_bytes(&mut self, reach_bytes: u64, state_bytes: u64) -> u64 {
         let share = (self.hit_share / WORTHY_HIT_SHARE).powi(2);
-        if share >= 1.0 || reach_bytes as f64 >= WORTHY_STATE_SHARE * state_bytes as f64 {
+        let state_share = if self.is_limited {
+            WORTHY_AGAIN_STATE_SHARE
+        } else {
+            WORTHY_STATE_SHARE
+        };
+        self.is_limited = share < 1.0 && (reach_bytes as f64) < state_share * state_bytes as f64;
+        if !self.is_limited {
             return u64::MAX;
         }
         (reach_bytes as f64 * share.max(LEAST_SHARE)) as u64

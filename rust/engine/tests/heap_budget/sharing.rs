@@ -44,8 +44,8 @@ fn idle_state_is_outbid_only_by_busy_state_that_has_spilled() {
 }
 
 #[test]
-fn backends_that_have_spilled_claim_the_room_by_their_accesses() {
-    let claim_percent = |other_spilled_mib: u64| {
+fn backends_that_have_spilled_claim_free_and_idle_heap_by_their_accesses() {
+    let claim_mib = |other_accesses, other_spilled_mib: u64| {
         let mut jvm = Jvm::with_hot(0);
         let other = jvm.budget.join(DEFAULTS);
         let standing = |accesses, spilled_mib: u64| Standing {
@@ -53,11 +53,14 @@ fn backends_that_have_spilled_claim_the_room_by_their_accesses() {
             spilled_heap_bytes: spilled_mib << 20,
             ..footprint(100)
         };
-        (jvm.budget).report(other, standing(30_000, other_spilled_mib), 0);
+        (jvm.budget).report(other, standing(other_accesses, other_spilled_mib), 0);
         let allowance = jvm.budget.report(jvm.member, standing(10_000, 900), 0);
-        (100.0 * allowance.claim_share).round()
+        assert_eq!(allowance.budget_bytes >> 20, 600);
+        allowance.claim_bytes >> 20
     };
-    assert_eq!([900, 0].map(claim_percent), [25.0, 100.0]);
+    assert_eq!(claim_mib(30_000, 900), 100);
+    assert_eq!(claim_mib(30_000, 0), 400);
+    assert_eq!(claim_mib(0, 0), 500);
 }
 
 #[test]

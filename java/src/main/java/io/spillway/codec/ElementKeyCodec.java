@@ -26,7 +26,7 @@ public final class ElementKeyCodec<U> extends KeyCodec<Long, Object> {
   public ElementKeyCodec(TypeSerializer<U> mapKeys) {
     super(LongSerializer.INSTANCE, (TypeSerializer<Object>) mapKeys);
     this.mapKeys = mapKeys;
-    this.byBytes = !KeyForm.isNormal(mapKeys);
+    this.byBytes = !KeyForm.isPlain(mapKeys);
   }
 
   /** False for null, unless the serializer takes it. */

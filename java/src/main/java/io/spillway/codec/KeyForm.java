@@ -6,6 +6,8 @@ import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.Objects;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.base.BigDecSerializer;
+import org.apache.flink.api.common.typeutils.base.BigIntSerializer;
 import org.apache.flink.api.common.typeutils.base.LongSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
@@ -27,10 +29,16 @@ abstract class KeyForm<K> implements SharedByEntries {
     return Rows.isRowSerializer(serializer) ? new OfRow<>(serializer) : null;
   }
 
-  /** Whether keys are known to be in such a form as they are. */
-  static boolean isNormal(TypeSerializer<?> serializer) {
+  /** Whether keys are plain values of Flink's own, whose {@code equals} can be trusted. */
+  static boolean isPlain(TypeSerializer<?> serializer) {
     return serializer.isImmutableType()
         && serializer.getClass().getPackageName().equals(LongSerializer.class.getPackageName());
+  }
+
+  /** Flink writes the constants for 0, 1 and 10 more briefly than numbers that equal them. */
+  static boolean hasUniqueBytes(TypeSerializer<?> serializer) {
+    return isPlain(serializer)
+        && !(serializer instanceof BigIntSerializer || serializer instanceof BigDecSerializer);
   }
 
   abstract Object toNormal(K key);

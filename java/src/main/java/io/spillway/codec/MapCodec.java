@@ -20,7 +20,7 @@ public final class MapCodec<K, V> extends CollectionCodec<Map<K, V>> {
   private final TypeSerializer<V> values;
   private final ElementCodec<V> elements;
   private final @Nullable KeyForm<K> keyForm;
-  private final boolean packs;
+  private final boolean trustsKeyBytes;
   private final DataInputDeserializer elementIn = new DataInputDeserializer();
   private final DataOutputSerializer keyOut = new DataOutputSerializer(KEY_BUFFER_BYTES);
 
@@ -30,7 +30,7 @@ public final class MapCodec<K, V> extends CollectionCodec<Map<K, V>> {
     values = maps.getValueSerializer();
     elements = new ElementCodec<>(maps);
     keyForm = KeyForm.of(keys);
-    packs = keyForm != null || KeyForm.isNormal(keys);
+    trustsKeyBytes = keyForm != null || KeyForm.hasUniqueBytes(keys);
   }
 
   public Map<K, V> newMap() {
@@ -84,7 +84,9 @@ public final class MapCodec<K, V> extends CollectionCodec<Map<K, V>> {
 
   @Override
   Object pack(byte[] stored, Packed.Failures failures) throws IOException {
-    return packs ? new PackedMap<>(this, stored, failures) : readEntries(stored, elementIn);
+    return trustsKeyBytes
+        ? new PackedMap<>(this, stored, failures)
+        : readEntries(stored, elementIn);
   }
 
   @Override

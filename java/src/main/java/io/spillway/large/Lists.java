@@ -8,6 +8,7 @@ import io.spillway.tier.Access;
 import io.spillway.tier.StateTable;
 import io.spillway.tier.Tiers;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.PrimitiveIterator;
@@ -34,6 +35,11 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
 
   /** An element of this size starts a chunk, rather than have a spilled one read. */
   private static final long LONE_ELEMENT_BYTES = 192;
+
+  /** What a chunk takes besides its elements. */
+  private static final long CHUNK_FRAME_BYTES = 112;
+
+  private static final int SAMPLED_CHUNKS = 9;
 
   private static final int ADDS_PER_USE_OF_WHOLE = 4;
 
@@ -263,17 +269,10 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
 
   /** Makes a large list whole again and returns it, or returns its head if it is over the limit. */
   private Object gather(int group, K key, N namespace, Head head, long maxBytes) {
-    // Hardly a chunk is smaller, unless elements have gone from it.
-    if ((head.endChunk - head.firstChunk) * LONE_ELEMENT_BYTES > maxBytes) {
-      return head;
-    }
     List<T> whole = new ArrayList<>();
-    long bytes = 0;
-    for (long number = head.firstChunk; number < head.endChunk && bytes <= maxBytes; number++) {
-      whole.addAll(chunk(group, head, number, Access.TAKE));
-      bytes += parts.last.bytes();
-    }
-    if (bytes > maxBytes) {
+    // The job has not asked for these chunks, so they must not push out those that it holds.
+    tiers.withoutMoving(() -> readUpTo(maxBytes, group, head, whole));
+    if (whole.isEmpty()) {
       return head;
     }
     if (hasMadeViews) {
@@ -286,6 +285,38 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
     }
     table.put(group, key, namespace, whole);
     return whole;
+  }
+
+  /** Adds all elements to {@code whole}, or none if they are over the limit. */
+  private void readUpTo(long maxBytes, int group, Head head, List<T> whole) {
+    if (isFarOver(maxBytes, group, head)) {
+      return;
+    }
+    long bytes = 0;
+    for (long number = head.firstChunk; number < head.endChunk && bytes <= maxBytes; number++) {
+      whole.addAll(chunk(group, head, number, Access.TAKE));
+      bytes += Math.max(0, parts.last.bytes() - CHUNK_FRAME_BYTES);
+    }
+    if (bytes > maxBytes) {
+      whole.clear();
+    }
+  }
+
+  /** Judges by the median of a few chunks, since half of all are at least about that large. */
+  private boolean isFarOver(long maxBytes, int group, Head head) {
+    long chunks = head.endChunk - head.firstChunk;
+    if (chunks * CHUNK_BYTES <= 2 * maxBytes) {
+      return false;
+    } else if (chunks * CHUNK_FRAME_BYTES > 2 * maxBytes) {
+      return true;
+    }
+    long[] sizes = new long[SAMPLED_CHUNKS];
+    for (int i = 0; i < sizes.length; i++) {
+      chunk(group, head, head.firstChunk + i * chunks / sizes.length, Access.TAKE);
+      sizes[i] = parts.last.bytes() - CHUNK_FRAME_BYTES;
+    }
+    Arrays.sort(sizes);
+    return chunks * sizes[sizes.length / 2] > 2 * maxBytes;
   }
 
   /** Moves the head past missing chunks, or removes it and returns null if all are. */

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.state.MapStateDescriptor;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -58,6 +59,23 @@ class PiecemealUseTest {
       for (int key = 0; key < KEYS; key++) {
         assertThat(operator.state("key" + key, lists).get()).containsExactlyElementsOf(expected);
       }
+    }
+  }
+
+  @Test
+  void anElementThatWasJustAddedCanBeChangedAfterItsListIsGathered() throws Exception {
+    var lists = new ListStateDescriptor<>("lists", long[].class);
+    try (Operator operator = spillingAtOnce()) {
+      for (int element = 0; element < 200; element++) {
+        for (int key = 0; key < KEYS; key++) {
+          operator.state("key" + key, lists).add(new long[32]);
+        }
+      }
+      long[] added = new long[32];
+      operator.state("key0", lists).add(added);
+      assertThat(operator.state("key0", lists).get()).hasSize(201);
+      added[0] = 7;
+      assertThat(operator.state("key0", lists).get()).last().isEqualTo(added);
     }
   }
 
