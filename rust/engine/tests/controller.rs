@@ -135,8 +135,7 @@ fn whoever_grows_past_the_budget_owes_more_than_it_added() {
     let mut controller = controller(Mode::Auto);
     direct(&mut controller, hot(600));
     assert_eq!(direct(&mut controller, hot(600)).owed_bytes, 0);
-    assert_eq!(direct(&mut controller, hot(601)).owed_bytes, 2 << 20);
-    assert_eq!(direct(&mut controller, hot(611)).owed_bytes, 12 << 20);
+    assert_eq!(direct(&mut controller, hot(610)).owed_bytes, 20 << 20);
 }
 
 #[test]

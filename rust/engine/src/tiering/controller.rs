@@ -258,8 +258,7 @@ impl Controller {
             directive.work = Work::Evict;
             let urgency = (allowance.danger_share / FULL_DANGER_SHARE).min(1.0);
             let urgent_bytes = (urgency * urgency * MAX_URGENT_BYTES) as u64;
-            let fee_bytes = growth_bytes + growth_bytes.min(MAX_URGENT_BYTES as u64);
-            directive.owed_bytes = fee_bytes.max(urgent_bytes).min(self.excess_bytes);
+            directive.owed_bytes = (2 * growth_bytes).max(urgent_bytes).min(self.excess_bytes);
         } else if all.pinned_bytes > pinned_limit_bytes && own.pinned_bytes > 0 {
             directive.work = Work::Park;
             // Most of what is parked had not been copied yet, and so frees nothing at once.
