@@ -139,6 +139,26 @@ fn whoever_grows_past_the_budget_owes_more_than_it_added() {
 }
 
 #[test]
+fn a_hot_table_that_serves_nothing_is_emptied_and_then_left_alone() {
+    let work = [100_000, 10].map(|hot_entries| {
+        let report = Report {
+            footprint: footprint(100, hot(0)),
+            hot_entries,
+            misses: 10_000_000,
+            spilled: Size {
+                entries: 1 << 20,
+                bytes: 10 << 30,
+            },
+            ..Report::default()
+        };
+        controller(Mode::Auto)
+            .direct(report, allowance(hot(100)))
+            .work
+    });
+    assert_eq!(work, [Work::Evict, Work::Rest]);
+}
+
+#[test]
 fn slices_grow_with_the_danger_up_to_a_bound() {
     let mut controller = controller(Mode::Auto);
     direct(&mut controller, hot(600));

@@ -37,8 +37,8 @@ const YIELDED_BUDGET_DIVISOR: u64 = 16;
 /// next used.
 const SPREAD_COLD_ABOVE_BYTES: u64 = 16 << 10;
 
-/// In the mode that spills at once, this many hot entries are not worth a plan.
-const MAX_HOT_IN_ALWAYS: u64 = 256;
+/// This many hot entries are not worth a plan, unless the heap is short. Some bytes cannot be freed.
+const FEW_HOT_ENTRIES: u64 = 256;
 
 /// When state spills.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -175,7 +175,7 @@ impl Controller {
             Mode::Always => {
                 (directive.admit_below_bytes, directive.ring_entries) = (0, 0);
                 // Only the parts of a collection that has just been spread, and the first timers, get here.
-                if report.hot_entries > MAX_HOT_IN_ALWAYS {
+                if report.hot_entries > FEW_HOT_ENTRIES {
                     (directive.work, self.excess_bytes) = (Work::Evict, hot_bytes);
                 }
             }
@@ -266,7 +266,9 @@ impl Controller {
         } else if free_bytes + slack_bytes < yielded_bytes {
             self.excess_bytes = yielded_bytes - free_bytes;
             directive.work = Work::Evict;
-        } else if own.hot_bytes > worth_bytes.saturating_add(slack_bytes) {
+        } else if own.hot_bytes > worth_bytes.saturating_add(slack_bytes)
+            && report.hot_entries > FEW_HOT_ENTRIES
+        {
             self.excess_bytes = own.hot_bytes - worth_bytes;
             directive.work = Work::Evict;
         } else if report.spilled.entries > 0

@@ -16,7 +16,7 @@ class ManyTimersTest {
   @ParameterizedTest(name = "{0} timestamps")
   @ValueSource(ints = {1, 1_000_000_000})
   void timersFireOnceAndInOrder(int timestamps) throws Exception {
-    Scale.run(Scenario.class, Sizes.of("timers", 1_200_000, 30_000_000), timestamps);
+    Scale.run(Scenario.class, Sizes.of("timers", 1_800_000, 30_000_000), timestamps);
   }
 
   static final class Scenario {

@@ -143,13 +143,16 @@ class FailoverTest {
         .isEqualTo(otherLoaders);
   }
 
-  /** Goes by the TaskManager's own account. */
+  /**
+   * Goes by the TaskManager's own account. A task that meets the source's failure first skips
+   * CANCELING.
+   */
   private long cancellationsWhile(String state) throws IOException {
     return taskManager
         .log()
         .lines()
         .filter(line -> line.contains("- " + Pipeline.LEDGER + " (1/1)#"))
-        .filter(line -> line.contains("switched from " + state + " to CANCELING"))
+        .filter(line -> line.contains("switched from " + state + " to CANCEL"))
         .count();
   }
 
