@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.RunnableFuture;
 import java.util.concurrent.TimeUnit;
@@ -59,6 +60,10 @@ final class Operator implements AutoCloseable {
               .collect(Collectors.toList());
       subtasks.add(new Subtask(config, shape, range, share));
     }
+  }
+
+  static Operator spillingAtOnce() throws Exception {
+    return new Operator(Backends.spillway(Map.of("mode", "always")), Shape.USUAL);
   }
 
   /** Begins a record: makes the key current in the subtask that owns it. */

@@ -2,7 +2,6 @@ package io.spillway.conformance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.state.MapStateDescriptor;
@@ -17,7 +16,7 @@ public class PackedCollectionTest {
   @Test
   void addingToAListReadsNoElement() throws Exception {
     var lists = new ListStateDescriptor<>("lists", Counter.class);
-    try (Operator operator = spillingAtOnce()) {
+    try (Operator operator = Operator.spillingAtOnce()) {
       DESERIALIZED.set(0);
       for (int element = 0; element < ELEMENTS; element++) {
         for (int key = 0; key < KEYS; key++) {
@@ -41,7 +40,7 @@ public class PackedCollectionTest {
   @Test
   void gettingFromAMapReadsOneValue() throws Exception {
     var maps = new MapStateDescriptor<>("maps", Integer.class, Counter.class);
-    try (Operator operator = spillingAtOnce()) {
+    try (Operator operator = Operator.spillingAtOnce()) {
       for (int key = 0; key < KEYS; key++) {
         for (int element = 0; element < ELEMENTS; element++) {
           operator.state("key" + key, maps).put(element, new Counter(element));
@@ -61,10 +60,6 @@ public class PackedCollectionTest {
             .containsExactlyInAnyOrder(0, 1, 12, 3, 4);
       }
     }
-  }
-
-  private static Operator spillingAtOnce() throws Exception {
-    return new Operator(Backends.spillway(Map.of("mode", "always")), Shape.USUAL);
   }
 
   /** A POJO that is equal only to itself. */

@@ -22,7 +22,7 @@ class PiecemealUseTest {
   void maps(boolean readsWhole) throws Exception {
     var maps = new MapStateDescriptor<>("maps", Integer.class, String.class);
     Map<Integer, String> expected = new HashMap<>();
-    try (Operator operator = spillingAtOnce()) {
+    try (Operator operator = Operator.spillingAtOnce()) {
       for (int element = 0; element < ELEMENTS; element++) {
         expected.put(element, text(element));
         for (int key = 0; key < KEYS; key++) {
@@ -45,7 +45,7 @@ class PiecemealUseTest {
   void lists(boolean readsWhole) throws Exception {
     var lists = new ListStateDescriptor<>("lists", String.class);
     List<String> expected = new ArrayList<>();
-    try (Operator operator = spillingAtOnce()) {
+    try (Operator operator = Operator.spillingAtOnce()) {
       for (int element = 0; element < ELEMENTS; element++) {
         expected.add(text(element));
         for (int key = 0; key < KEYS; key++) {
@@ -65,7 +65,7 @@ class PiecemealUseTest {
   @Test
   void anElementThatWasJustAddedCanBeChangedAfterItsListIsGathered() throws Exception {
     var lists = new ListStateDescriptor<>("lists", long[].class);
-    try (Operator operator = spillingAtOnce()) {
+    try (Operator operator = Operator.spillingAtOnce()) {
       for (int element = 0; element < 200; element++) {
         for (int key = 0; key < KEYS; key++) {
           operator.state("key" + key, lists).add(new long[32]);
@@ -77,10 +77,6 @@ class PiecemealUseTest {
       added[0] = 7;
       assertThat(operator.state("key0", lists).get()).last().isEqualTo(added);
     }
-  }
-
-  private static Operator spillingAtOnce() throws Exception {
-    return new Operator(Backends.spillway(Map.of("mode", "always")), Shape.USUAL);
   }
 
   private static String text(int element) {
