@@ -148,6 +148,30 @@ fn with_pread_a_point_read_is_one_small_read_and_one_more_for_an_index_in_files(
 }
 
 #[test]
+fn mapped_files_are_read_with_pread_while_they_are_out_of_the_page_cache() {
+    let preads_of_a_pass = |it: &Subject, is_uncached| {
+        it.traffic.is_uncached.store(is_uncached, Relaxed);
+        it.traffic.reads.store(0, Relaxed);
+        assert!((0..10_000).all(|key| it.version(key) == Some(0)));
+        it.traffic.reads.load(Relaxed)
+    };
+    for budget_bytes in [1500 * KIB, 128 * KIB] {
+        let [mapped, unmapped] = [FileAccess::Mapped, FileAccess::Pread]
+            .map(|access| Subject::new(budget_bytes, 4, access));
+        mapped.fill(50_000);
+        unmapped.fill(50_000);
+        let all = preads_of_a_pass(&unmapped, false);
+
+        let [cached, uncached, just_cached, _, long_cached] =
+            [false, true, false, false, false].map(|it| preads_of_a_pass(&mapped, it));
+
+        assert_eq!((cached, long_cached), (0, 0));
+        assert!(uncached.abs_diff(all) < all / 50, "{uncached} of {all}");
+        assert!(just_cached > all / 2, "{just_cached} of {all}");
+    }
+}
+
+#[test]
 fn files_go_once_what_is_left_fits_with_room_to_spare() {
     for access in [FileAccess::Mapped, FileAccess::Pread] {
         let it = Subject::new(MIB, 4, access);

@@ -7,6 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use memmap2::{MmapOptions, MmapRaw, UncheckedAdvice};
+use rustix::param::page_size;
 
 const PREFIX: &str = "spillway-";
 const SUFFIX: &str = ".spill";
@@ -67,6 +68,8 @@ pub trait Disk: Send + Sync {
     fn unlink(&self, file: &DiskFile) -> io::Result<()>;
     /// Whether the files in `dir` take memory rather than disk.
     fn is_memory(&self, dir: &Path) -> bool;
+    /// Whether a byte of the mapping can be read without the disk. True if that is not known.
+    fn is_cached(&self, file: &DiskFile, mapping: &Mapping, offset: usize) -> bool;
 }
 
 /// The operating system's file systems.
@@ -113,6 +116,14 @@ impl Disk for LocalDisk {
 
     fn is_memory(&self, dir: &Path) -> bool {
         system::is_memory(dir)
+    }
+
+    fn is_cached(&self, _: &DiskFile, mapping: &Mapping, offset: usize) -> bool {
+        let page = (mapping.0.as_mut_ptr()).wrapping_add(offset - offset % page_size());
+        let mut flags = 0;
+        // SAFETY: the call does not read the page, and writes one byte for it to `flags`.
+        let failed = unsafe { libc::mincore(page.cast(), 1, &raw mut flags) } != 0;
+        failed || flags & 1 != 0
     }
 }
 

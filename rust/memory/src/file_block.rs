@@ -53,6 +53,11 @@ impl FileBlock {
         Some(unsafe { slice::from_raw_parts(start, self.len) })
     }
 
+    /// Whether a byte can be read through the mapping without the disk.
+    pub(crate) fn is_cached(&self, offset: usize) -> bool {
+        (self.lease.file).is_cached(self.lease.offset() + offset as u64)
+    }
+
     /// Fills `into` from `offset` on, with `pread`.
     ///
     /// # Panics

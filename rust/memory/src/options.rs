@@ -6,7 +6,8 @@ use crate::{Disk, DiskQuota, LocalDisk};
 /// How single records are read from spill files. Scans always use `pread`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileAccess {
-    /// Through a read-only mapping. That is the faster, but a device's error is a signal.
+    /// Through a read-only mapping, while they are in the page cache. That is the faster, but a
+    /// device's error is a signal.
     Mapped,
     /// With `pread`. No file is mapped.
     Pread,

@@ -70,6 +70,11 @@ impl SpillFile {
         self.mapping.as_ref().map(Mapping::address)
     }
 
+    pub(crate) fn is_cached(&self, offset: u64) -> bool {
+        let is_cached = |mapping| self.disk.is_cached(&self.file, mapping, offset as usize);
+        self.mapping.as_ref().is_some_and(is_cached)
+    }
+
     /// Gives a range's disk space back. Where that cannot be done, the space waits for reuse.
     pub(crate) fn punch(&self, offset: u64, len: u64) {
         let punch = || self.disk.punch(&self.file, offset, len);

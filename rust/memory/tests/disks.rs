@@ -134,6 +134,18 @@ fn tmpfs_is_told_from_other_file_systems() {
 }
 
 #[test]
+fn a_page_that_was_just_written_is_cached_and_a_hole_is_not() {
+    use spillway_memory::{Disk, LocalDisk};
+    let dir = tempfile::tempdir().unwrap();
+    let file = LocalDisk.create(dir.path()).unwrap();
+    let mapping = LocalDisk.map(&file, 128 * MIB).unwrap();
+    LocalDisk.write(&file, 100 * MIB as u64, b"state").unwrap();
+
+    assert!(LocalDisk.is_cached(&file, &mapping, 100 * MIB + 3));
+    assert!(!LocalDisk.is_cached(&file, &mapping, 50 * MIB + 3));
+}
+
+#[test]
 fn with_pread_nothing_is_mapped() {
     let (mut options, _root) = options(1, |call| (call.kind == Kind::Map).then_some(FULL));
     let message = SpillSpace::new(&options).err().unwrap().to_string();

@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use spillway_memory::{Block, FileBlock, Pool, Share, SpillSpace, prefetch};
+use spillway_memory::{Block, FileBlock, Pool, ReadRoute, Share, SpillSpace, prefetch};
 
 use super::liveness::{DeadSet, Liveness};
 use super::queue::{self, Ticket};
@@ -115,27 +115,15 @@ impl Extent {
         self.pins > 0
     }
 
-    /// The bytes from a record on, unless they have to be [fetched](Self::fetch).
+    /// Nothing if it should be [fetched](Self::fetch).
     #[inline(always)]
-    pub fn bytes_from(&self, offset: usize) -> Option<&[u8]> {
-        Some(match offset.checked_sub(self.filed_len as usize) {
-            Some(offset) => &self.buffer.as_ref()?.bytes()[offset..],
-            None => &self.filed.as_ref()?.mapped()?[offset..],
-        })
+    pub fn record(&self, offset: usize, route: &ReadRoute) -> Option<Record<'_>> {
+        self.expect_read(offset, route).map(Record::read)
     }
 
-    #[inline(always)]
-    pub fn record(&self, offset: usize) -> Option<Record<'_>> {
-        let bytes = self.bytes_from(offset)?;
-        prefetch(bytes, self.mean_record_bytes());
-        Some(Record::read(bytes))
-    }
-
-    /// Reads a record to the start of `into`, if it is in a file that is not mapped.
+    /// Reads a record that is in the file to the start of `into`.
     pub fn fetch(&self, offset: usize, into: &mut Vec<u8>) -> Result<(), Error> {
-        let (None, Some(filed)) = (self.bytes_from(offset), &self.filed) else {
-            return Ok(());
-        };
+        let filed = self.filed.as_ref().expect("the record is in a file");
         let guess = (2 * self.mean_record_bytes()).clamp(MIN_FETCH_BYTES, MAX_FETCH_BYTES);
         let guess = guess.min(filed.len() - offset);
         into.resize(guess, 0);
@@ -148,12 +136,15 @@ impl Extent {
         Ok(())
     }
 
-    /// Prepares the cache for a read of the record.
-    #[inline]
-    pub fn expect_read(&self, offset: usize) {
-        if let Some(bytes) = self.bytes_from(offset) {
-            prefetch(bytes, self.mean_record_bytes());
-        }
+    /// Prepares the cache for a read of the record, and returns the bytes from there on.
+    #[inline(always)]
+    pub fn expect_read(&self, offset: usize, route: &ReadRoute) -> Option<&[u8]> {
+        let bytes = match offset.checked_sub(self.filed_len as usize) {
+            Some(offset) => &self.buffer.as_ref()?.bytes()[offset..],
+            None => route.mapped(self.filed.as_ref()?, offset)?,
+        };
+        prefetch(bytes, self.mean_record_bytes());
+        Some(bytes)
     }
 
     /// Prepares the cache for [`Self::kill`].

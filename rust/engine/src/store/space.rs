@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use slab::Slab;
-use spillway_memory::{Pool, Share, SpillSpace};
+use spillway_memory::{Pool, ReadRoute, Share, SpillSpace};
 
 use super::extent::FULL_EXTENT_BYTES;
 use super::index::Footprint;
@@ -50,6 +50,7 @@ pub(super) struct Space {
     /// What partitions take of the Rust heap, which counts against the pool's budget.
     pub bookkeeping: Share,
     pub loadable_extents: usize,
+    pub route: ReadRoute,
     /// The record that was last read with `pread`.
     pub scratch: Vec<u8>,
     pub live_bytes: u64,
@@ -74,6 +75,7 @@ impl Space {
             resident: memory.record_share(),
             bookkeeping: memory.pool().charge(),
             loadable_extents: 0,
+            route: ReadRoute::default(),
             scratch: Vec::new(),
             live_bytes: 0,
             garbage_bytes: 0,

@@ -1,19 +1,21 @@
 //! A store on a disk that counts its traffic.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use spillway_engine::store::{PartitionId, SlotMemory, Store};
 use spillway_engine::{DiskQuota, FileAccess, SpillOptions};
 use tempfile::TempDir;
 
-use crate::disk::{Kind, disk_with};
+use crate::disk::{Fault, Kind, disk_with};
 
 #[derive(Default)]
 pub struct Traffic {
     written_bytes: AtomicUsize,
     pub read_bytes: AtomicUsize,
     pub reads: AtomicUsize,
+    /// Whether the files are said to have left the page cache.
+    pub is_uncached: AtomicBool,
 }
 
 /// A store that is checked against its slot's budget after every write.
@@ -52,7 +54,8 @@ impl Subject {
                 .fetch_add(bytes_of(Kind::Write), Relaxed);
             counts.read_bytes.fetch_add(bytes_of(Kind::Read), Relaxed);
             counts.reads.fetch_add(bytes_of(Kind::Read).min(1), Relaxed);
-            None
+            (call.kind == Kind::IsCached && counts.is_uncached.load(Relaxed))
+                .then_some(Fault::Torn)
         });
         let store = Store::open_seeded(&memory, &options, 1).unwrap();
         Self {

@@ -17,8 +17,10 @@ pub enum Kind {
     Punch,
     Sync,
     Unlink,
-    /// Any fault makes the answer yes.
+    /// A failure makes the answer yes.
     IsMemory,
+    /// A failure makes the answer no.
+    IsCached,
 }
 
 #[derive(Clone, Copy)]
@@ -110,5 +112,10 @@ impl<R: Fn(Call<'_>) -> Option<Fault> + Send + Sync> Disk for RuledDisk<R> {
 
     fn is_memory(&self, dir: &Path) -> bool {
         self.call((Kind::IsMemory, dir, 0, 0), |_| Ok(())).is_err()
+    }
+
+    fn is_cached(&self, file: &DiskFile, _: &Mapping, offset: usize) -> bool {
+        let call = (Kind::IsCached, file.dir(), offset as u64, 0);
+        self.call(call, |_| Ok(())).is_ok()
     }
 }

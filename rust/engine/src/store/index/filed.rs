@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use spillway_memory::{FileBlock, Pool, SpillSpace};
+use spillway_memory::{FileBlock, Pool, ReadRoute, SpillSpace};
 
 use super::slots::{MIN_SLOTS, SLOT_BYTES, Slots, Tag};
 use crate::store::Error;
@@ -81,6 +81,7 @@ impl Filed {
     pub fn search(
         &self,
         tag: Tag,
+        route: &ReadRoute,
         mut accept: impl FnMut(Address) -> Result<bool, Error>,
     ) -> Result<Option<(Place, Address)>, Error> {
         if let Some(overlay) = &self.overlay
@@ -91,8 +92,8 @@ impl Filed {
         let (mut slot, mut window) = (tag.home(self.slots()), None);
         loop {
             let start = slot * SLOT_BYTES;
-            let bytes = match self.base.mapped() {
-                Some(base) => &base[start..],
+            let bytes = match route.mapped(&self.base, start) {
+                Some(bytes) => bytes,
                 None => {
                     let len = WINDOW_BYTES.min(self.base.len() - start);
                     let window = &mut window.get_or_insert([0; WINDOW_BYTES])[..len];

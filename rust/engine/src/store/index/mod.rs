@@ -13,6 +13,7 @@ mod segment;
 mod slots;
 
 use slab::Slab;
+use spillway_memory::ReadRoute;
 
 use self::filed::{Filed, Place, search_slots};
 pub(super) use self::segment::Footprint;
@@ -85,6 +86,7 @@ impl Index {
     pub fn search(
         &self,
         tag: Tag,
+        route: &ReadRoute,
         accept: impl FnMut(Address) -> Result<bool, Error>,
     ) -> Result<Option<(Position, Address)>, Error> {
         let segment = self.segment_of(tag);
@@ -92,18 +94,23 @@ impl Index {
             Body::Resident(slots) => search_slots(slots, tag, accept)?
                 .map(|(slot, address)| (Position { segment, slot }, address)),
             Body::Filed(filed) => filed
-                .search(tag, accept)?
+                .search(tag, route, accept)?
                 .map(|(place, address)| (Position::in_file(segment, place), address)),
         })
     }
 
     /// Where the index has the address of a live record.
     #[inline]
-    pub fn position_of(&self, tag: Tag, address: Address) -> Result<Position, Error> {
+    pub fn position_of(
+        &self,
+        tag: Tag,
+        address: Address,
+        route: &ReadRoute,
+    ) -> Result<Position, Error> {
         if let Probe::Found(at, ()) = self.find(tag, |it| (it == address).then_some(())) {
             return Ok(at);
         }
-        let found = self.search(tag, |it| Ok(it == address))?;
+        let found = self.search(tag, route, |it| Ok(it == address))?;
         Ok(found.expect("every live record is indexed").0)
     }
 
@@ -148,7 +155,7 @@ impl Index {
         if at.slot < MAX_SLOTS || !self.reserve_overlay(at.segment, space)? {
             return Ok(at);
         }
-        self.position_of(tag, old)
+        self.position_of(tag, old, &space.route)
     }
 
     #[inline]

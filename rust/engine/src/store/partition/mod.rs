@@ -92,7 +92,8 @@ impl Partition {
         key: &[u8],
     ) -> Result<Option<(Found<'a>, bool)>, Error> {
         let key_hash = space.hasher.hash(key);
-        let Some((_, address, record)) = self.find(Tag::of(key_hash), key, &mut space.scratch)?
+        let Some((_, address, record)) =
+            self.find(Tag::of(key_hash), key, &space.route, &mut space.scratch)?
         else {
             return Ok(None);
         };
@@ -119,7 +120,7 @@ impl Partition {
         let tag = Tag::of(space.hasher.hash(key));
         let found = match stamp {
             Some(_) => None,
-            None => self.find(tag, key, &mut space.scratch)?,
+            None => self.find(tag, key, &space.route, &mut space.scratch)?,
         };
         let Some((position, address, old)) = found else {
             let stamp = stamp.unwrap_or(Stamp::born(space.epoch));
@@ -150,7 +151,9 @@ impl Partition {
         key: &[u8],
     ) -> Result<Option<(Stamp, bool)>, Error> {
         let tag = Tag::of(space.hasher.hash(key));
-        let Some((position, address, old)) = self.find(tag, key, &mut space.scratch)? else {
+        let Some((position, address, old)) =
+            self.find(tag, key, &space.route, &mut space.scratch)?
+        else {
             return Ok(None);
         };
         let (stamp, old) = (old.entry.stamp, Placed::of(address, old));
@@ -189,7 +192,7 @@ impl Partition {
                 .for_each(|(tag, ..)| self.index.expect_search(*tag));
             for &(tag, offset, record) in group {
                 let old = Address { extent, offset };
-                let position = self.index.position_of(tag, old)?;
+                let position = self.index.position_of(tag, old, &space.route)?;
                 self.replace(space, position, tag, Placed::of(old, record), record.entry)?;
             }
         }

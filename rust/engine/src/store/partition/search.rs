@@ -1,5 +1,7 @@
 //! How a partition finds the record of a key.
 
+use spillway_memory::ReadRoute;
+
 use super::Partition;
 use crate::store::Error;
 use crate::store::address::Address;
@@ -14,10 +16,11 @@ impl Partition {
         &'a self,
         tag: Tag,
         key: &[u8],
+        route: &ReadRoute,
         scratch: &'a mut Vec<u8>,
     ) -> Result<Option<(Position, Address, Record<'a>)>, Error> {
         let probe = self.index.find(tag, |address| {
-            match self.extents[address.extent].record(address.offset) {
+            match self.extents[address.extent].record(address.offset, route) {
                 Some(record) => (record.entry.key == key).then_some(Some((address, record))),
                 None => Some(None),
             }
@@ -27,37 +30,32 @@ impl Partition {
                 Ok(Some((position, address, record)))
             }
             Probe::Absent => Ok(None),
-            Probe::Found(_, None) | Probe::InFile => {
-                let Some((position, address)) = self.search_files(tag, key, scratch)? else {
-                    return Ok(None);
-                };
-                Ok(Some((position, address, self.found(address, scratch))))
-            }
+            Probe::Found(_, None) | Probe::InFile => self.search_files(tag, key, route, scratch),
         }
-    }
-
-    /// The record at an address that has just been fetched.
-    #[inline(always)]
-    fn found<'a>(&'a self, address: Address, scratch: &'a [u8]) -> Record<'a> {
-        Record::read(
-            self.extents[address.extent]
-                .bytes_from(address.offset)
-                .unwrap_or(scratch),
-        )
     }
 
     #[cold]
     #[inline(never)]
-    fn search_files(
-        &self,
+    fn search_files<'a>(
+        &'a self,
         tag: Tag,
         key: &[u8],
-        scratch: &mut Vec<u8>,
-    ) -> Result<Option<(Position, Address)>, Error> {
-        self.index.search(tag, |address| {
-            self.extents[address.extent].fetch(address.offset, scratch)?;
-            Ok(self.found(address, scratch).entry.key == key)
-        })
+        route: &ReadRoute,
+        scratch: &'a mut Vec<u8>,
+    ) -> Result<Option<(Position, Address, Record<'a>)>, Error> {
+        let mut in_place = None;
+        let found = self.index.search(tag, route, |address| {
+            let extent = &self.extents[address.extent];
+            in_place = extent.record(address.offset, route);
+            if in_place.is_none() {
+                extent.fetch(address.offset, scratch)?;
+            }
+            Ok(in_place.unwrap_or_else(|| Record::read(scratch)).entry.key == key)
+        })?;
+        Ok(found.map(|(position, address)| {
+            let record = in_place.unwrap_or_else(|| Record::read(scratch));
+            (position, address, record)
+        }))
     }
 
     /// Fetches what a search for each key would read first, in the index and then in the extents.
@@ -66,7 +64,7 @@ impl Partition {
         tags.iter().for_each(|&tag| self.index.expect_search(tag));
         for tag in tags {
             if let Probe::Found(_, address) = self.index.find(tag, Some) {
-                self.extents[address.extent].expect_read(address.offset);
+                self.extents[address.extent].expect_read(address.offset, &space.route);
             }
         }
     }

@@ -97,8 +97,10 @@ public final class SpillableOptions {
           .enumType(FileAccess.class)
           .defaultValue(FileAccess.MMAP)
           .withDescription(
-              "How spill files are read. mmap is faster. With pread, a disk's read error fails the"
-                  + " task and not the process, and no file pages count as the process's memory.");
+              "How spill files are read. mmap is faster while they are in the page cache, and turns"
+                  + " to pread by itself while they are not. With pread, a disk's read error fails"
+                  + " the task and not the process, and no file pages count as the process's"
+                  + " memory.");
 
   static final List<ConfigOption<?>> ALL =
       List.of(

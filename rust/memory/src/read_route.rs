@@ -1,0 +1,45 @@
+//! Whether single records are read through the mapping or with `pread`.
+//!
+//! The mapping is the faster while files are in the page cache. Once they are not, each fault reads
+//! hundreds of kilobytes around its page and pushes as much out, where `pread` reads what it needs.
+//! `MADV_RANDOM` would stop that too, but then some kernels do not see which pages are in use.
+
+use std::cell::Cell;
+
+use crate::FileBlock;
+
+/// A prime, so that samples do not keep step with a pattern of reads.
+const READS_PER_SAMPLE: u32 = 61;
+
+/// Faults that are rarer than this cost less than a system call for every read would.
+const CACHED_SAMPLES_TO_MAP: u32 = 256;
+
+/// Asks now and then whether the page that is about to be read is in the cache.
+#[derive(Default)]
+pub struct ReadRoute {
+    reads_until_sample: Cell<u32>,
+    cached_samples_wanted: Cell<u32>,
+}
+
+impl ReadRoute {
+    /// The block's bytes from `offset` on, unless they should be read with `pread`.
+    #[inline]
+    pub fn mapped<'a>(&self, block: &'a FileBlock, offset: usize) -> Option<&'a [u8]> {
+        let bytes = &block.mapped()?[offset..];
+        match self.reads_until_sample.get().checked_sub(1) {
+            Some(left) => self.reads_until_sample.set(left),
+            None => self.sample(block, offset),
+        }
+        (self.cached_samples_wanted.get() == 0).then_some(bytes)
+    }
+
+    #[cold]
+    fn sample(&self, block: &FileBlock, offset: usize) {
+        self.reads_until_sample.set(READS_PER_SAMPLE - 1);
+        self.cached_samples_wanted.set(if block.is_cached(offset) {
+            self.cached_samples_wanted.get().saturating_sub(1)
+        } else {
+            CACHED_SAMPLES_TO_MAP
+        });
+    }
+}
