@@ -12,7 +12,7 @@ use crate::error::{Result, guard};
 pub const METHODS: &[NativeMethod] = &[
     method!(raw fn get(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
     method!(raw fn put(backend: BackendHandle, partition: jint, key_len: jint, len: jint, stamp: jint)),
-    method!(raw fn expect_write(backend: BackendHandle, partition: jint, key_len: jint)),
+    method!(raw fn expect_search(backend: BackendHandle, partition: jint, key_len: jint)),
     method!(raw fn take(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
     method!(raw fn remove(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
     method!(fn expire(backend: BackendHandle, partition: jint, layout: JString, cutoff_ms: jlong, cursor: jlong[]) -> jbyte[]),
@@ -71,7 +71,7 @@ fn put(
     });
 }
 
-fn expect_write(
+fn expect_search(
     env: EnvUnowned<'_>,
     _: JClass<'_>,
     backend: BackendHandle,
@@ -79,7 +79,7 @@ fn expect_write(
     key_len: jint,
 ) {
     serve(env, backend, key_len, |store, key| {
-        store.expect_write(partition_id(partition), key)
+        store.expect_search(partition_id(partition), key)
     });
 }
 

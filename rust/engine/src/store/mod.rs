@@ -141,9 +141,9 @@ impl Store {
         self.write(|table| table.put(id, key, value, stamp))
     }
 
-    /// Says that the key will soon be written or deleted, so that this finds the cache warm.
+    /// Says that the key will soon be read, written or deleted, so that this finds the cache warm.
     #[inline]
-    pub fn expect_write(&self, id: PartitionId, key: &[u8]) -> Result<(), Error> {
+    pub fn expect_search(&self, id: PartitionId, key: &[u8]) -> Result<(), Error> {
         self.with_table(|table| {
             table.expect_search(id, key);
             Ok(())

@@ -54,8 +54,7 @@ impl Subject {
                 .fetch_add(bytes_of(Kind::Write), Relaxed);
             counts.read_bytes.fetch_add(bytes_of(Kind::Read), Relaxed);
             counts.reads.fetch_add(bytes_of(Kind::Read).min(1), Relaxed);
-            (call.kind == Kind::IsCached && counts.is_uncached.load(Relaxed))
-                .then_some(Fault::Torn)
+            (call.kind == Kind::IsCached && counts.is_uncached.load(Relaxed)).then_some(Fault::Torn)
         });
         let store = Store::open_seeded(&memory, &options, 1).unwrap();
         Self {

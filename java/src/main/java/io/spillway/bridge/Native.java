@@ -71,7 +71,7 @@ final class Native {
 
   static native void put(long backend, int partition, int keyLength, int length, int stamp);
 
-  static native void expectWrite(long backend, int partition, int keyLength);
+  static native void expectSearch(long backend, int partition, int keyLength);
 
   static native long take(long backend, int partition, int keyLength);
 

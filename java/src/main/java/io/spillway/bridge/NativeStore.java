@@ -107,10 +107,10 @@ public final class NativeStore implements AutoCloseable {
     }
   }
 
-  /** Says that the key will soon be written or deleted, without having been read. */
-  public void expectWrite(int partition, byte[] key) {
+  /** Starts to fetch the key's place in the index, for a read, write or deletion that is near. */
+  public void expectSearch(int partition, byte[] key) {
     try {
-      Native.expectWrite(address(), partition, send(key, key.length));
+      Native.expectSearch(address(), partition, send(key, key.length));
     } catch (Throwable e) {
       fuse.blow(e);
       throw e;

@@ -1,10 +1,8 @@
 package io.spillway.tier;
 
-import static java.util.Objects.requireNonNull;
 
 import io.spillway.bridge.NativeStore;
 import io.spillway.codec.KeyCodec;
-import io.spillway.codec.Packed;
 import io.spillway.codec.ValueCodec;
 import io.spillway.hot.HotTable;
 import io.spillway.hot.Layout;
@@ -29,11 +27,6 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public final class StateTable<K, N, V> implements HotState {
-  private static final int MAX_LEAD = 256;
-
-  /** A needless look in the store costs about twice as much as one in the hot table. */
-  private static final int HOT_HIT_WEIGHT = 2;
-
   public final KeyCodec<K, N> keys;
   public final ValueCodec<V> values;
   public final TableWatch watch;
@@ -43,6 +36,7 @@ public final class StateTable<K, N, V> implements HotState {
   final ColdEntries<K, N, V> cold;
   final Transfers<K, N, V> transfers;
 
+  private final RingAccess<K, N, V> viaRing;
   private final Tiers tiers;
   private final String name;
   final int id;
@@ -59,9 +53,6 @@ public final class StateTable<K, N, V> implements HotState {
 
   private final boolean copiesKeys;
   private final boolean isParts;
-
-  /** Positive while reads mostly end in the store. They then look there first, to save a miss. */
-  private int coldLead = -MAX_LEAD;
 
   StateTable(
       Tiers tiers, String name, int id, KeyCodec<K, N> keys, ValueCodec<V> values, TableRole role) {
@@ -90,6 +81,7 @@ public final class StateTable<K, N, V> implements HotState {
             this::serializedBytes);
     growth = new GrowthInPlace(tiers.objectSizer);
     transfers = new Transfers<>(tiers, cold, sizer, watch);
+    viaRing = new RingAccess<>(tiers, this);
     partitions = new Partition[tiers.groups()];
   }
 
@@ -100,7 +92,7 @@ public final class StateTable<K, N, V> implements HotState {
 
   /**
    * The same, but a spilled collection whose record is shorter than {@code maxPackedBytes} may come
-   * {@link Packed}. The caller may use it once, before the next call.
+   * {@link io.spillway.codec.Packed}. The caller may use it once, before the next call.
    */
   @SuppressWarnings("unchecked")
   public @Nullable V get(int group, K key, N namespace, Access access, long maxPackedBytes) {
@@ -108,9 +100,9 @@ public final class StateTable<K, N, V> implements HotState {
     int hash = hash(key, namespace);
     boolean changing =
         access == Access.WRITE ? mutable : access == Access.EXPOSE && changesWhenExposed;
-    boolean coldFirst = coldLead > 0 && !isAllHot(partition);
+    boolean coldFirst = viaRing.comesFirst() && !isAllHot(partition);
     if (coldFirst) {
-      V value = getCold(partition, hash, key, namespace, changing, false, maxPackedBytes);
+      V value = viaRing.get(partition, hash, key, namespace, changing, false, maxPackedBytes);
       if (value != null) {
         tiers.misses++;
         return value;
@@ -125,11 +117,9 @@ public final class StateTable<K, N, V> implements HotState {
       tiers.misses++;
       return coldFirst
           ? null
-          : getCold(partition, hash, key, namespace, changing, true, maxPackedBytes);
+          : viaRing.get(partition, hash, key, namespace, changing, true, maxPackedBytes);
     }
-    if (coldLead > -MAX_LEAD) {
-      coldLead -= HOT_HIT_WEIGHT;
-    }
+    viaRing.noteHotHit();
     segment.reference(slot);
     return access != Access.READ && mutable
         ? handOut(partition.hot, segment, slot, key, namespace, changing)
@@ -144,7 +134,7 @@ public final class StateTable<K, N, V> implements HotState {
     }
     RingEntry cached = tiers.ring.find(partition, hash, key, namespace);
     if (cached != null) {
-      putCached(cached, value);
+      viaRing.putCached(cached, value);
       return;
     }
     HotTable hot = partition.hot;
@@ -162,7 +152,7 @@ public final class StateTable<K, N, V> implements HotState {
     } else if (!partition.stored && tiers.hasRoom()) {
       insertNew(hot, hash, key, namespace, value, weigh(hash, key, namespace, value, 0));
     } else {
-      putUncached(partition, hash, key, namespace, value);
+      viaRing.putUncached(partition, hash, key, namespace, value);
     }
   }
 
@@ -171,7 +161,7 @@ public final class StateTable<K, N, V> implements HotState {
     int hash = hash(key, namespace);
     RingEntry cached = tiers.ring.find(partition, hash, key, namespace);
     if (cached != null) {
-      putCached(cached, null);
+      viaRing.putCached(cached, null);
       return;
     }
     Segment segment = partition.hot.segment(hash);
@@ -179,7 +169,7 @@ public final class StateTable<K, N, V> implements HotState {
     if (slot >= 0) {
       transfers.deleteHot(partition, segment, slot);
     } else if (partition.stored) {
-      putUncached(partition, hash, key, namespace, null);
+      viaRing.putUncached(partition, hash, key, namespace, null);
     }
   }
 
@@ -305,6 +295,29 @@ public final class StateTable<K, N, V> implements HotState {
     used.clear();
   }
 
+  /** Estimates the size of an entry whose value the job holds, and watches it. */
+  long weigh(int hash, Object key, Object namespace, V value, long oldBytes) {
+    long bytes = sizer.estimate(key, namespace, value, oldBytes);
+    if (mutable) {
+      watch.touch(hash, bytes);
+      last.bytes = bytes;
+    }
+    return bytes;
+  }
+
+  K ownKey(K key) {
+    return copiesKeys ? cold.copyKey(key) : key;
+  }
+
+  N ownNamespace(N namespace) {
+    return copiesKeys ? cold.copyNamespace(namespace) : namespace;
+  }
+
+  /** How much a value that the job may change is expected to grow. */
+  long expectedGrowth(int hash, V value) {
+    return mutable ? growth.expectedBytes(hash, value) : 0;
+  }
+
   @SuppressWarnings("unchecked")
   private long serializedBytes(Object value) {
     return cold.estimateBytes((V) value);
@@ -350,124 +363,8 @@ public final class StateTable<K, N, V> implements HotState {
       hot.setValue(segment, slot, value);
     }
     long bytes = weigh(hash, key, namespace, value, segment.bytes(slot));
-    hot.setBytes(segment, slot, bytes + (changing ? growth.expectedBytes(hash, value) : 0));
+    hot.setBytes(segment, slot, bytes + (changing ? expectedGrowth(hash, value) : 0));
     return value;
-  }
-
-  /** Absence is cached only if {@code notHot} is known, since a cached entry is the truth. */
-  @SuppressWarnings("unchecked")
-  private @Nullable V getCold(
-      Partition partition,
-      int hash,
-      K key,
-      N namespace,
-      boolean changing,
-      boolean notHot,
-      long maxPackedBytes) {
-    RingEntry entry = tiers.ring.find(partition, hash, key, namespace);
-    boolean provedHot = false;
-    if (entry == null) {
-      if (!partition.stored) {
-        return null;
-      }
-      synchronized (tiers) {
-        byte[] keyBytes = cold.keyBytes(key, namespace);
-        V stored = cold.read(partition, keyBytes, maxPackedBytes);
-        if (stored != null) {
-          provedHot = tiers.store.provedHot();
-          last.wasRead = true;
-          coldLead = Math.min(coldLead + 1, MAX_LEAD);
-        } else if (!notHot) {
-          return null;
-        }
-        entry = cache(partition, hash, key, namespace, keyBytes, stored);
-        entry.maybeStored = stored != null;
-        entry.packed = maxPackedBytes > 0 && stored instanceof Packed;
-      }
-    }
-    if (entry.packed) {
-      Packed packed = (Packed) requireNonNull(entry.value);
-      if (maxPackedBytes > 0 && packed.uses() < Packed.MAX_USES && !provedHot && !tiers.hasRoom()) {
-        entry.dirty |= changing;
-        keepPacked(entry, packed);
-        return (V) packed;
-      }
-      transfers.unpack(entry);
-    }
-    V value = (V) entry.value;
-    if (value != null) {
-      entry.dirty |= changing;
-      keep(entry, value, provedHot);
-    }
-    return value;
-  }
-
-  /** Writes an entry that is in neither the hot table nor the ring, without reading the store. */
-  private void putUncached(Partition partition, int hash, K key, N namespace, @Nullable V value) {
-    synchronized (tiers) {
-      byte[] keyBytes = cold.keyBytes(key, namespace);
-      tiers.store.expectWrite(partition.id, keyBytes);
-      putCached(cache(partition, hash, key, namespace, keyBytes, value), value);
-    }
-  }
-
-  private void putCached(RingEntry entry, @Nullable V value) {
-    tiers.misses++;
-    entry.value = value;
-    entry.packed = false;
-    entry.dirty = true;
-    if (value != null) {
-      keep(entry, value, false);
-    }
-  }
-
-  /** Makes room first, so that the new entry cannot be the one that leaves. */
-  private RingEntry cache(
-      Partition partition, int hash, K key, N namespace, byte[] keyBytes, @Nullable V value) {
-    tiers.trimRing();
-    RingEntry entry =
-        new RingEntry(partition, hash, ownKey(key), ownNamespace(namespace), keyBytes);
-    entry.value = value;
-    tiers.ring.add(entry);
-    return entry;
-  }
-
-  /** Books a ring entry that has just been used, and admits it if it may be hot. */
-  private void keep(RingEntry entry, V value, boolean provedHot) {
-    tiers.ring.resize(entry, weigh(entry.hash, entry.key, entry.namespace, value, entry.bytes));
-    if (provedHot || tiers.hasRoom()) {
-      synchronized (tiers) {
-        transfers.admit(
-            entry, mutable && entry.dirty ? growth.expectedBytes(entry.hash, value) : 0);
-      }
-    } else {
-      last.staysCold = true;
-    }
-  }
-
-  private void keepPacked(RingEntry entry, Packed packed) {
-    long bytes = packed.storedBytes() + (packed.uses() + 1) * sizer.unitBytes();
-    tiers.ring.resize(entry, bytes);
-    watch.touch(entry.hash, bytes);
-    last.staysCold = true;
-  }
-
-  /** Estimates the size of an entry whose value the job holds, and watches it. */
-  private long weigh(int hash, Object key, Object namespace, V value, long oldBytes) {
-    long bytes = sizer.estimate(key, namespace, value, oldBytes);
-    if (mutable) {
-      watch.touch(hash, bytes);
-      last.bytes = bytes;
-    }
-    return bytes;
-  }
-
-  private K ownKey(K key) {
-    return copiesKeys ? cold.copyKey(key) : key;
-  }
-
-  private N ownNamespace(N namespace) {
-    return copiesKeys ? cold.copyNamespace(namespace) : namespace;
   }
 
   private static boolean isAllHot(Partition partition) {

@@ -73,6 +73,12 @@ final class WriteBackRing {
     return Math.max(0, peakBytes - Math.max(bytes, MAX_BYTES));
   }
 
+  /** Whether the next entry to leave must be written back. */
+  boolean isOldestDirty() {
+    RingEntry oldest = queue.peekFirst();
+    return oldest != null && oldest.dirty;
+  }
+
   void forgetPeakSlowly() {
     peakBytes -= peakBytes / PEAK_MEMORY_CALLS;
   }
