@@ -11,6 +11,8 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
+import javax.management.JMException;
+import javax.management.ObjectName;
 
 /** Takes a job through its fill, warm-up and timed phase. A JVM can do this once. */
 final class Measurement {
@@ -152,14 +154,20 @@ final class Measurement {
     figures.merge(Figure.PEAK_DISK_BYTES, Machine.diskBytes(directory) - diskBefore, Math::max);
   }
 
-  /** Goes by the usage that the collection left, since the job allocates again at once. */
-  private static long liveHeapBytes() {
-    ManagementFactory.getMemoryMXBean().gc();
-    return ManagementFactory.getMemoryPoolMXBeans().stream()
-        // A full collection leaves nothing young, but a young one may have followed already.
-        .filter(pool -> !pool.getName().matches(".*(Eden|Survivor).*"))
-        .filter(pool -> pool.getCollectionUsage() != null)
-        .mapToLong(pool -> pool.getCollectionUsage().getUsed())
-        .sum();
+  /**
+   * Adds up the objects that survive a full collection. The heap's usage would be up to 5% higher,
+   * since G1 leaves the garbage in regions that are nearly all live.
+   */
+  private static long liveHeapBytes() throws JMException {
+    String histogram =
+        (String)
+            ManagementFactory.getPlatformMBeanServer()
+                .invoke(
+                    new ObjectName("com.sun.management:type=DiagnosticCommand"),
+                    "gcClassHistogram",
+                    new Object[] {new String[0]},
+                    new String[] {String[].class.getName()});
+    // It ends with the total.
+    return Long.parseLong(histogram.substring(histogram.lastIndexOf(' ')).strip());
   }
 }
