@@ -6,6 +6,8 @@ import io.spillway.codec.ValueKind;
 import io.spillway.format.Block;
 import io.spillway.format.DataFile;
 import io.spillway.format.DataFileWriter;
+import io.spillway.format.StoredState;
+import io.spillway.format.Table;
 import io.spillway.tier.FrozenView;
 import io.spillway.tier.Tiers;
 import java.io.IOException;
@@ -68,6 +70,14 @@ final class FrozenBackend<K> implements FullSnapshotResources<K> {
     DataOutputSerializer out = new DataOutputSerializer(1024);
     new KeyedBackendSerializationProxy<>(keySerializer, metaInfos, compresses()).write(out);
     return out.getCopyOfBuffer();
+  }
+
+  /** The same states, for those who cannot read that. */
+  List<StoredState> states() {
+    return tables.stream()
+        .filter(table -> table.description.role != Table.Role.PARTS)
+        .map(table -> new StoredState(table.description.name, table.stateKind()))
+        .collect(Collectors.toList());
   }
 
   /** Writes each key group's deletions and then its records, table by table. */

@@ -4,6 +4,7 @@ import io.spillway.codec.Head;
 import io.spillway.codec.RecordBatch;
 import io.spillway.codec.ValueCodec;
 import io.spillway.codec.ValueKind;
+import io.spillway.format.StoredState;
 import io.spillway.format.Table;
 import io.spillway.tier.FrozenView;
 import io.spillway.tier.Guard;
@@ -44,6 +45,16 @@ final class FrozenTable {
 
   boolean holds(ValueKind kind) {
     return codec != null && codec.kind == kind;
+  }
+
+  /** For a table of entries or timers. */
+  StoredState.Kind stateKind() {
+    if (codec == null) {
+      return StoredState.Kind.TIMERS;
+    } else if (holds(ValueKind.LIST)) {
+      return StoredState.Kind.LIST;
+    }
+    return holds(ValueKind.MAP) ? StoredState.Kind.MAP : StoredState.Kind.VALUE;
   }
 
   RecordCursor cursor(FrozenView view, int group) {

@@ -155,7 +155,8 @@ final class Upload {
           new Manifest(
                   backend.nextCollectionId,
                   backend.flinkHeader(),
-                  links.stream().map(link -> link.file).collect(Collectors.toList()))
+                  links.stream().map(link -> link.file).collect(Collectors.toList()),
+                  backend.states())
               .toBytes();
       StreamStateHandle manifestHandle;
       try (CheckpointStateOutputStream out = open(CheckpointedStateScope.EXCLUSIVE)) {

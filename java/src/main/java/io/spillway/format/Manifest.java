@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.zip.CRC32C;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
 /**
@@ -33,10 +34,25 @@ public final class Manifest {
   /** In the order in which they apply. */
   public final List<DataFile> files;
 
-  public Manifest(long nextCollectionId, byte[] flinkHeader, List<DataFile> files) {
+  /** In the order of Flink's header. */
+  public final List<StoredState> states;
+
+  public Manifest(
+      long nextCollectionId, byte[] flinkHeader, List<DataFile> files, List<StoredState> states) {
     this.nextCollectionId = nextCollectionId;
     this.flinkHeader = flinkHeader;
     this.files = files;
+    this.states = states;
+  }
+
+  /** Whether a meta stream that starts with this number is one of RocksDB or ForSt. */
+  public static boolean isForeign(int start) {
+    return start > 0 && start <= HIGHEST_FLINK_VERSION;
+  }
+
+  /** Whether Flink's header says that key groups are compressed. Its version comes before that. */
+  public boolean compresses() {
+    return flinkHeader.length > Integer.BYTES && flinkHeader[Integer.BYTES] != 0;
   }
 
   /** {@code name} says in errors which file this is. */
@@ -81,6 +97,10 @@ public final class Manifest {
       out.writeLong(file.footerOffset);
       out.writeLong(file.recordBytes);
     }
+    for (StoredState state : states) {
+      out.writeUTF(state.name);
+      out.writeByte(state.kind.code);
+    }
     byte[] body = out.getCopyOfBuffer();
     byte[] header =
         ByteBuffer.allocate(HEADER_BYTES).putInt(MAGIC).putInt(VERSION).putInt(body.length).array();
@@ -92,7 +112,7 @@ public final class Manifest {
   }
 
   private static void requireMagic(int magic, String name) throws FormatException {
-    if (magic > 0 && magic <= HIGHEST_FLINK_VERSION) {
+    if (isForeign(magic)) {
       throw new FormatException(
           "Spillway cannot restore "
               + name
@@ -111,9 +131,10 @@ public final class Manifest {
     require(headerLength >= 0 && headerLength <= body.remaining() - Integer.BYTES, name);
     byte[] flinkHeader = new byte[headerLength];
     body.get(flinkHeader);
-    require((long) body.getInt() * FILE_BYTES == body.remaining(), name);
+    int fileCount = body.getInt();
+    require(fileCount >= 0 && fileCount <= body.remaining() / FILE_BYTES, name);
     List<DataFile> files = new ArrayList<>();
-    while (body.hasRemaining()) {
+    while (files.size() < fileCount) {
       UUID id = new UUID(body.getLong(), body.getLong());
       DataFile file = new DataFile(id, body.getLong(), body.getLong(), body.getLong());
       require(file.footerOffset >= 0 && file.footerOffset < file.length, name);
@@ -121,7 +142,28 @@ public final class Manifest {
           file.recordBytes >= 0 && file.recordBytes / SnappyFrames.MAX_RATIO <= file.length, name);
       files.add(file);
     }
-    return new Manifest(nextCollectionId, flinkHeader, files);
+    return new Manifest(nextCollectionId, flinkHeader, files, parseStates(body, name));
+  }
+
+  private static List<StoredState> parseStates(ByteBuffer rest, String name)
+      throws FormatException {
+    DataInputDeserializer in = new DataInputDeserializer(rest);
+    List<StoredState> states = new ArrayList<>();
+    while (in.available() > 0) {
+      String state;
+      StoredState.Kind kind;
+      try {
+        state = in.readUTF();
+        kind = StoredState.Kind.of(in.readByte());
+      } catch (IOException e) {
+        throw FormatException.damaged(name, "its list of states makes no sense");
+      }
+      if (kind == null) {
+        throw FormatException.damaged(name, "it has a state of an unknown kind");
+      }
+      states.add(new StoredState(state, kind));
+    }
+    return states;
   }
 
   private static void require(boolean consistent, String name) throws FormatException {

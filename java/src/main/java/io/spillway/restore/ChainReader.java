@@ -6,6 +6,7 @@ import io.spillway.format.Block;
 import io.spillway.format.DataFile;
 import io.spillway.format.DataFileReader;
 import io.spillway.format.FormatException;
+import io.spillway.format.Handles;
 import io.spillway.format.Manifest;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -14,7 +15,6 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle;
-import org.apache.flink.runtime.state.IncrementalKeyedStateHandle.HandleAndLocalPath;
 import org.apache.flink.runtime.state.IncrementalLocalKeyedStateHandle;
 import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
 import org.apache.flink.runtime.state.KeyGroupRange;
@@ -37,7 +37,7 @@ final class ChainReader {
   /** Notes the handle's states, and the files that {@link #readFiles} must read for it. */
   void readManifest(IncrementalKeyedStateHandle handle, CloseableRegistry streams)
       throws IOException, StateMigrationException {
-    String name = Prefetcher.nameOf(handle.getMetaDataStateHandle());
+    String name = Handles.nameOf(handle.getMetaDataStateHandle());
     Manifest manifest;
     try (RestoreStream stream = RestoreStream.open(handle.getMetaDataStateHandle(), streams)) {
       manifest = Manifest.read(stream, name);
@@ -51,13 +51,8 @@ final class ChainReader {
     int first = sources.size();
     for (DataFile file : manifest.files) {
       StreamStateHandle stored = locate(handle, file);
-      if (stored == null) {
-        throw FormatException.damaged(
-            name, "it needs " + file.name() + ", which the checkpoint's metadata does not list");
-      }
       sources.add(
-          new Source(
-              file, stored, new BlockLoader(destination, header, Prefetcher.nameOf(stored))));
+          new Source(file, stored, new BlockLoader(destination, header, Handles.nameOf(stored))));
     }
     if (sources.size() > first) {
       noteSpace(handle.getKeyGroupRange(), sources.subList(first, sources.size()), header, streams);
@@ -89,7 +84,7 @@ final class ChainReader {
     List<Link> links = new ArrayList<>();
     for (Source source : sources) {
       StreamStateHandle shared =
-          find(((IncrementalKeyedStateHandle) handle).getSharedStateHandles(), source.file);
+          Handles.find(((IncrementalKeyedStateHandle) handle).getSharedStateHandles(), source.file);
       if (shared == null || shared instanceof RelativeFileStateHandle) {
         return Chain.NONE;
       }
@@ -113,7 +108,7 @@ final class ChainReader {
     double share = (double) ownGroups / written.getNumberOfKeyGroups();
     long leastBytes = share == 1 ? full.file.recordBytes : 0;
     if (share < 1 && !destination.space.hasRoomFor(full.file.recordBytes)) {
-      String name = Prefetcher.nameOf(full.handle);
+      String name = Handles.nameOf(full.handle);
       try (RestoreStream in = RestoreStream.open(full.handle, streams)) {
         DataFileReader reader = new DataFileReader(in, full.file, name, destination.range);
         leastBytes = reader.leastRecordBytes();
@@ -127,32 +122,21 @@ final class ChainReader {
     destination.space.require(leastBytes, chain.size() == 1, header.hasTimers());
   }
 
-  private static @Nullable StreamStateHandle locate(
-      IncrementalKeyedStateHandle handle, DataFile file) {
+  private static StreamStateHandle locate(IncrementalKeyedStateHandle handle, DataFile file)
+      throws FormatException {
     Path local = localDirectory(handle);
     if (local != null) {
       return new FileStateHandle(
           org.apache.flink.core.fs.Path.fromLocalFile(local.resolve(file.name()).toFile()),
           file.length);
     }
-    StreamStateHandle shared = find(handle.getSharedStateHandles(), file);
-    return shared != null
-        ? shared
-        : find(((IncrementalRemoteKeyedStateHandle) handle).getPrivateState(), file);
+    return Handles.require((IncrementalRemoteKeyedStateHandle) handle, file);
   }
 
   private static @Nullable Path localDirectory(KeyedStateHandle handle) {
     return handle instanceof IncrementalLocalKeyedStateHandle
         ? ((IncrementalLocalKeyedStateHandle) handle).getDirectoryStateHandle().getDirectory()
         : null;
-  }
-
-  private static @Nullable StreamStateHandle find(List<HandleAndLocalPath> handles, DataFile file) {
-    return handles.stream()
-        .filter(each -> each.getLocalPath().equals(file.name()))
-        .map(HandleAndLocalPath::getHandle)
-        .findAny()
-        .orElse(null);
   }
 
   /** A data file, with the states and queues of its checkpoint. */

@@ -1,6 +1,7 @@
 package io.spillway.restore;
 
 import io.spillway.format.FormatException;
+import io.spillway.format.Handles;
 import io.spillway.state.KnownState;
 import java.io.EOFException;
 import java.io.IOException;
@@ -72,11 +73,11 @@ abstract class GroupReader {
     } catch (EOFException e) {
       IOException damage =
           FormatException.damaged(
-              Prefetcher.nameOf(handle.getDelegateStateHandle()), "it ends too early");
+              Handles.nameOf(handle.getDelegateStateHandle()), "it ends too early");
       damage.initCause(e);
       throw damage;
     } catch (IOException e) {
-      throw FormatException.unreadable(Prefetcher.nameOf(handle.getDelegateStateHandle()), e);
+      throw FormatException.unreadable(Handles.nameOf(handle.getDelegateStateHandle()), e);
     }
   }
 

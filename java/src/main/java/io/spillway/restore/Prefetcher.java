@@ -4,6 +4,7 @@ import io.spillway.format.Block;
 import io.spillway.format.DataFile;
 import io.spillway.format.DataFileReader;
 import io.spillway.format.FormatException;
+import io.spillway.format.Handles;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -14,7 +15,6 @@ import java.util.concurrent.TimeUnit;
 import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.StreamStateHandle;
-import org.apache.flink.runtime.state.filesystem.FileStateHandle;
 import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.jspecify.annotations.Nullable;
 
@@ -41,15 +41,8 @@ final class Prefetcher implements AutoCloseable {
     this.streams = streams;
   }
 
-  /** The file's path if it has one, for errors. */
-  static String nameOf(StreamStateHandle handle) {
-    return handle instanceof FileStateHandle
-        ? ((FileStateHandle) handle).getFilePath().toString()
-        : handle.toString();
-  }
-
   Blocks fetch(DataFile file, StreamStateHandle handle) {
-    Blocks blocks = new Blocks(nameOf(handle));
+    Blocks blocks = new Blocks(Handles.nameOf(handle));
     threads.execute(
         () -> {
           try {

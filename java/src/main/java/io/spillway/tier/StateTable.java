@@ -1,6 +1,5 @@
 package io.spillway.tier;
 
-
 import io.spillway.bridge.NativeStore;
 import io.spillway.codec.KeyCodec;
 import io.spillway.codec.ValueCodec;
