@@ -21,7 +21,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 /**
  * Incremental checkpoints among everything that can happen to them, in a seeded order: writes,
  * deletions, expiry, moves between tiers, overlapping and aborted checkpoints, confirmations that
- * are late or lost, subsumption, serializer upgrades, failures and rescales.
+ * are late or lost, subsumption, serializer upgrades, failures and rescales. Every third is
+ * exported too.
  */
 class CheckpointModelTest {
   private static final int STEPS = Integer.getInteger("steps", 250);
@@ -31,12 +32,14 @@ class CheckpointModelTest {
   private final TripleScript upgraded = new TripleScript("upgraded", StateTtlConfig.DISABLED);
   private final Map<Coordinator.Checkpoint, Moment> moments = new HashMap<>();
   private final List<Long> lateConfirmations = new ArrayList<>();
+  @TempDir private Path exports;
   private Setup setup;
   private SplittableRandom random;
   private Coordinator coordinator;
   private Twins twins;
   private int longestChain;
   private int failures;
+  private int exportCount;
 
   @ParameterizedTest(name = "{0}")
   @MethodSource("io.spillway.conformance.Setup#all")
@@ -72,6 +75,7 @@ class CheckpointModelTest {
     assertThat(coordinator.files()).isEmpty();
     assertThat(longestChain).as("files of the longest chain").isGreaterThan(2);
     assertThat(failures).isPositive();
+    assertThat(exportCount).isPositive();
   }
 
   private void step() throws Exception {
@@ -149,6 +153,10 @@ class CheckpointModelTest {
     Moment moment = moments.get(checkpoint);
     long latestMs = nowMs.getAndSet(moment.timeMs);
     twins.assertRestoresTo(checkpoint.handles, moment.contents);
+    if (checkpoint.id % 3 == 0) {
+      twins.assertExportsTo(
+          checkpoint.handles, moment.contents, exports.resolve("export-" + exportCount++));
+    }
     nowMs.set(latestMs);
   }
 

@@ -1,5 +1,6 @@
 package io.spillway.conformance;
 
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -98,6 +99,16 @@ final class Twins implements AutoCloseable {
       List<KeyedStateHandle> snapshot, Map<Script, SortedMap<String, String>> expected)
       throws Exception {
     try (Operator restored = new Operator(setup.config(), shape, 1, snapshot)) {
+      assertHolds(restored, expected);
+    }
+  }
+
+  /** The same on hashmap, after the tool has exported it to {@code work}. */
+  void assertExportsTo(
+      List<KeyedStateHandle> snapshot, Map<Script, SortedMap<String, String>> expected, Path work)
+      throws Exception {
+    try (Operator restored =
+        new Operator(Backends.hashmap(), shape, 1, ToolRun.export(work, shape, snapshot))) {
       assertHolds(restored, expected);
     }
   }

@@ -1,7 +1,10 @@
 package io.spillway.jobs.harness;
 
 import java.util.Map;
+import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.runtime.execution.ExecutionState;
+import org.apache.flink.runtime.executiongraph.AccessExecutionVertex;
 import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
@@ -44,6 +47,16 @@ public final class LocalCluster implements AutoCloseable {
     Gate gate = Gate.install();
     flink.runDetached(job);
     return gate;
+  }
+
+  public boolean allTasksRun(JobID job) throws Exception {
+    for (AccessExecutionVertex task :
+        flink.getExecutionGraph(job).get().getAllExecutionVertices()) {
+      if (task.getExecutionState() != ExecutionState.RUNNING) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** Returns the sum of one of Spillway's gauges over the latest job's subtasks. */

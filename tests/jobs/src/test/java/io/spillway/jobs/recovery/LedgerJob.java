@@ -19,9 +19,7 @@ import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.checkpoint.AbstractCheckpointStats;
 import org.apache.flink.runtime.checkpoint.CheckpointStatsHistory;
 import org.apache.flink.runtime.checkpoint.CompletedCheckpointStats;
-import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.executiongraph.AccessExecutionGraph;
-import org.apache.flink.runtime.executiongraph.AccessExecutionVertex;
 import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.jobmaster.JobResult;
 
@@ -143,19 +141,7 @@ final class LedgerJob implements AutoCloseable {
   }
 
   private void awaitRunning() throws Exception {
-    await(
-        "all tasks to run",
-        () -> {
-          if (gate.starts().size() <= restarts) {
-            return false;
-          }
-          for (AccessExecutionVertex task : status().getAllExecutionVertices()) {
-            if (task.getExecutionState() != ExecutionState.RUNNING) {
-              return false;
-            }
-          }
-          return true;
-        });
+    await("all tasks to run", () -> gate.starts().size() > restarts && cluster.allTasksRun(id));
   }
 
   private void await(String what, Callable<Boolean> condition) throws Exception {

@@ -1,0 +1,139 @@
+package io.spillway.tool;
+
+import java.io.IOException;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.runtime.checkpoint.CheckpointProperties;
+import org.apache.flink.runtime.checkpoint.OperatorState;
+import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
+import org.apache.flink.runtime.checkpoint.StateObjectCollection;
+import org.apache.flink.runtime.state.KeyGroupRangeOffsets;
+import org.apache.flink.runtime.state.KeyGroupsSavepointStateHandle;
+import org.apache.flink.runtime.state.KeyGroupsStateHandle;
+import org.apache.flink.runtime.state.KeyedStateHandle;
+import org.apache.flink.runtime.state.OperatorStateHandle;
+import org.apache.flink.runtime.state.OperatorStreamStateHandle;
+import org.apache.flink.runtime.state.StateObject;
+import org.apache.flink.runtime.state.StreamStateHandle;
+import org.apache.flink.runtime.state.memory.ByteStreamStateHandle;
+import org.apache.flink.util.function.FunctionWithException;
+
+/** Turns a snapshot into a canonical savepoint that refers to none of its files. */
+final class Exporter {
+  private final Target target;
+  private final Progress progress;
+
+  private Exporter(Target target, Progress progress) {
+    this.target = target;
+    this.progress = progress;
+  }
+
+  /**
+   * Returns a line for the user. The snapshot's operators are changed in memory, since Flink's
+   * versions have no constructor for them in common.
+   */
+  static String export(Snapshot snapshot, String path, Progress progress) throws IOException {
+    for (OperatorState operator : snapshot.operators()) {
+      for (OperatorSubtaskState subtask : operator.getStates()) {
+        requireExportable(operator, subtask);
+      }
+    }
+    try (Target target = new Target(path)) {
+      Exporter exporter = new Exporter(target, progress);
+      for (OperatorState operator : snapshot.operators()) {
+        for (Map.Entry<Integer, OperatorSubtaskState> subtask :
+            Map.copyOf(operator.getSubtaskStates()).entrySet()) {
+          if (!subtask.getValue().isFinished()) {
+            operator.putState(
+                subtask.getKey(),
+                exporter.convert(subtask.getValue(), operator.getMaxParallelism()));
+          }
+        }
+      }
+      long bytes =
+          target.finish(
+              snapshot.metadata.withProperties(
+                  CheckpointProperties.forSavepoint(false, SavepointFormatType.CANONICAL)));
+      return "Wrote a canonical savepoint of " + Sizes.format(bytes) + " to " + path;
+    }
+  }
+
+  private static void requireExportable(OperatorState operator, OperatorSubtaskState subtask)
+      throws IOException {
+    if (Snapshot.hasRecordsInFlight(subtask)) {
+      throw new Failure(
+          Failure.UNABLE,
+          "This unaligned checkpoint has records in flight at operator "
+              + Snapshot.titleOf(operator)
+              + ", which a savepoint cannot hold. Restore it on Spillway, take a savepoint with"
+              + " 'flink savepoint --type native', and export that.");
+    }
+    for (KeyedStateHandle handle : subtask.getManagedKeyedState()) {
+      if (!(handle instanceof KeyGroupsSavepointStateHandle) && StoredChain.of(handle) == null) {
+        throw new Failure(
+            Failure.UNABLE,
+            "Operator "
+                + Snapshot.titleOf(operator)
+                + " has its state in another backend's own format. Run the job on that backend,"
+                + " and take a savepoint with 'flink savepoint --type canonical'.");
+      }
+    }
+  }
+
+  private OperatorSubtaskState convert(OperatorSubtaskState subtask, int totalGroups)
+      throws IOException {
+    return OperatorSubtaskState.builder()
+        .setManagedOperatorState(each(subtask.getManagedOperatorState(), this::copyOperatorState))
+        .setRawOperatorState(each(subtask.getRawOperatorState(), this::copyOperatorState))
+        .setManagedKeyedState(
+            each(subtask.getManagedKeyedState(), handle -> toCanonical(handle, totalGroups)))
+        .setRawKeyedState(each(subtask.getRawKeyedState(), this::copyKeyGroups))
+        .build();
+  }
+
+  private KeyedStateHandle toCanonical(KeyedStateHandle handle, int totalGroups)
+      throws IOException {
+    StoredChain chain = StoredChain.of(handle);
+    if (chain == null) {
+      return copyKeyGroups(handle);
+    }
+    AtomicReference<KeyGroupRangeOffsets> offsets = new AtomicReference<>();
+    StreamStateHandle file =
+        target.add(out -> offsets.set(CanonicalWriter.write(chain, totalGroups, out, progress)));
+    return new KeyGroupsSavepointStateHandle(offsets.get(), file);
+  }
+
+  private KeyedStateHandle copyKeyGroups(KeyedStateHandle handle) throws IOException {
+    KeyGroupsStateHandle groups = (KeyGroupsStateHandle) handle;
+    StreamStateHandle file = copy(groups.getDelegateStateHandle());
+    return handle instanceof KeyGroupsSavepointStateHandle
+        ? new KeyGroupsSavepointStateHandle(groups.getGroupRangeOffsets(), file)
+        : new KeyGroupsStateHandle(groups.getGroupRangeOffsets(), file);
+  }
+
+  private OperatorStateHandle copyOperatorState(OperatorStateHandle handle) throws IOException {
+    return new OperatorStreamStateHandle(
+        handle.getStateNameToPartitionOffsets(), copy(handle.getDelegateStateHandle()));
+  }
+
+  /** Small state lies in the metadata, and stays there. */
+  private StreamStateHandle copy(StreamStateHandle handle) throws IOException {
+    return handle instanceof ByteStreamStateHandle
+        ? handle
+        : target.add(out -> PlainFiles.copy(handle, out, progress));
+  }
+
+  /** File merging leaves handles of no bytes for operators without state. They are left out. */
+  private static <T extends StateObject> StateObjectCollection<T> each(
+      StateObjectCollection<T> handles, FunctionWithException<T, T, IOException> conversion)
+      throws IOException {
+    StateObjectCollection<T> converted = new StateObjectCollection<>();
+    for (T handle : handles) {
+      if (handle.getStateSize() > 0) {
+        converted.add(conversion.apply(handle));
+      }
+    }
+    return converted;
+  }
+}

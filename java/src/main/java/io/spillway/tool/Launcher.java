@@ -1,0 +1,87 @@
+package io.spillway.tool;
+
+import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
+
+/**
+ * The jar's main class. It starts without Flink on the class path, and runs {@link Tool} in a class
+ * loader that has the jars of {@code FLINK_HOME}.
+ */
+@Internal
+public final class Launcher {
+  private Launcher() {}
+
+  public static void main(String[] args) {
+    int exitCode;
+    try {
+      exitCode = launch(List.of(args));
+    } catch (Failure e) {
+      System.err.println(e.getMessage());
+      exitCode = e.exitCode;
+    } catch (IOException | ReflectiveOperationException | RuntimeException | LinkageError e) {
+      System.err.println("The command failed. Check that FLINK_HOME has Flink 1.20 or later.");
+      e.printStackTrace(System.err);
+      exitCode = Failure.UNABLE;
+    }
+    // File systems may have left threads behind.
+    System.exit(exitCode);
+  }
+
+  private static int launch(List<String> arguments)
+      throws IOException, ReflectiveOperationException {
+    if (Request.asksForHelp(arguments)) {
+      System.out.println(Request.HELP);
+      return 0;
+    }
+    // A mistake here is reported even without Flink.
+    Request unused = new Request(arguments);
+    Path home = Path.of(Objects.requireNonNullElse(System.getenv("FLINK_HOME"), ""));
+    ClassLoader loader = loaderOf(home);
+    Thread.currentThread().setContextClassLoader(loader);
+    return (int)
+        loader
+            .loadClass(Launcher.class.getPackageName() + ".Tool")
+            .getMethod("runIn", Path.class, List.class)
+            .invoke(null, home, arguments);
+  }
+
+  /** This jar comes first, since {@code lib} may have another version of it. */
+  private static ClassLoader loaderOf(Path home) throws IOException {
+    if (home.toString().isEmpty()) {
+      throw withoutFlink("FLINK_HOME is not set");
+    }
+    Path lib = home.resolve("lib");
+    List<URL> jars = new ArrayList<>();
+    jars.add(Launcher.class.getProtectionDomain().getCodeSource().getLocation());
+    if (Files.isDirectory(lib)) {
+      try (Stream<Path> files = Files.list(lib)) {
+        for (Path file : files.sorted().collect(Collectors.toList())) {
+          if (file.toString().endsWith(".jar")) {
+            jars.add(file.toUri().toURL());
+          }
+        }
+      }
+    }
+    ClassLoader loader =
+        new URLClassLoader(jars.toArray(new URL[0]), ClassLoader.getPlatformClassLoader());
+    if (loader.getResource("org/apache/flink/runtime/checkpoint/Checkpoints.class") == null) {
+      throw withoutFlink("There is no Flink in " + lib);
+    }
+    return loader;
+  }
+
+  private static Failure withoutFlink(String problem) {
+    return new Failure(
+        Failure.MISUSED,
+        problem + ". Set FLINK_HOME to a Flink distribution: the directory with bin and lib.");
+  }
+}

@@ -1,0 +1,161 @@
+package io.spillway.conformance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
+import org.apache.flink.runtime.state.KeyGroupRange;
+import org.apache.flink.runtime.state.KeyedStateHandle;
+import org.apache.flink.runtime.state.OperatorStateHandle;
+import org.apache.flink.runtime.state.OperatorStreamStateHandle;
+import org.apache.flink.runtime.state.filesystem.FileStateHandle;
+import org.apache.flink.util.FileUtils;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The tool on a copy of the stored checkpoint, to which a file of operator state is added. */
+class VerifyAndExportTest {
+  private static final int DAMAGED = 1;
+  private static final int MISUSED = 2;
+  private static final int UNABLE = 3;
+  private static final byte[] OFFSETS = {1, 2, 3, 4, 5};
+
+  @TempDir Path work;
+  private Path snapshot;
+  private Path target;
+  private Path operatorState;
+  private List<Path> ownFiles;
+
+  @BeforeEach
+  void copyFixture() throws Exception {
+    Path copy = Files.createDirectories(work.resolve("source/keyed"));
+    for (Path file : list(Path.of(getClass().getResource("/fixtures/" + Fixture.OWN).toURI()))) {
+      Files.copy(file, copy.resolve(file.getFileName()));
+    }
+    ownFiles = list(copy);
+    operatorState = Files.write(work.resolve("source/offsets"), OFFSETS);
+    var partitions =
+        new OperatorStateHandle.StateMetaInfo(new long[] {2}, OperatorStateHandle.Mode.UNION);
+    var file = new FileStateHandle(new org.apache.flink.core.fs.Path(operatorState.toUri()), 5);
+    OperatorSubtaskState subtask =
+        OperatorSubtaskState.builder()
+            .setManagedKeyedState(StoredCheckpoint.in(copy, KeyGroupRange.of(0, 7)))
+            .setManagedOperatorState(new OperatorStreamStateHandle(Map.of("o", partitions), file))
+            .build();
+    snapshot = Metadata.writeSubtasks(work.resolve("source"), Fixture.SHAPE, List.of(subtask));
+    target = work.resolve("target");
+  }
+
+  @Test
+  void exportedSavepointCanBeMovedAndNeedsNoFileOfTheOriginal() throws Exception {
+    assertThat(new ToolRun("export", snapshot, target).output()).contains(target.toString());
+    FileUtils.deleteDirectory(snapshot.toFile());
+    Path moved = Files.move(target, work.resolve("moved"));
+
+    try (Operator restored =
+        new Operator(Backends.hashmap(), Fixture.SHAPE, 3, Metadata.keyedStateIn(moved))) {
+      List<String> elements =
+          IntStream.range(0, Fixture.LARGE_ELEMENTS)
+              .mapToObj(Fixture::largeElement)
+              .collect(Collectors.toList());
+      assertThat(restored.state("large", Fixture.LIST).get()).containsExactlyElementsOf(elements);
+      assertThat(restored.state("large", Fixture.MAP).keys())
+          .containsExactlyInAnyOrderElementsOf(elements);
+      assertThat(restored.state("gone", Fixture.MAP).isEmpty()).isTrue();
+      assertThat(restored.state("gone", Fixture.VALUE).value()).isNull();
+      assertThat(restored.state("ash", Fixture.VALUE).value()).isEqualTo(1L);
+      assertThat(restored.state("ash", Fixture.LIST).get()).containsExactly("a,b", "", ",");
+      assertThat(Fixture.windowed(restored, "ab", "c").value()).isEqualTo("second");
+    }
+    OperatorStateHandle copied =
+        Metadata.read(moved).getState(0).getManagedOperatorState().iterator().next();
+    assertThat(copied.openInputStream()).hasBinaryContent(OFFSETS);
+    assertThat(copied.getStateNameToPartitionOffsets().get("o").getOffsets()).containsExactly(2);
+  }
+
+  @Test
+  void verifyCountsTheFilesThatItHasRead() {
+    assertThat(new ToolRun("verify", snapshot).output())
+        .contains("checksums match: 3", "are all there: 1");
+  }
+
+  @Test
+  void anyChangedByteFailsEachCommandAndLeavesNoPartOfAnExport() throws Exception {
+    for (Path file : ownFiles) {
+      byte[] intact = Files.readAllBytes(file);
+      for (int at = intact.length - 1; at >= 0; at -= 1 + intact.length / 20) {
+        byte[] changed = intact.clone();
+        changed[at] ^= 16;
+        Files.write(file, changed);
+
+        assertThat(new ToolRun("verify", snapshot).error(DAMAGED)).contains(file.toString());
+        assertThat(new ToolRun("inspect", snapshot).error(DAMAGED)).contains(file.toString());
+        assertThat(new ToolRun("export", snapshot, target).error(DAMAGED))
+            .contains(file.toString());
+        assertThat(Files.exists(target) ? list(target) : List.<Path>of()).isEmpty();
+      }
+      Files.write(file, intact);
+    }
+  }
+
+  @Test
+  void verifyNamesEveryDamagedFile() throws Exception {
+    List<Path> data =
+        ownFiles.stream().filter(file -> !file.endsWith("manifest")).collect(Collectors.toList());
+    Files.delete(data.get(0));
+    Files.write(data.get(1), Arrays.copyOf(Files.readAllBytes(data.get(1)), 100));
+    Files.write(operatorState, new byte[4]);
+
+    assertThat(new ToolRun("verify", snapshot).error(DAMAGED))
+        .contains(
+            data.get(0) + " could not be read",
+            data.get(1) + " is damaged",
+            operatorState + " is damaged",
+            "unreadable files: 3");
+  }
+
+  @Test
+  void badPathsAreExplained() throws Exception {
+    assertThat(new ToolRun("verify", work).error(MISUSED)).contains("no snapshot at " + work);
+    assertThat(new ToolRun("verify", "unheard:///chk-1").error(MISUSED)).contains("'unheard'");
+    assertThat(new ToolRun("export", snapshot, snapshot).error(MISUSED)).contains("new or empty");
+    assertThat(new ToolRun("export", snapshot, operatorState).error(MISUSED)).contains("exists");
+    assertThat(new ToolRun("export", snapshot, operatorState.resolve("below")).error(UNABLE))
+        .contains("could not be written");
+    assertThat(new ToolRun("verify", operatorState).error(DAMAGED)).contains("The metadata of");
+    assertThat(operatorState).hasBinaryContent(OFFSETS);
+  }
+
+  @Test
+  void ofAnotherBackendOnlyCanonicalSavepointsAreExported() throws Exception {
+    try (Operator operator = new Operator(Backends.hashmap(), Fixture.SHAPE)) {
+      operator.state("ash", Fixture.VALUE).update(4L);
+      Metadata.write(snapshot, Fixture.SHAPE, operator.checkpoint().write());
+      assertThat(new ToolRun("export", snapshot, target).error(UNABLE))
+          .contains("flink savepoint --type canonical");
+      assertThat(target).doesNotExist();
+
+      List<KeyedStateHandle> exported =
+          ToolRun.export(
+              work, Fixture.SHAPE, operator.savepoint(SavepointFormatType.CANONICAL).write());
+      try (Operator restored = new Operator(Backends.hashmap(), Fixture.SHAPE, 1, exported)) {
+        assertThat(restored.state("ash", Fixture.VALUE).value()).isEqualTo(4L);
+      }
+    }
+  }
+
+  private static List<Path> list(Path directory) throws Exception {
+    try (Stream<Path> files = Files.list(directory)) {
+      return files.collect(Collectors.toList());
+    }
+  }
+}
