@@ -27,6 +27,7 @@ public final class DataFileReader {
   private long offset;
   private long end;
   private int groupsInRange;
+  private boolean headerIsAhead;
 
   /** {@code name} says in errors which file this is. The caller closes the stream. */
   public DataFileReader(FSDataInputStream in, DataFile file, String name, KeyGroupRange range)
@@ -55,6 +56,12 @@ public final class DataFileReader {
     long mostBlocks =
         (long) groupsInRange * tables.size() + file.recordBytes / DataFileWriter.BLOCK_BYTES;
     return Math.max(0, storedBytes() - mostBlocks * Block.FRAME_BYTES);
+  }
+
+  /** The key group of the next block, whose payload stays unread. There must be one. */
+  public int peekKeyGroup() throws IOException {
+    readHeader();
+    return ByteBuffer.wrap(header).getChar(1);
   }
 
   /** Null at the end of the range. */
@@ -113,14 +120,22 @@ public final class DataFileReader {
     }
   }
 
-  private byte[] readBlock() throws IOException {
-    if (in.readNBytes(header, 0, header.length) < header.length) {
-      throw cutShort();
+  /** It is verified at once, because a damaged length must not reach an allocation. */
+  private void readHeader() throws IOException {
+    if (!headerIsAhead) {
+      if (in.readNBytes(header, 0, header.length) < header.length) {
+        throw cutShort();
+      }
+      verify(new byte[0]);
+      headerIsAhead = true;
     }
+  }
+
+  private byte[] readBlock() throws IOException {
+    readHeader();
+    headerIsAhead = false;
     ByteBuffer fields = ByteBuffer.wrap(header);
     int storedLength = fields.getInt(Block.HEADER_BYTES - 2 * Integer.BYTES);
-    // A damaged length must not reach an allocation.
-    verify(new byte[0]);
     require(
         storedLength >= 0 && storedLength <= end - offset - Block.FRAME_BYTES,
         "a block is longer than its place");

@@ -118,7 +118,7 @@ public final class Manifest {
               + name
               + ", which is from a checkpoint or native savepoint of RocksDB or ForSt. Run the job"
               + " on that backend, take a canonical savepoint with 'flink savepoint --type"
-              + " canonical', and restore from that.");
+              + " canonical', and restore from that. ForSt takes none, so its state cannot move.");
     } else if (magic != MAGIC) {
       throw FormatException.damaged(name, "it does not start as Spillway's do");
     }

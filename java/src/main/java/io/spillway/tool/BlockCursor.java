@@ -13,15 +13,17 @@ import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
-/** An open data file, which is read one key group at a time. */
+/** An open data file, which is read one key group at a time. Between two, it holds no block. */
 final class BlockCursor implements Closeable {
   private final FSDataInputStream in;
   private final DataFileReader reader;
   private final String name;
+  private final int lastGroup;
   private final Progress progress;
-  private @Nullable Block ahead;
 
-  private BlockCursor(FSDataInputStream in, DataFileReader reader, String name, Progress progress) {
+  private BlockCursor(
+      FSDataInputStream in, DataFileReader reader, String name, int lastGroup, Progress progress) {
+    this.lastGroup = lastGroup;
     this.in = in;
     this.reader = reader;
     this.name = name;
@@ -35,7 +37,8 @@ final class BlockCursor implements Closeable {
     FSDataInputStream in = null;
     try {
       in = handle.openInputStream();
-      return new BlockCursor(in, new DataFileReader(in, file, name, range), name, progress);
+      return new BlockCursor(
+          in, new DataFileReader(in, file, name, range), name, range.getEndKeyGroup(), progress);
     } catch (IOException e) {
       IOUtils.closeQuietly(in);
       throw FormatException.unreadable(name, e);
@@ -44,17 +47,14 @@ final class BlockCursor implements Closeable {
 
   /** Null at the end of the key group. Each group must be read to its end, in rising order. */
   @Nullable Block nextIn(int keyGroup) throws FormatException {
-    Block block = ahead != null ? ahead : read();
-    if (block != null && block.keyGroup < keyGroup) {
-      throw FormatException.damaged(name, "its key groups are out of order");
-    }
-    ahead = block != null && block.keyGroup > keyGroup ? block : null;
-    return ahead == null ? block : null;
-  }
-
-  private @Nullable Block read() throws FormatException {
     try {
       long before = reader.storedBytes();
+      // A block beyond the last group must reach the reader, which refuses it.
+      if (before == 0 || (reader.peekKeyGroup() > keyGroup && keyGroup < lastGroup)) {
+        return null;
+      } else if (reader.peekKeyGroup() < keyGroup) {
+        throw FormatException.damaged(name, "its key groups are out of order");
+      }
       Block block = reader.next();
       progress.advance(before - reader.storedBytes());
       return block;

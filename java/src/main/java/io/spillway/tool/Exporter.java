@@ -35,9 +35,11 @@ final class Exporter {
    */
   static String export(Snapshot snapshot, String path, Progress progress) throws IOException {
     for (OperatorState operator : snapshot.operators()) {
-      for (OperatorSubtaskState subtask : operator.getStates()) {
-        requireExportable(operator, subtask);
-      }
+      requireKnownFormats(operator);
+    }
+    // Only now, because this one's cure needs a snapshot that Spillway restores.
+    for (OperatorState operator : snapshot.operators()) {
+      requireNothingInFlight(operator);
     }
     try (Target target = new Target(path)) {
       Exporter exporter = new Exporter(target, progress);
@@ -59,25 +61,29 @@ final class Exporter {
     }
   }
 
-  private static void requireExportable(OperatorState operator, OperatorSubtaskState subtask)
-      throws IOException {
-    if (Snapshot.hasRecordsInFlight(subtask)) {
+  private static void requireKnownFormats(OperatorState operator) throws IOException {
+    for (OperatorSubtaskState subtask : operator.getStates()) {
+      for (KeyedStateHandle handle : subtask.getManagedKeyedState()) {
+        if (!(handle instanceof KeyGroupsSavepointStateHandle) && StoredChain.of(handle) == null) {
+          throw new Failure(
+              Failure.UNABLE,
+              "Operator "
+                  + Snapshot.titleOf(operator)
+                  + " has its state in another backend's own format. Run the job on that backend,"
+                  + " and take a savepoint with 'flink savepoint --type canonical'.");
+        }
+      }
+    }
+  }
+
+  private static void requireNothingInFlight(OperatorState operator) throws Failure {
+    if (operator.getStates().stream().anyMatch(Snapshot::hasRecordsInFlight)) {
       throw new Failure(
           Failure.UNABLE,
           "This unaligned checkpoint has records in flight at operator "
               + Snapshot.titleOf(operator)
               + ", which a savepoint cannot hold. Restore it on Spillway, take a savepoint with"
               + " 'flink savepoint --type native', and export that.");
-    }
-    for (KeyedStateHandle handle : subtask.getManagedKeyedState()) {
-      if (!(handle instanceof KeyGroupsSavepointStateHandle) && StoredChain.of(handle) == null) {
-        throw new Failure(
-            Failure.UNABLE,
-            "Operator "
-                + Snapshot.titleOf(operator)
-                + " has its state in another backend's own format. Run the job on that backend,"
-                + " and take a savepoint with 'flink savepoint --type canonical'.");
-      }
     }
   }
 

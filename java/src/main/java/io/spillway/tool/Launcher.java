@@ -3,6 +3,7 @@ package io.spillway.tool;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -28,7 +29,9 @@ public final class Launcher {
       System.err.println(e.getMessage());
       exitCode = e.exitCode;
     } catch (IOException | ReflectiveOperationException | RuntimeException | LinkageError e) {
-      System.err.println("The command failed. Check that FLINK_HOME has Flink 1.20 or later.");
+      System.err.println(
+          "The command failed for the reason below. FLINK_HOME needs Flink 1.20 or later, and"
+              + " valid settings.");
       e.printStackTrace(System.err);
       exitCode = Failure.UNABLE;
     }
@@ -63,7 +66,7 @@ public final class Launcher {
     List<URL> jars = new ArrayList<>();
     jars.add(Launcher.class.getProtectionDomain().getCodeSource().getLocation());
     if (Files.isDirectory(lib)) {
-      try (Stream<Path> files = Files.list(lib)) {
+      try (Stream<Path> files = Files.walk(lib, FileVisitOption.FOLLOW_LINKS)) {
         for (Path file : files.sorted().collect(Collectors.toList())) {
           if (file.toString().endsWith(".jar")) {
             jars.add(file.toUri().toURL());

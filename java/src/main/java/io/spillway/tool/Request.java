@@ -19,8 +19,8 @@ final class Request {
               + " 1000)",
           "      --show-keys             Print the bytes of keys beside their hashes",
           "  verify <snapshot>           Read every file, and check its checksums or its length",
-          "  export <snapshot> <target>  Write a canonical savepoint, which any state backend",
-          "                              restores, to a new or empty directory",
+          "  export <snapshot> <target>  Write a canonical savepoint, which hashmap and RocksDB",
+          "                              restore, to a new or empty directory",
           "",
           "A snapshot is the directory of a checkpoint or savepoint, or its _metadata file. It is",
           "never changed. FLINK_HOME must name a Flink at least as new as the one that wrote it,"

@@ -7,6 +7,7 @@ import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import org.apache.flink.runtime.checkpoint.Checkpoints;
@@ -14,6 +15,9 @@ import org.apache.flink.runtime.checkpoint.OperatorState;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
 import org.apache.flink.runtime.checkpoint.metadata.CheckpointMetadata;
 import org.apache.flink.runtime.state.CompletedCheckpointStorageLocation;
+import org.apache.flink.runtime.state.KeyGroupRange;
+import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
+import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.filesystem.AbstractFsCheckpointStorageAccess;
 
 /** A checkpoint or savepoint, as its metadata file describes it. */
@@ -43,15 +47,35 @@ final class Snapshot {
     try (DataInputStream in =
         new DataInputStream(
             new BufferedInputStream(location.getMetadataHandle().openInputStream()))) {
-      return new Snapshot(
-          path, Checkpoints.loadCheckpointMetadata(in, Snapshot.class.getClassLoader(), pointer));
-    } catch (IOException | RuntimeException e) {
+      CheckpointMetadata metadata =
+          Checkpoints.loadCheckpointMetadata(in, Snapshot.class.getClassLoader(), pointer);
+      for (OperatorState operator : metadata.getOperatorStates()) {
+        requireOwnKeyGroups(operator);
+      }
+      return new Snapshot(path, metadata);
+    } catch (IOException | RuntimeException | OutOfMemoryError e) {
+      // Flink allocates whatever a damaged length asks for.
       throw new Failure(
           Failure.DAMAGED,
           String.format(
               "The metadata of %s could not be read (%s). If a later Flink wrote it, set FLINK_HOME"
                   + " to that one. Otherwise it is damaged: use an earlier snapshot.",
               path, e));
+    }
+  }
+
+  /** The metadata has no checksum, and a wrong range in it would leave state unread. */
+  private static void requireOwnKeyGroups(OperatorState operator) throws IOException {
+    for (Map.Entry<Integer, OperatorSubtaskState> subtask :
+        operator.getSubtaskStates().entrySet()) {
+      for (KeyedStateHandle handle : subtask.getValue().getManagedKeyedState()) {
+        KeyGroupRange own =
+            KeyGroupRangeAssignment.computeKeyGroupRangeForOperatorIndex(
+                operator.getMaxParallelism(), operator.getParallelism(), subtask.getKey());
+        if (!handle.getKeyGroupRange().equals(own)) {
+          throw new IOException("a subtask with " + own + " has " + handle.getKeyGroupRange());
+        }
+      }
     }
   }
 

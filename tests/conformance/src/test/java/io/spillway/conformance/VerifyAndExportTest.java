@@ -124,6 +124,16 @@ class VerifyAndExportTest {
   }
 
   @Test
+  void metadataThatLeavesOutKeyGroupsIsDamaged() throws Exception {
+    KeyedStateHandle narrowed =
+        StoredCheckpoint.in(snapshot.resolve("keyed"), KeyGroupRange.of(1, 7));
+    Metadata.write(snapshot, Fixture.SHAPE, List.of(narrowed));
+
+    assertThat(new ToolRun("verify", snapshot).error(DAMAGED)).contains("startKeyGroup=1");
+    assertThat(new ToolRun("export", snapshot, target).error(DAMAGED)).contains("startKeyGroup=1");
+  }
+
+  @Test
   void badPathsAreExplained() throws Exception {
     assertThat(new ToolRun("verify", work).error(MISUSED)).contains("no snapshot at " + work);
     assertThat(new ToolRun("verify", "unheard:///chk-1").error(MISUSED)).contains("'unheard'");
