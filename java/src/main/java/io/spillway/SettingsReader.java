@@ -4,6 +4,7 @@ import static io.spillway.SpillableOptions.DIRS;
 import static io.spillway.SpillableOptions.DISK_QUOTA;
 import static io.spillway.SpillableOptions.FILE_ACCESS;
 import static io.spillway.SpillableOptions.GC_TIME_THRESHOLD;
+import static io.spillway.SpillableOptions.HEAP_ONLY_FALLBACK;
 import static io.spillway.SpillableOptions.HEAP_STATUS_CHECK_INTERVAL;
 import static io.spillway.SpillableOptions.LOAD_THRESHOLD;
 import static io.spillway.SpillableOptions.MODE;
@@ -34,17 +35,19 @@ final class SettingsReader {
 
   /** What to write instead of a bad value. */
   private static final Map<ConfigOption<?>, String> CURES =
-      Map.of(
-          HEAP_STATUS_CHECK_INTERVAL, INTERVAL,
-          RESOURCE_CHECK_INTERVAL, "a duration, such as '10 s'",
-          GC_TIME_THRESHOLD, "a duration, such as '2 s'",
-          SPILL_THRESHOLD, SHARE,
-          LOAD_THRESHOLD, "a share of the heap from 0 to below " + SPILL_THRESHOLD.key(),
-          MODE, "auto, always, never or random",
-          VALUES, "shared or copied",
-          DIRS, LOCAL_DIRS,
-          FILE_ACCESS, "mmap or pread",
-          DISK_QUOTA, "a size above zero, such as '100 gb', or leave it out for no limit");
+      Map.ofEntries(
+          Map.entry(HEAP_STATUS_CHECK_INTERVAL, INTERVAL),
+          Map.entry(RESOURCE_CHECK_INTERVAL, "a duration, such as '10 s'"),
+          Map.entry(GC_TIME_THRESHOLD, "a duration, such as '2 s'"),
+          Map.entry(SPILL_THRESHOLD, SHARE),
+          Map.entry(LOAD_THRESHOLD, "a share of the heap from 0 to below " + SPILL_THRESHOLD.key()),
+          Map.entry(MODE, "auto, always, never or random"),
+          Map.entry(VALUES, "shared or copied"),
+          Map.entry(DIRS, LOCAL_DIRS),
+          Map.entry(FILE_ACCESS, "mmap or pread"),
+          Map.entry(
+              DISK_QUOTA, "a size above zero, such as '100 gb', or leave it out for no limit"),
+          Map.entry(HEAP_ONLY_FALLBACK, "true or false"));
 
   /** Flink's directory options take both commas and colons. A URI's colon is neither. */
   private static final Pattern DIR_SEPARATOR = Pattern.compile(",|(?<!file):(?!//)");

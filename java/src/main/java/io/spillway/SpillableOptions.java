@@ -102,6 +102,15 @@ public final class SpillableOptions {
                   + " the task and not the process, and no file pages count as the process's"
                   + " memory.");
 
+  /** Whether a task runs without the native library, if that cannot load. */
+  public static final ConfigOption<Boolean> HEAP_ONLY_FALLBACK =
+      ConfigOptions.key(PREFIX + "heap-only-fallback")
+          .booleanType()
+          .defaultValue(false)
+          .withDescription(
+              "If the native library cannot load, log a warning and run as hashmap does, without"
+                  + " spilling. It is for tests on platforms that the jar has no library for.");
+
   static final List<ConfigOption<?>> ALL =
       List.of(
           HEAP_STATUS_CHECK_INTERVAL,
@@ -113,7 +122,8 @@ public final class SpillableOptions {
           VALUES,
           DIRS,
           DISK_QUOTA,
-          FILE_ACCESS);
+          FILE_ACCESS,
+          HEAP_ONLY_FALLBACK);
 
   private SpillableOptions() {}
 

@@ -1,5 +1,8 @@
 package io.spillway;
 
+import io.spillway.bridge.NativeLibrary;
+import io.spillway.config.Settings;
+import io.spillway.keyed.HeapOnly;
 import io.spillway.keyed.KeyedBackendBuilder;
 import io.spillway.keyed.StateV2Adaptor;
 import org.apache.flink.annotation.PublicEvolving;
@@ -55,7 +58,15 @@ public final class SpillableStateBackend implements ConfigurableStateBackend {
   @Override
   public <K> CheckpointableKeyedStateBackend<K> createKeyedStateBackend(
       KeyedStateBackendParameters<K> parameters) throws Exception {
-    return KeyedBackendBuilder.build(SettingsReader.read(options), builtIn, parameters);
+    Settings settings = SettingsReader.read(options);
+    try {
+      return KeyedBackendBuilder.build(settings, builtIn, parameters);
+    } catch (NativeLibrary.Unavailable e) {
+      if (!options.get(SpillableOptions.HEAP_ONLY_FALLBACK)) {
+        throw e;
+      }
+      return HeapOnly.build(settings, builtIn, parameters, e);
+    }
   }
 
   /** True from Flink 2.0 on, which has an adaptor for State V2. */

@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /** Loads the library that the jar carries for this platform. */
 @Internal
@@ -40,16 +41,20 @@ public final class NativeLibrary {
         NativeLibrary.class.getResourceAsStream(
             "/io/spillway/native/" + platform + "/" + FILE_NAME)) {
       if (library == null) {
-        throw new IOException(
-            failure("this jar has none for " + platform)
-                + " Build the jar on that platform with './gradlew assemble'.");
+        throw new Unavailable(
+            "this jar has none for " + platform,
+            "Build the jar on that platform with './gradlew assemble'.",
+            null);
       }
       try {
         loadCopy(library, scratch);
+      } catch (IllegalCallerException e) {
+        throw new Unavailable(
+            e.toString(), "Add --enable-native-access=ALL-UNNAMED to env.java.opts.all.", e);
       } catch (IOException | LinkageError e) {
-        throw new IOException(
-            failure(e.toString())
-                + " It is unpacked in "
+        throw new Unavailable(
+            e.toString(),
+            "It is unpacked in "
                 + scratch
                 + ", which must be writable and not mounted noexec: move it with"
                 + " process.taskmanager.working-dir or io.tmp.dirs. If that is not the cause,"
@@ -72,7 +77,23 @@ public final class NativeLibrary {
     }
   }
 
-  private static String failure(String cause) {
-    return "state.backend.type names Spillway, whose native library cannot load: " + cause + ".";
+  /** The library cannot load here. */
+  public static final class Unavailable extends IOException {
+    private static final long serialVersionUID = 1L;
+
+    /** The message without the cures. */
+    public final String problem;
+
+    Unavailable(String problem, String cure, @Nullable Throwable cause) {
+      super(
+          "state.backend.type names Spillway, whose native library cannot load: "
+              + problem
+              + ". "
+              + cure
+              + " To run tests without spilling, set state.backend.spillable.heap-only-fallback to"
+              + " true.",
+          cause);
+      this.problem = problem;
+    }
   }
 }

@@ -14,9 +14,10 @@ import org.apache.flink.util.function.ThrowingConsumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A jar without a usable library fails the job at once, though its state would never spill. */
+/** Without a usable library, a job fails at once unless it is allowed to run heap-only. */
 class NativeLibraryTest {
   private static final int UNCAUGHT_EXCEPTION = 1;
+  private static final String FALLBACK = "state.backend.spillable.heap-only-fallback";
 
   @TempDir Path directory;
 
@@ -30,7 +31,39 @@ class NativeLibraryTest {
     assertFailsAtStart(library -> Files.write(library, new byte[4096]));
   }
 
+  @Test
+  void fallbackRunsHeapOnlyWithWarning() throws Exception {
+    Fork demo = runDemo(Files::delete, "--words=1000", "-D" + FALLBACK + "=true");
+
+    assertThat(demo.assertExactCounts().linesWith("Spillway runs heap-only"))
+        .singleElement()
+        .asString()
+        .contains("WARN", "this jar has none for");
+  }
+
+  @Test
+  void fallbackDoesNotPretendToCopyValues() throws Exception {
+    Fork demo =
+        runDemo(
+            Files::delete,
+            "--words=1000",
+            "-D" + FALLBACK + "=true",
+            "-Dstate.backend.spillable.values=copied");
+
+    assertThat(demo.exitCode).isEqualTo(UNCAUGHT_EXCEPTION);
+    assertThat(demo.output).contains("cannot copy values");
+  }
+
   private void assertFailsAtStart(ThrowingConsumer<Path, Exception> harm) throws Exception {
+    Fork demo = runDemo(harm, "--words=1000");
+
+    assertThat(demo.exitCode).isEqualTo(UNCAUGHT_EXCEPTION);
+    assertThat(demo.linesWith("Caused by"))
+        .anyMatch(line -> line.contains("native library") && line.contains(FALLBACK));
+    assertThat(demo.output).doesNotContain("Spillway started for");
+  }
+
+  private Fork runDemo(ThrowingConsumer<Path, Exception> harm, String... args) throws Exception {
     String jar = Fork.property("spillway.jar");
     Path copy = Files.copy(Path.of(jar), directory.resolve("spillway.jar"));
     try (FileSystem zip = FileSystems.newFileSystem(copy, (ClassLoader) null);
@@ -44,15 +77,7 @@ class NativeLibraryTest {
     String classPath = Fork.property("classpath.current");
     assertThat(classPath).contains(jar);
 
-    Fork demo =
-        Fork.java(
-            classPath.replace(jar, copy.toString()),
-            Large.HEAP_MEGABYTES,
-            Demo.class,
-            "--words=1000");
-
-    assertThat(demo.exitCode).isEqualTo(UNCAUGHT_EXCEPTION);
-    assertThat(demo.linesWith("Caused by")).anyMatch(line -> line.contains("native library"));
-    assertThat(demo.output).doesNotContain("Spillway started for");
+    return Fork.java(
+        classPath.replace(jar, copy.toString()), Large.HEAP_MEGABYTES, Demo.class, args);
   }
 }
