@@ -159,6 +159,8 @@ final class Measurement {
    * since G1 leaves the garbage in regions that are nearly all live.
    */
   private static long liveHeapBytes() throws JMException {
+    // The histogram skips its own collection while native code holds an array.
+    ManagementFactory.getMemoryMXBean().gc();
     String histogram =
         (String)
             ManagementFactory.getPlatformMBeanServer()
