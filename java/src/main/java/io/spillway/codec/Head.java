@@ -16,6 +16,9 @@ public final class Head {
   /** The first byte of a list, a chunk or a map that is one record. */
   public static final int WHOLE = 0;
 
+  /** What {@link #write} writes. */
+  public static final int BYTES = 1 + 3 * Long.BYTES;
+
   private static final int MARK = 1;
 
   /** Unique within a key group. */

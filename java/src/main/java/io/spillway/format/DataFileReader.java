@@ -171,7 +171,6 @@ public final class DataFileReader {
   }
 
   private FormatException cutShort() {
-    return FormatException.damaged(
-        name, "it is shorter than the " + file.length + " bytes that were written");
+    return FormatException.cutShort(name, file.length);
   }
 }

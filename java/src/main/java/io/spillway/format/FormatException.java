@@ -23,6 +23,10 @@ public final class FormatException extends IOException {
     return failure;
   }
 
+  public static FormatException cutShort(String file, long writtenBytes) {
+    return damaged(file, "it is shorter than the " + writtenBytes + " bytes that were written");
+  }
+
   public static FormatException damaged(String file, String symptom) {
     return new FormatException(
         "The checkpoint file "

@@ -32,7 +32,6 @@ final class ChainMerger implements Closeable {
 
   private static final byte PART = 1;
   private static final int COLLECTION_END = Character.BYTES + Long.BYTES;
-  private static final int HEAD_BYTES = 1 + 3 * Long.BYTES;
 
   private final StoredChain chain;
   private final EntryVisitor visitor;
@@ -108,7 +107,7 @@ final class ChainMerger implements Closeable {
     } else if (value.length > 0 && value[0] != Head.WHOLE) {
       parts.put(
           partKey(readHead(value).keyPrefix(), HEAD),
-          ByteBuffer.allocate(HEAD_BYTES + key.length).put(value, 0, HEAD_BYTES).put(key).array());
+          ByteBuffer.allocate(Head.BYTES + key.length).put(value, 0, Head.BYTES).put(key).array());
     } else if (kind() == StoredState.Kind.LIST) {
       visitChunk(value);
     } else {
@@ -125,7 +124,7 @@ final class ChainMerger implements Closeable {
     int partState = fields.getChar();
     long collection = fields.getLong();
     if (fields.get() == HEAD) {
-      startEntry(partState, from(HEAD_BYTES, value));
+      startEntry(partState, from(Head.BYTES, value));
       head = readHead(value);
     } else if (head == null || head.id != collection || state != partState) {
       return;
@@ -174,7 +173,7 @@ final class ChainMerger implements Closeable {
   }
 
   private Head readHead(byte[] value) throws IOException {
-    Head read = value.length < HEAD_BYTES ? null : Head.read(new DataInputDeserializer(value));
+    Head read = value.length < Head.BYTES ? null : Head.read(new DataInputDeserializer(value));
     if (read == null) {
       throw nonsense();
     }

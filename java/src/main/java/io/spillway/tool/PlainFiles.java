@@ -45,9 +45,7 @@ final class PlainFiles {
       throws FormatException {
     try {
       if (in.readNBytes(buffer, 0, length) < length) {
-        throw FormatException.damaged(
-            Handles.nameOf(handle),
-            "it is shorter than the " + handle.getStateSize() + " bytes that were written");
+        throw FormatException.cutShort(Handles.nameOf(handle), handle.getStateSize());
       }
     } catch (IOException e) {
       throw FormatException.unreadable(Handles.nameOf(handle), e);

@@ -1,5 +1,8 @@
 package io.spillway.conformance;
 
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.flink.api.common.functions.AggregateFunction;
 import org.apache.flink.api.common.state.AggregatingStateDescriptor;
 import org.apache.flink.api.common.state.ListStateDescriptor;
@@ -46,6 +49,12 @@ final class Fixture {
 
   static String largeElement(int number) {
     return number + "x".repeat(200);
+  }
+
+  static List<String> largeElements() {
+    return IntStream.range(0, LARGE_ELEMENTS)
+        .mapToObj(Fixture::largeElement)
+        .collect(Collectors.toList());
   }
 
   /** The state whose key and namespace both vary in length. */

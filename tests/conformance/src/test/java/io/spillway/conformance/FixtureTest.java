@@ -10,8 +10,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyGroupRangeOffsets;
@@ -83,10 +81,7 @@ class FixtureTest {
             Fixture.SHAPE,
             1,
             List.of(stored(Fixture.OWN)))) {
-      List<String> elements =
-          IntStream.range(0, Fixture.LARGE_ELEMENTS)
-              .mapToObj(Fixture::largeElement)
-              .collect(Collectors.toList());
+      List<String> elements = Fixture.largeElements();
       assertThat(restored.state("large", Fixture.LIST).get()).containsExactlyElementsOf(elements);
 
       assertThat(restored.state("large", Fixture.MAP).keys())

@@ -8,7 +8,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
@@ -63,10 +62,7 @@ class VerifyAndExportTest {
 
     try (Operator restored =
         new Operator(Backends.hashmap(), Fixture.SHAPE, 3, Metadata.keyedStateIn(moved))) {
-      List<String> elements =
-          IntStream.range(0, Fixture.LARGE_ELEMENTS)
-              .mapToObj(Fixture::largeElement)
-              .collect(Collectors.toList());
+      List<String> elements = Fixture.largeElements();
       assertThat(restored.state("large", Fixture.LIST).get()).containsExactlyElementsOf(elements);
       assertThat(restored.state("large", Fixture.MAP).keys())
           .containsExactlyInAnyOrderElementsOf(elements);
