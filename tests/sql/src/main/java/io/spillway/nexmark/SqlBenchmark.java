@@ -97,6 +97,8 @@ public final class SqlBenchmark implements Suite {
             MANAGED_MEGABYTES);
     double heaps = percent / 100.0;
     return scenario(query + "-" + percent, query, percent + "% of", heaps, sizes)
+        // On two cores, the compiler is busy with these jobs for the first half minute.
+        .seconds(3 * CHECKPOINT_SECONDS, 2 * CHECKPOINT_SECONDS)
         .target(Peer.HASHMAP, target)
         .given(
             Premise.ofSpillway(
