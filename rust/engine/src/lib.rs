@@ -6,6 +6,7 @@
 
 pub mod chain;
 pub mod heap;
+pub mod insight;
 pub mod store;
 pub mod tiering;
 

@@ -9,6 +9,7 @@ use jni::sys::{jboolean, jdouble, jint, jlong};
 use jni::{Env, NativeMethod};
 use once_cell::sync::Lazy;
 use spillway_engine::heap::{Footprint, Thresholds};
+use spillway_engine::insight::Surveyor;
 use spillway_engine::store::{PartitionId, SlotMemory, Store};
 use spillway_engine::tiering::{Controller, HeapAccount, Mode, Report, Work};
 use spillway_engine::{DiskQuota, DiskUsage, FileAccess, SpillOptions};
@@ -17,6 +18,7 @@ use crate::arrays;
 use crate::error::Result;
 use crate::exchange::Exchange;
 use crate::handle::Handle;
+use crate::insight::Insight;
 use crate::monitor::{Membership, MonitorHandle};
 
 pub const METHODS: &[NativeMethod] = &[
@@ -31,6 +33,7 @@ pub const METHODS: &[NativeMethod] = &[
         dirs: JString[],
         quota_bytes: jlong,
         maps_files: jboolean,
+        advises: jboolean,
         spill_share: jdouble,
         load_share: jdouble,
         gc_time_ms: jlong,
@@ -51,6 +54,7 @@ pub struct Backend {
     pub store: Store,
     pub controller: Controller,
     pub exchange: Exchange,
+    pub insight: Insight,
     membership: Membership,
 }
 
@@ -80,6 +84,7 @@ fn open_backend(
     dirs: JObjectArray<'_, JString<'_>>,
     quota_bytes: jlong,
     maps_files: jboolean,
+    advises: jboolean,
     spill_share: jdouble,
     load_share: jdouble,
     gc_time_ms: jlong,
@@ -100,14 +105,16 @@ fn open_backend(
         usage: Arc::clone(&DISK_USAGE),
         limit_bytes: quota_bytes as u64,
     };
-    let mut files = SpillOptions::new(dirs, quota);
+    let mut files = SpillOptions::new(dirs, quota.clone());
     if !maps_files {
         files.access = FileAccess::Pread;
     }
     let start = NonNull::new(env.get_direct_buffer_address(&buffer)?).expect("a direct buffer");
+    let name = name.try_to_string(env)?;
     Ok(Handle::create(Backend {
         store: Store::open(memory.get(), &files)?,
-        controller: Controller::new(name.try_to_string(env)?, mode),
+        controller: Controller::new(name.clone(), mode),
+        insight: Insight::new(Surveyor::new(name, spill_share, advises), quota),
         // SAFETY: the handle's owner holds the buffer for as long as the handle, and uses it only
         // between its native calls.
         exchange: unsafe { Exchange::new(start, env.get_direct_buffer_capacity(&buffer)?) },
@@ -161,6 +168,7 @@ fn report<'local>(
         .membership
         .report(backend.controller.standing(report));
     let directive = backend.controller.direct(report, allowance);
+    backend.insight.spare_heap_bytes = allowance.claim_bytes;
     let work = match directive.work {
         Work::Rest => 0,
         Work::Park => 1,
@@ -184,6 +192,8 @@ fn report<'local>(
         directive.spread_above_bytes,
         directive.spread_cold_above_bytes,
         stats.index_bytes + stats.index_file_bytes,
+        stats.garbage_bytes,
+        allowance.cause.code(),
     ];
     arrays::new_longs(env, &fields)
 }

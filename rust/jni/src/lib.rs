@@ -12,6 +12,7 @@ mod backend;
 mod changes;
 mod exchange;
 mod handle;
+mod insight;
 mod logging;
 mod monitor;
 mod sorted;
@@ -34,6 +35,7 @@ pub unsafe extern "system" fn JNI_OnLoad(vm: *mut jni::sys::JavaVM, _: *mut c_vo
     let methods = [
         backend::METHODS,
         changes::METHODS,
+        insight::METHODS,
         logging::METHODS,
         monitor::METHODS,
         sorted::METHODS,

@@ -64,8 +64,8 @@ impl Drop for Membership {
     }
 }
 
-/// Read under the budget's lock, so that its times never go back.
-fn ms_since(start: Instant) -> u64 {
+/// For the budget, this is read under its lock, so that its times never go back.
+pub fn ms_since(start: Instant) -> u64 {
     start.elapsed().as_millis() as u64
 }
 

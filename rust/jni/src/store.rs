@@ -36,12 +36,14 @@ fn get(
         let Backend {
             store,
             controller,
+            insight,
             exchange,
             ..
         } = backend.get();
         let found = exchange.serve(key_len as usize, |key, reply| {
             store.get(partition_id(partition), key, |found| {
                 reply.send(found.value);
+                insight.surveyor.note_read(found.entry_hash);
                 jlong::from(controller.proves_hot(found.entry_hash)) << 32
                     | found.value.len() as jlong
             })
@@ -182,8 +184,8 @@ fn entries(
     Ok(backend.get().store.entries(state as u16)? as jlong)
 }
 
-/// `cursor` brings the extent to start at. It takes back the next one, or -1, and the count of
-/// entries left. Returns the records that Java must see to.
+/// `cursor` brings the extent to start at. It takes back the next one, or -1, the count of
+/// entries left and the bytes removed. Returns the records that Java must see to.
 fn expire<'local>(
     env: &mut Env<'local>,
     _: JClass<'local>,
@@ -208,6 +210,14 @@ fn expire<'local>(
             .store
             .expire(partition_id(partition), from_extent, layout, cutoff_ms)?;
     let next_extent = expired.next_extent.map_or(-1, |extent| extent as jlong);
-    cursor.set_region(env, 0, &[next_extent, expired.entries as jlong])?;
+    cursor.set_region(
+        env,
+        0,
+        &[
+            next_extent,
+            expired.entries as jlong,
+            expired.removed_bytes as jlong,
+        ],
+    )?;
     Ok(env.byte_array_from_slice(&expired.unsettled)?)
 }

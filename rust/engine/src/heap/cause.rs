@@ -33,6 +33,21 @@ pub enum Cause {
     LargeObjects,
 }
 
+impl Cause {
+    /// Its number in the `heapBudgetCause` metric, which is public.
+    pub fn code(self) -> u64 {
+        match self {
+            Self::HeapUsage { .. } => 0,
+            Self::GcTime { .. } => 1,
+            Self::LongPause { .. } => 2,
+            Self::ErraticPauses => 3,
+            Self::PauseShare { .. } => 4,
+            Self::Stall => 5,
+            Self::LargeObjects => 6,
+        }
+    }
+}
+
 impl fmt::Display for Cause {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

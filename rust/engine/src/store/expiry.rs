@@ -2,11 +2,9 @@
 //!
 //! Flink starts each value that has a TTL with the time of its last access, as a big-endian number.
 
+use super::outline::WHOLE;
 use super::table::Table;
 use super::{Error, PartitionId, batch};
-
-/// The first byte of a list or a map that is one record. Any other marks the head of a large one.
-const WHOLE: u8 = 0;
 
 /// What a state's values are, and so where they have their timestamps.
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +29,8 @@ pub struct Expired {
     pub unsettled: Vec<u8>,
     /// How many entries the partition has left.
     pub entries: u64,
+    /// How much it has shrunk.
+    pub removed_bytes: u64,
 }
 
 /// Sweeps the first extent at or after `from_extent`. A timestamp up to `cutoff_ms` has expired.
@@ -48,6 +48,7 @@ pub(super) fn sweep(
     };
     // RocksDB's savepoints have nulls in place of expired values.
     let is_live = |element: &[u8]| matches!(element, [0, stamped @ ..] if !is_expired(stamped));
+    let bytes_before = table.size(id).bytes;
     let found = table.peek(id, from_extent)?;
     let records = found
         .iter()
@@ -79,6 +80,7 @@ pub(super) fn sweep(
         next_extent: found.map(|(extent, _)| extent + 1),
         unsettled,
         entries: table.entries(id),
+        removed_bytes: bytes_before - table.size(id).bytes,
     })
 }
 

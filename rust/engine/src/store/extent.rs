@@ -11,7 +11,7 @@ use spillway_memory::{Block, FileBlock, Pool, ReadRoute, Share, SpillSpace, pref
 use super::liveness::{DeadSet, Liveness};
 use super::queue::{self, Ticket};
 use super::record::{Entry, Record};
-use super::{Epoch, Error};
+use super::{Epoch, Error, Outline};
 
 /// Only an extent of a single record is longer.
 pub(super) const FULL_EXTENT_BYTES: usize = 1 << 18;
@@ -239,6 +239,22 @@ impl Extent {
             len: self.len(),
             dead: self.dead.clone(),
         }
+    }
+
+    pub fn outline(&self, mut visit: impl FnMut(Outline<'_>)) -> Result<(), Error> {
+        if let Some(filed) = (self.filed.as_ref()).filter(|it| it.len() > FULL_EXTENT_BYTES) {
+            let mut start = vec![0; MAX_FETCH_BYTES];
+            filed.read_at(0, &mut start)?;
+            visit(Record::outline(&start));
+            return Ok(());
+        }
+        let bytes = self.contents().read()?;
+        for (_, Record { entry, .. }) in self.liveness().records(&bytes) {
+            let Entry { key, value, .. } = entry;
+            let bytes = (key.len() + value.len()) as u64;
+            visit(Outline { key, value, bytes });
+        }
+        Ok(())
     }
 
     pub fn contents(&self) -> Contents {

@@ -17,6 +17,7 @@ mod hasher;
 mod id;
 mod index;
 mod liveness;
+mod outline;
 mod page;
 mod partition;
 mod queue;
@@ -40,6 +41,7 @@ pub use self::error::Error;
 pub use self::expiry::{Expired, Layout};
 use self::hasher::KeyHasher;
 pub use self::id::PartitionId;
+pub use self::outline::Outline;
 pub use self::row::Size;
 pub use self::slot_memory::SlotMemory;
 use self::space::Space;
@@ -81,6 +83,8 @@ pub struct Stats {
     pub index_file_bytes: u64,
     /// Blocks in spill files, garbage included.
     pub file_bytes: u64,
+    /// Dead records in memory and in files, which cleaning could reclaim.
+    pub garbage_bytes: u64,
     /// Reads that found their record in memory.
     pub memory_reads: u64,
     /// Reads that found their record in a file.
@@ -198,6 +202,16 @@ impl Store {
     /// How many entries the state has.
     pub fn entries(&self, state: u16) -> Result<u64, Error> {
         self.with_table(|table| Ok(table.state_entries(state)))
+    }
+
+    /// What the state's records take.
+    pub fn state_bytes(&self, state: u16) -> Result<u64, Error> {
+        self.with_table(|table| Ok(table.state_bytes(state)))
+    }
+
+    /// What the partition's records take.
+    pub fn partition_bytes(&self, id: PartitionId) -> Result<u64, Error> {
+        self.with_table(|table| Ok(table.size(id).bytes))
     }
 
     /// Says that the state's records can be turned into objects. Restored bytes cannot be until

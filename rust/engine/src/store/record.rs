@@ -5,7 +5,7 @@
 //! ```
 //! The ordinal counts the records of the extent, and is the record's bit in the extent's bitmap.
 
-use super::{Stamp, varint};
+use super::{Outline, Stamp, varint};
 
 /// Records start at multiples of this, which saves two bits of every address.
 pub(super) const ALIGN: usize = 4;
@@ -77,6 +77,16 @@ impl<'a> Record<'a> {
         let (key_len, at) = varint::read(bytes, FIXED_BYTES);
         let (value_len, at) = varint::read(bytes, at);
         (at + key_len + value_len).next_multiple_of(ALIGN)
+    }
+
+    /// What `bytes`, the start of a record, hold of it.
+    pub fn outline(bytes: &'a [u8]) -> Outline<'a> {
+        let (key_len, at) = varint::read(bytes, FIXED_BYTES);
+        let (value_len, at) = varint::read(bytes, at);
+        let held = &bytes[at..bytes.len().min(at + key_len + value_len)];
+        let (key, value) = held.split_at(key_len.min(held.len()));
+        let bytes = (key_len + value_len) as u64;
+        Outline { key, value, bytes }
     }
 
     /// All records in `bytes`, live or dead, each with its offset.

@@ -13,3 +13,4 @@ mod worth;
 pub use accounts::HeapAccount;
 pub use controller::{Controller, Directive, Mode, Report, Work};
 pub use policy::Step;
+pub(crate) use policy::heap_bytes_if_loaded;

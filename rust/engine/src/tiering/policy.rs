@@ -64,7 +64,7 @@ pub(super) fn plan_load(accounts: &Accounts) -> Vec<Step> {
 
 /// A generous guess at the heap that spilled entries would take as objects. Loading stops at the
 /// budget in any case; the guess only keeps it from starting when it cannot finish.
-pub(super) fn heap_bytes_if_loaded(spilled: Size) -> u64 {
+pub(crate) fn heap_bytes_if_loaded(spilled: Size) -> u64 {
     spilled.entries * 80 + spilled.bytes + spilled.bytes / 4
 }
 

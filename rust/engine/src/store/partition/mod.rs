@@ -164,11 +164,16 @@ impl Partition {
         Ok(Some((stamp, in_memory)))
     }
 
-    /// The first extent from `from_extent` on that has live records, and these as a batch.
+    /// The first extent from `from_extent` on that has live records, with its number.
+    pub fn next_live(&self, from_extent: usize) -> Option<(usize, &Extent)> {
+        (from_extent..self.extents.capacity())
+            .filter_map(|id| Some((id, self.extents.get(id)?)))
+            .find(|(_, extent)| !extent.is_dead())
+    }
+
+    /// The number of that extent, and its live records as a batch.
     pub fn peek(&self, from_extent: usize) -> Result<Option<(usize, Vec<u8>)>, Error> {
-        let mut candidates = (from_extent..self.extents.capacity())
-            .filter_map(|id| Some((id, self.extents.get(id)?)));
-        let Some((id, extent)) = candidates.find(|(_, extent)| !extent.is_dead()) else {
+        let Some((id, extent)) = self.next_live(from_extent) else {
             return Ok(None);
         };
         Ok(Some((

@@ -13,7 +13,7 @@ use super::partition::Partition;
 use super::row::{Kind, StateRow};
 use super::space::{ExtentId, Space};
 use super::timers::TimerBooks;
-use super::{Epoch, Error, Found, PartitionId, Size, Stamp};
+use super::{Epoch, Error, Found, Outline, PartitionId, Size, Stamp};
 
 /// The extents that a view holds, by partition.
 pub(super) type Frozen = HashMap<PartitionId, Vec<(usize, Liveness)>>;
@@ -160,6 +160,18 @@ impl Table {
         from_extent: usize,
     ) -> Result<Option<(usize, Vec<u8>)>, Error> {
         partition(&mut self.states, id).map_or(Ok(None), |partition| partition.peek(from_extent))
+    }
+
+    pub fn outline(
+        &mut self,
+        id: PartitionId,
+        from_extent: usize,
+        visit: impl FnMut(Outline<'_>),
+    ) -> Result<Option<usize>, Error> {
+        let found = partition(&mut self.states, id).and_then(|it| it.next_live(from_extent));
+        found
+            .map(|(number, extent)| extent.outline(visit).map(|()| number + 1))
+            .transpose()
     }
 
     #[inline]

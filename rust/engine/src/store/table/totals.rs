@@ -41,6 +41,7 @@ impl Table {
             bookkeeping_bytes: bookkeeping_bytes as u64,
             index_file_bytes: index.filed_bytes as u64,
             file_bytes: self.space.files.used_bytes(),
+            garbage_bytes: self.space.garbage_bytes,
             memory_reads: self.memory_reads,
             file_reads: self.file_reads,
         }

@@ -6,8 +6,10 @@ import static io.spillway.SpillableOptions.FILE_ACCESS;
 import static io.spillway.SpillableOptions.GC_TIME_THRESHOLD;
 import static io.spillway.SpillableOptions.HEAP_ONLY_FALLBACK;
 import static io.spillway.SpillableOptions.HEAP_STATUS_CHECK_INTERVAL;
+import static io.spillway.SpillableOptions.INSIGHTS;
 import static io.spillway.SpillableOptions.LOAD_THRESHOLD;
 import static io.spillway.SpillableOptions.MODE;
+import static io.spillway.SpillableOptions.PER_STATE_METRICS;
 import static io.spillway.SpillableOptions.RESOURCE_CHECK_INTERVAL;
 import static io.spillway.SpillableOptions.SPILL_THRESHOLD;
 import static io.spillway.SpillableOptions.VALUES;
@@ -47,6 +49,8 @@ final class SettingsReader {
           Map.entry(FILE_ACCESS, "mmap or pread"),
           Map.entry(
               DISK_QUOTA, "a size above zero, such as '100 gb', or leave it out for no limit"),
+          Map.entry(PER_STATE_METRICS, "true or false"),
+          Map.entry(INSIGHTS, "hashed, plain or none"),
           Map.entry(HEAP_ONLY_FALLBACK, "true or false"));
 
   /** Flink's directory options take both commas and colons. A URI's colon is neither. */
@@ -84,7 +88,11 @@ final class SettingsReader {
             loadShare),
         dirs(options),
         quotaBytes,
-        options.get(FILE_ACCESS) == SpillableOptions.FileAccess.MMAP);
+        options.get(FILE_ACCESS) == SpillableOptions.FileAccess.MMAP,
+        new Settings.Observation(
+            options.get(PER_STATE_METRICS),
+            options.get(INSIGHTS) != SpillableOptions.Insights.NONE,
+            options.get(INSIGHTS) == SpillableOptions.Insights.PLAIN));
   }
 
   private static <T> void copy(ConfigOption<T> option, ReadableConfig from, Configuration to) {

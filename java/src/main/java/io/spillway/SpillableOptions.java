@@ -60,8 +60,8 @@ public final class SpillableOptions {
           .enumType(Mode.class)
           .defaultValue(Mode.AUTO)
           .withDescription(
-              "When state spills: auto (as the heap demands), or always, never or random to test a"
-                  + " job and rehearse spilling.");
+              "When state spills. `always`, `never` and `random` ignore the heap. They are for"
+                  + " testing a job and rehearsing spilling.");
 
   /** Whether the job and the backend share objects. */
   public static final ConfigOption<Values> VALUES =
@@ -69,8 +69,8 @@ public final class SpillableOptions {
           .enumType(Values.class)
           .defaultValue(Values.SHARED)
           .withDescription(
-              "With shared, state holds the job's own objects, as on hashmap. With copied, objects"
-                  + " are copied in and out and only writes count, as on RocksDB.");
+              "`shared` keeps the job's own objects, as `hashmap` does. `copied` copies them in and"
+                  + " out, and only writes count, as on RocksDB.");
 
   /** Where spill files go. */
   public static final ConfigOption<List<String>> DIRS =
@@ -79,8 +79,8 @@ public final class SpillableOptions {
           .asList()
           .noDefaultValue()
           .withDescription(
-              "Local directories for spill files, as a list or separated by commas. Unless set,"
-                  + " the TaskManager's temporary working directory.");
+              "Local directories for spill files, as a list or separated by commas. Missing ones"
+                  + " are created. Unless set, the TaskManager's temporary working directory.");
 
   /** The most that spill files may hold. */
   public static final ConfigOption<MemorySize> DISK_QUOTA =
@@ -97,10 +97,27 @@ public final class SpillableOptions {
           .enumType(FileAccess.class)
           .defaultValue(FileAccess.MMAP)
           .withDescription(
-              "How spill files are read. mmap is faster while they are in the page cache, and turns"
-                  + " to pread by itself while they are not. With pread, a disk's read error fails"
-                  + " the task and not the process, and no file pages count as the process's"
-                  + " memory.");
+              "How spill files are read. `mmap` turns to `pread` by itself while they are out of"
+                  + " the page cache. Otherwise `pread` is slower, but a disk's read error then"
+                  + " fails the task and not the process, and no file pages count as the process's"
+                  + " memory, which YARN checks.");
+
+  /** Whether each state has gauges of its own. */
+  public static final ConfigOption<Boolean> PER_STATE_METRICS =
+      ConfigOptions.key(PREFIX + "metrics.per-state")
+          .booleanType()
+          .defaultValue(false)
+          .withDescription("Gives each state and timer queue gauges of its own.");
+
+  /** Whether the metrics name keys and give advice. */
+  public static final ConfigOption<Insights> INSIGHTS =
+      ConfigOptions.key(PREFIX + "metrics.insights")
+          .enumType(Insights.class)
+          .defaultValue(Insights.HASHED)
+          .withDescription(
+              "With `hashed`, the metrics name the hottest and the largest keys by their hashes,"
+                  + " and advise on the heap's size. `plain` also shows the keys, to anyone who can"
+                  + " read the metrics. `none` does none of that work.");
 
   /** Whether a task runs without the native library, if that cannot load. */
   public static final ConfigOption<Boolean> HEAP_ONLY_FALLBACK =
@@ -108,21 +125,24 @@ public final class SpillableOptions {
           .booleanType()
           .defaultValue(false)
           .withDescription(
-              "If the native library cannot load, log a warning and run as hashmap does, without"
-                  + " spilling. It is for tests on platforms that the jar has no library for.");
+              "If the native library cannot load, a task logs a warning and runs as `hashmap` does,"
+                  + " without spilling. It is for tests on a platform that the jar has no library"
+                  + " for. It refuses `values: copied` and Spillway's own checkpoints.");
 
   static final List<ConfigOption<?>> ALL =
       List.of(
-          HEAP_STATUS_CHECK_INTERVAL,
-          GC_TIME_THRESHOLD,
-          RESOURCE_CHECK_INTERVAL,
           SPILL_THRESHOLD,
           LOAD_THRESHOLD,
+          GC_TIME_THRESHOLD,
+          HEAP_STATUS_CHECK_INTERVAL,
+          RESOURCE_CHECK_INTERVAL,
           MODE,
           VALUES,
           DIRS,
           DISK_QUOTA,
           FILE_ACCESS,
+          PER_STATE_METRICS,
+          INSIGHTS,
           HEAP_ONLY_FALLBACK);
 
   private SpillableOptions() {}
@@ -145,6 +165,16 @@ public final class SpillableOptions {
     MMAP,
     /** With a system call for each read. */
     PREAD
+  }
+
+  /** The values of {@link #INSIGHTS}. */
+  public enum Insights {
+    /** Keys are named by their hashes. */
+    HASHED,
+    /** Keys are shown beside their hashes. */
+    PLAIN,
+    /** No keys are ranked, and no advice is given. */
+    NONE
   }
 
   /** The values of {@link #VALUES}. */

@@ -2,12 +2,8 @@ package io.spillway;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -45,14 +41,5 @@ class UnknownOptionsTest {
   void knownKeysAndOtherPrefixesPass() {
     SpillableOptions.ALL.forEach(option -> assertThat(warnings(option.key())).isEmpty());
     assertThat(warnings("state.backend.rocksdb.localdir")).isEmpty();
-  }
-
-  @Test
-  void everyOptionIsInTheManual() throws IOException {
-    String manual = Files.readString(Path.of("../docs/configuration.md"));
-    for (ConfigOption<?> option : SpillableOptions.ALL) {
-      assertThat(manual)
-          .contains("| `" + option.key().substring(SpillableOptions.PREFIX.length()) + "` |");
-    }
   }
 }

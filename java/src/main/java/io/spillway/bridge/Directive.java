@@ -28,6 +28,9 @@ public final class Directive {
   /** In memory and in files. */
   public final long indexBytes;
 
+  public final long garbageBytes;
+  public final long heapBudgetCause;
+
   Directive(long[] fields) {
     work = Work.values()[(int) fields[0]];
     owedBytes = fields[1];
@@ -45,6 +48,8 @@ public final class Directive {
     spreadAboveBytes = fields[13];
     spreadColdAboveBytes = fields[14];
     indexBytes = fields[15];
+    garbageBytes = fields[16];
+    heapBudgetCause = fields[17];
   }
 
   /** What to spend the next slice on, in the order of Rust's numbers. */

@@ -48,6 +48,7 @@ final class Native {
       String[] dirs,
       long quotaBytes,
       boolean mapsFiles,
+      boolean advises,
       double spillShare,
       double loadShare,
       long gcTimeMs,
@@ -66,6 +67,23 @@ final class Native {
       long misses);
 
   static native long[] plan(long backend, long[] accounts);
+
+  static native long[] survey(long backend, long[] counts, long freeDiskBytes);
+
+  static native byte[] rankedKeys(long backend, int state, boolean byUse);
+
+  static native int sampleKey(long backend, int state, int keyLength, int accesses);
+
+  static native long[] planCensus(long backend, long[] sizes);
+
+  static native void countPart(long backend, long collection, long bytes);
+
+  static native long countEntry(long backend, int keyLength, long bytes, long collection);
+
+  static native int countStored(
+      long backend, int partition, int fromExtent, boolean areParts, boolean hasHeads);
+
+  static native void finishCount(long backend, int partition);
 
   static native long get(long backend, int partition, int keyLength);
 

@@ -44,6 +44,7 @@ public final class NativeStore implements AutoCloseable {
                 dirs.stream().map(Path::toString).toArray(String[]::new),
                 settings.diskQuotaBytes,
                 settings.mapsFiles,
+                settings.observation.hasInsights,
                 triggers.spillShare,
                 triggers.loadShare,
                 triggers.gcTimeMs,
@@ -197,8 +198,8 @@ public final class NativeStore implements AutoCloseable {
   /**
    * Removes what has expired from one extent.
    *
-   * @param cursor brings the extent to start at; takes back the next one, or -1 at the end, and the
-   *     count of entries left
+   * @param cursor brings the extent to start at; takes back the next one, or -1 at the end, the
+   *     count of entries left and the bytes removed
    * @return the records that the caller must see to, as a batch
    */
   public byte[] expire(int partition, String layout, long cutoffMs, long[] cursor) {
@@ -272,7 +273,7 @@ public final class NativeStore implements AutoCloseable {
   }
 
   /** The calls that any access may make do the same by hand, so that they never allocate. */
-  private <T> T call(LongFunction<T> method) {
+  <T> T call(LongFunction<T> method) {
     try {
       return method.apply(address());
     } catch (Throwable e) {
@@ -281,7 +282,7 @@ public final class NativeStore implements AutoCloseable {
     }
   }
 
-  private void run(LongConsumer method) {
+  void run(LongConsumer method) {
     call(
         store -> {
           method.accept(store);
@@ -289,7 +290,7 @@ public final class NativeStore implements AutoCloseable {
         });
   }
 
-  private int send(DataOutputSerializer request) {
+  int send(DataOutputSerializer request) {
     return send(request.getSharedBuffer(), request.length());
   }
 

@@ -22,6 +22,7 @@ public final class Settings {
 
   public final long diskQuotaBytes;
   public final boolean mapsFiles;
+  public final Observation observation;
 
   public Settings(
       String mode,
@@ -30,7 +31,8 @@ public final class Settings {
       Triggers triggers,
       List<Path> dirs,
       long diskQuotaBytes,
-      boolean mapsFiles) {
+      boolean mapsFiles,
+      Observation observation) {
     this.mode = mode;
     this.copiesValues = copiesValues;
     this.incremental = incremental;
@@ -38,6 +40,23 @@ public final class Settings {
     this.dirs = List.copyOf(dirs);
     this.diskQuotaBytes = diskQuotaBytes;
     this.mapsFiles = mapsFiles;
+    this.observation = observation;
+  }
+
+  /** What the metrics tell. */
+  public static final class Observation {
+    public final boolean perState;
+
+    /** Hot keys, large keys and advice. */
+    public final boolean hasInsights;
+
+    public final boolean showsKeys;
+
+    public Observation(boolean perState, boolean hasInsights, boolean showsKeys) {
+      this.perState = perState;
+      this.hasInsights = hasInsights;
+      this.showsKeys = showsKeys;
+    }
   }
 
   /** When the heap is read, and which readings move state. */

@@ -5,7 +5,6 @@ import io.spillway.checkpoint.Checkpoints;
 import io.spillway.checkpoint.Freezer;
 import io.spillway.checkpoint.LocalCopies;
 import io.spillway.config.Settings;
-import io.spillway.metrics.TierGauges;
 import io.spillway.restore.Restore;
 import io.spillway.state.StateRegistry;
 import io.spillway.tier.Tiers;
@@ -57,7 +56,7 @@ public final class KeyedBackendBuilder {
               LocalCopies.of(parameters.getEnv()));
       AbstractKeyedStateBackend<K> backend =
           new SpillableKeyedStateBackend<>(donor, resources, states, timers, checkpoints);
-      TierGauges.register(parameters.getMetricGroup(), tiers);
+      tiers.observer.start(parameters.getMetricGroup());
       resources.idleWork.start(parameters.getEnv());
       complete = true;
       return backend;

@@ -3,6 +3,7 @@ package io.spillway.keyed;
 import io.spillway.bridge.NativeLibrary;
 import io.spillway.bridge.NativeMemory;
 import io.spillway.bridge.NativeStore;
+import io.spillway.config.Disks;
 import io.spillway.config.Settings;
 import io.spillway.heap.HeapStatusMonitor;
 import io.spillway.restore.Space;
@@ -56,9 +57,11 @@ final class TaskResources implements AutoCloseable {
           hold(reserveMemory(environment.getMemoryManager(), parameters.getManagedMemoryFraction()))
               .getResourceHandle();
       NativeStore store = hold(new NativeStore(name, settings, dirs, memory, monitor.engine()));
-      tiers = hold(new Tiers(store, parameters.getKeyGroupRange().getNumberOfKeyGroups()));
+      Disks disks = new Disks(dirs);
+      int groups = parameters.getKeyGroupRange().getNumberOfKeyGroups();
+      tiers = hold(new Tiers(store, groups, disks, settings.observation));
       idleWork = hold(new IdleWork(tiers, monitor));
-      space = new Space(name, memory.budgetBytes(), dirs, settings.diskQuotaBytes);
+      space = new Space(name, memory.budgetBytes(), disks, settings.diskQuotaBytes);
       LOG.info(
           "Spillway started for {}: mode {}, heap budget {} MiB of a {} MiB heap (shared by all"
               + " tasks), managed memory {} MiB (shared by the slot), disk quota {}, directories"

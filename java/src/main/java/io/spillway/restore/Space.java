@@ -1,13 +1,10 @@
 package io.spillway.restore;
 
+import static io.spillway.config.Disks.plus;
+
 import io.spillway.bridge.StoreException;
+import io.spillway.config.Disks;
 import java.io.IOException;
-import java.nio.file.FileStore;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.FlinkRuntimeException;
 import org.slf4j.Logger;
@@ -21,17 +18,11 @@ import org.slf4j.LoggerFactory;
 public final class Space {
   private static final Logger LOG = LoggerFactory.getLogger(Space.class);
 
-  /** These may hold more than they say is free. */
-  private static final Set<String> COMPRESSING_FILE_SYSTEMS = Set.of("bcachefs", "btrfs", "zfs");
-
   /** A store may pass its memory by the few extents that it always keeps there. */
   private static final long OVERDRAFT_BYTES = 8 << 20;
 
   /** Allows for the store's headers, and for garbage that has not been cleaned yet. */
   private static final int HEADROOM = 2;
-
-  /** Stands for a disk of unknown size, and can still be added to. */
-  private static final long PLENTY_BYTES = 1L << 56;
 
   private static final String CURE =
       "Add disk space or directories (state.backend.spillable.dirs), raise"
@@ -39,7 +30,7 @@ public final class Space {
 
   private final String task;
   private final long memoryBytes;
-  private final List<Path> dirs;
+  private final Disks disks;
   private final long quotaBytes;
   private long usableBytes = -1;
   private long mostDiskBytes;
@@ -50,10 +41,10 @@ public final class Space {
   private boolean warned;
 
   /** {@code task} says in the warning whose restore it is. */
-  public Space(String task, long memoryBytes, List<Path> dirs, long quotaBytes) {
+  public Space(String task, long memoryBytes, Disks disks, long quotaBytes) {
     this.task = task;
     this.memoryBytes = memoryBytes;
-    this.dirs = dirs;
+    this.disks = disks;
     this.quotaBytes = quotaBytes;
   }
 
@@ -114,39 +105,18 @@ public final class Space {
         mebibytes(bytes),
         mebibytes(HEADROOM * bytes),
         mebibytes(memoryBytes),
-        usableBytes >= PLENTY_BYTES ? "an unknown amount" : mebibytes(usableBytes),
-        dirs,
+        usableBytes >= Disks.PLENTY_BYTES ? "an unknown amount" : mebibytes(usableBytes),
+        disks.dirs,
         quotaBytes == Long.MAX_VALUE ? "no quota" : "a quota of " + mebibytes(quotaBytes),
         CURE);
   }
 
   /** Looks only once, since the restore itself then fills the disks. */
   private void measureDisks() {
-    if (usableBytes >= 0) {
-      return;
+    if (usableBytes < 0) {
+      usableBytes = disks.usableBytes();
+      mostDiskBytes = disks.mostBytes();
     }
-    usableBytes = 0;
-    try {
-      Set<FileStore> disks = new HashSet<>();
-      for (Path dir : dirs) {
-        disks.add(Files.getFileStore(dir));
-      }
-      for (FileStore disk : disks) {
-        // A tmpfs without a limit and some network file systems report no size.
-        boolean sized = disk.getTotalSpace() > 0;
-        boolean bounded = sized && !COMPRESSING_FILE_SYSTEMS.contains(disk.type());
-        usableBytes = plus(usableBytes, sized ? disk.getUsableSpace() : PLENTY_BYTES);
-        mostDiskBytes = plus(mostDiskBytes, bounded ? disk.getUnallocatedSpace() : PLENTY_BYTES);
-      }
-    } catch (IOException e) {
-      LOG.debug("The free space in {} is not known.", dirs, e);
-      usableBytes = PLENTY_BYTES;
-      mostDiskBytes = PLENTY_BYTES;
-    }
-  }
-
-  private static long plus(long sum, long bytes) {
-    return Math.min(sum + Math.min(bytes, PLENTY_BYTES), PLENTY_BYTES);
   }
 
   private static String mebibytes(long bytes) {

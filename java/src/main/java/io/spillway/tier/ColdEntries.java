@@ -20,16 +20,18 @@ final class ColdEntries<K, N, V> {
   final ContractChecks checks;
   final Guard guard;
 
+  private final Traffic traffic;
   private final NativeStore store;
   private final KeyCodec<K, N> keys;
   private final ValueCodec<V> values;
   private final DataInputDeserializer in = new DataInputDeserializer();
   private DataOutputSerializer out = new DataOutputSerializer(BUFFER_BYTES);
 
-  ColdEntries(String stateName, Tiers tiers, KeyCodec<K, N> keys, ValueCodec<V> values) {
-    this.guard = new Guard(stateName, tiers);
+  ColdEntries(Traffic traffic, Tiers tiers, KeyCodec<K, N> keys, ValueCodec<V> values) {
+    this.guard = new Guard(traffic.name, tiers);
+    this.traffic = traffic;
     this.store = tiers.store;
-    this.checks = new ContractChecks(stateName);
+    this.checks = new ContractChecks(traffic.name);
     this.keys = keys;
     this.values = values;
   }
@@ -51,6 +53,20 @@ final class ColdEntries<K, N, V> {
       keys.write(key, namespace, out);
       return out;
     } catch (Throwable e) {
+      throw guard.failure("serialize a key", e);
+    }
+  }
+
+  /** The same, but null if that fails, which matters only once the key has to be serialized. */
+  @SuppressWarnings("unchecked")
+  @Nullable DataOutputSerializer tryKey(Object key, Object namespace) {
+    try {
+      out.clear();
+      keys.write((K) key, (N) namespace, out);
+      return out;
+    } catch (IOException | RuntimeException e) {
+      return null;
+    } catch (Error e) {
       throw guard.failure("serialize a key", e);
     }
   }
@@ -91,6 +107,7 @@ final class ColdEntries<K, N, V> {
     }
     // Set first, because a write that fails may have been applied.
     partition.stored = true;
+    traffic.writtenBytes += out.length() - keyBytes.length;
     store.put(partition.id, out, keyBytes.length, stamp);
     if (out.getSharedBuffer().length > MAX_KEPT_BUFFER_BYTES) {
       out = new DataOutputSerializer(BUFFER_BYTES);
@@ -167,6 +184,7 @@ final class ColdEntries<K, N, V> {
 
   private V readValue(long maxPackedBytes) {
     try {
+      traffic.readBytes += in.available();
       boolean large = in.available() > MAX_KEPT_BUFFER_BYTES;
       V value = in.available() < maxPackedBytes ? values.readPacked(in, guard) : values.read(in);
       if (large) {

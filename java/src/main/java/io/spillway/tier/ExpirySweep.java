@@ -10,6 +10,7 @@ import io.spillway.hot.Segment;
 import io.spillway.hot.Stamps;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.runtime.state.ttl.TtlValue;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +36,12 @@ final class ExpirySweep<K, N, V> {
   private int group;
 
   private long nextHash;
-  private final long[] coldCursor = new long[2];
+  private final long[] coldCursor = new long[3];
+
+  /** What this pass has removed so far, and what the last one did. */
+  private long removedBytes;
+
+  private long lastRemovedBytes;
 
   ExpirySweep(
       Tiers tiers,
@@ -72,6 +78,11 @@ final class ExpirySweep<K, N, V> {
       group++;
       nextHash = 0;
       coldCursor[0] = 0;
+      if (group == tiers.groups()) {
+        table.traffic.expiredBytes += removedBytes - lastRemovedBytes;
+        lastRemovedBytes = removedBytes;
+        removedBytes = 0;
+      }
     }
     return true;
   }
@@ -89,6 +100,7 @@ final class ExpirySweep<K, N, V> {
       V value = (V) swept.value(slot);
       V live = table.values.changeElements(value, dropExpired);
       if (live != value || value instanceof Head) {
+        noteLoss(swept.bytes(slot), value, live);
         int hash = swept.hash(slot);
         Object key = swept.key(slot);
         Object namespace = swept.namespace(slot);
@@ -109,6 +121,7 @@ final class ExpirySweep<K, N, V> {
         new RecordBatch(
             tiers.store.expire(partition.id, table.values.kind.name(), cutoffMs, coldCursor));
     partition.stored = coldCursor[1] > 0;
+    removedBytes += coldCursor[2];
     ValueCodec.ElementChange dropExpired = dropExpired(cutoffMs);
     // The tidier uses the ring, which may write over records of this batch, so it comes last.
     List<Runnable> tidying = new ArrayList<>();
@@ -116,6 +129,7 @@ final class ExpirySweep<K, N, V> {
       RingEntry record = table.cold.decode(partition, unsettled);
       V value = (V) requireNonNull(record.value);
       V live = table.values.changeElements(value, dropExpired);
+      noteLoss(unsettled.keyLength() + unsettled.valueLength(), value, live);
       if (needsTidier(value)) {
         tidying.add(() -> tidy(record.key, record.namespace, dropExpired));
       } else if (live == null) {
@@ -125,6 +139,19 @@ final class ExpirySweep<K, N, V> {
       }
     }
     tidying.forEach(Runnable::run);
+  }
+
+  /** A collection's elements are taken to be of one size. */
+  private void noteLoss(long bytes, V value, @Nullable V live) {
+    int elements = Math.max(1, elementsOf(value));
+    removedBytes += live == null ? bytes : bytes * (elements - elementsOf(live)) / elements;
+  }
+
+  private static int elementsOf(Object value) {
+    if (value instanceof Map) {
+      return ((Map<?, ?>) value).size();
+    }
+    return value instanceof List ? ((List<?>) value).size() : 1;
   }
 
   private boolean needsTidier(V value) {

@@ -67,7 +67,9 @@ final class RingAccess<K, N, V> {
           provedHot = tiers.store.provedHot();
           table.last.wasRead = true;
           lead = Math.min(lead + 1, MAX_LEAD);
-        } else if (!notHot) {
+        } else if (notHot) {
+          table.traffic.blindMisses++;
+        } else {
           return null;
         }
         entry = add(partition, hash, key, namespace, keyBytes, stored);
@@ -97,13 +99,14 @@ final class RingAccess<K, N, V> {
     synchronized (tiers) {
       byte[] keyBytes = table.cold.keyBytes(key, namespace);
       tiers.store.expectSearch(partition.id, keyBytes);
+      table.traffic.blindMisses++;
       tiers.trimRing();
       putCached(add(partition, hash, key, namespace, keyBytes, value), value);
     }
   }
 
   void putCached(RingEntry entry, @Nullable V value) {
-    tiers.misses++;
+    tiers.noteMiss(table.traffic);
     entry.value = value;
     entry.packed = false;
     entry.dirty = true;

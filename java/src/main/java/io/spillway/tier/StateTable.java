@@ -32,12 +32,12 @@ public final class StateTable<K, N, V> implements HotState {
   public final Guard guard;
   public final LastAccess last = new LastAccess();
 
+  final Traffic traffic;
   final ColdEntries<K, N, V> cold;
   final Transfers<K, N, V> transfers;
 
   private final RingAccess<K, N, V> viaRing;
   private final Tiers tiers;
-  private final String name;
   final int id;
   private final Layout layout;
   private final EntrySizer sizer;
@@ -54,16 +54,21 @@ public final class StateTable<K, N, V> implements HotState {
   private final boolean isParts;
 
   StateTable(
-      Tiers tiers, String name, int id, KeyCodec<K, N> keys, ValueCodec<V> values, TableRole role) {
+      Tiers tiers,
+      Traffic traffic,
+      int id,
+      KeyCodec<K, N> keys,
+      ValueCodec<V> values,
+      TableRole role) {
     this.tiers = tiers;
-    this.name = name;
+    this.traffic = traffic;
     this.id = id;
     this.keys = keys;
     this.values = values;
     copiesKeys = role != TableRole.SHARED;
     isParts = role == TableRole.PARTS;
 
-    cold = new ColdEntries<>(name, tiers, keys, values);
+    cold = new ColdEntries<>(traffic, tiers, keys, values);
     guard = cold.guard;
     layout = new Layout(keys.keys, keys.namespaces, values.serializer);
     mutable = values.isMutable();
@@ -95,7 +100,7 @@ public final class StateTable<K, N, V> implements HotState {
    */
   @SuppressWarnings("unchecked")
   public @Nullable V get(int group, K key, N namespace, Access access, long maxPackedBytes) {
-    Partition partition = access(group);
+    Partition partition = access(group, key, namespace);
     int hash = hash(key, namespace);
     boolean changing =
         access == Access.WRITE ? mutable : access == Access.EXPOSE && changesWhenExposed;
@@ -103,7 +108,7 @@ public final class StateTable<K, N, V> implements HotState {
     if (coldFirst) {
       V value = viaRing.get(partition, hash, key, namespace, changing, false, maxPackedBytes);
       if (value != null) {
-        tiers.misses++;
+        tiers.noteMiss(traffic);
         return value;
       }
     }
@@ -113,7 +118,7 @@ public final class StateTable<K, N, V> implements HotState {
       if (isAllHot(partition)) {
         return null;
       }
-      tiers.misses++;
+      tiers.noteMiss(traffic);
       return coldFirst
           ? null
           : viaRing.get(partition, hash, key, namespace, changing, true, maxPackedBytes);
@@ -126,7 +131,7 @@ public final class StateTable<K, N, V> implements HotState {
   }
 
   public void put(int group, K key, N namespace, V value) {
-    Partition partition = access(group);
+    Partition partition = access(group, key, namespace);
     int hash = hash(key, namespace);
     if (mutable && !isParts) {
       cold.checks.valueWritten(key, value);
@@ -156,7 +161,7 @@ public final class StateTable<K, N, V> implements HotState {
   }
 
   public void remove(int group, K key, N namespace) {
-    Partition partition = access(group);
+    Partition partition = access(group, key, namespace);
     int hash = hash(key, namespace);
     RingEntry cached = tiers.ring.find(partition, hash, key, namespace);
     if (cached != null) {
@@ -243,7 +248,7 @@ public final class StateTable<K, N, V> implements HotState {
       if (entry != null || value != null) {
         return value == null ? null : unpackForQuery((V) value, ownValues);
       }
-      ColdEntries<K, N, V> reader = new ColdEntries<>(name, tiers, ownKeys, ownValues);
+      ColdEntries<K, N, V> reader = new ColdEntries<>(traffic, tiers, ownKeys, ownValues);
       return reader.read(partition, reader.keyBytes(key, namespace), 0);
     }
   }
@@ -255,7 +260,7 @@ public final class StateTable<K, N, V> implements HotState {
 
   @Override
   public SegmentEncoder encoder(boolean withValues) {
-    return new EntryEncoder<>(name, keys, values, withValues);
+    return new EntryEncoder<>(traffic.name, keys, values, withValues);
   }
 
   public static int hash(Object key, Object namespace) {
@@ -327,16 +332,20 @@ public final class StateTable<K, N, V> implements HotState {
     try {
       return ownValues.unpack(value);
     } catch (IOException e) {
-      throw Guard.explain(name, "deserialize a value", e);
+      throw Guard.explain(traffic.name, "deserialize a value", e);
     }
   }
 
-  private Partition access(int group) {
+  private Partition access(int group, K key, N namespace) {
     guard.check();
     if (!isParts) {
       tiers.beforeAccess();
+      if (--traffic.untilSample == 0) {
+        tiers.observer.sample(this, key, namespace);
+      }
     } else {
       tiers.partLookups++;
+      traffic.otherLookups++;
     }
     last.reset();
     Partition partition = partition(group);

@@ -7,8 +7,11 @@ import io.spillway.bridge.Directive;
 import io.spillway.bridge.NativeStore;
 import io.spillway.codec.KeyCodec;
 import io.spillway.codec.ValueCodec;
+import io.spillway.config.Disks;
+import io.spillway.config.Settings;
 import io.spillway.hot.HeapLedger;
 import io.spillway.hot.Stamps;
+import io.spillway.metrics.Figures;
 import io.spillway.size.ObjectSizer;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -37,6 +40,7 @@ public final class Tiers implements AutoCloseable {
   public final Records records = new Records(this);
   public final Changes changes = new Changes(this);
   public final Trash trash = new Trash();
+  public final Observer observer;
 
   final NativeStore store;
   final HeapLedger ledger = new HeapLedger();
@@ -60,9 +64,6 @@ public final class Tiers implements AutoCloseable {
   /** Lookups in tables of parts since the last report. They are no accesses of their own. */
   long partLookups;
 
-  /** Lookups since the last report that a hot table could not serve. */
-  long misses;
-
   private final int groups;
   private final Mover mover = new Mover(this);
   private final Expirer expirer = new Expirer();
@@ -75,15 +76,17 @@ public final class Tiers implements AutoCloseable {
 
   private Directive directive;
 
+  private long misses;
   private int accessesUntilReport;
   private long accessesReported;
   private long accessesAtLastPause;
   private volatile Figures figures;
 
   /** Takes over the store. */
-  public Tiers(NativeStore store, int groups) {
+  public Tiers(NativeStore store, int groups, Disks disks, Settings.Observation observation) {
     this.store = store;
     this.groups = groups;
+    observer = new Observer(this, disks, observation);
     directive = store.report(0, 0, 0, 0, 0, 0, 0);
     figures = new Figures(0, 0, 0, directive);
     accessesUntilReport = directive.reportAfterAccesses;
@@ -97,7 +100,9 @@ public final class Tiers implements AutoCloseable {
   /** Starts serving a state, whose restored records must be readable with these codecs. */
   public synchronized <K, N, V> StateTable<K, N, V> open(
       String name, int state, KeyCodec<K, N> keys, ValueCodec<V> values, TableRole role) {
-    StateTable<K, N, V> table = new StateTable<>(this, name, state, keys, values, role);
+    Traffic traffic =
+        role == TableRole.PARTS ? observer.followParts(state) : observer.follow(name, state, false);
+    StateTable<K, N, V> table = new StateTable<>(this, traffic, state, keys, values, role);
     long[] storedGroups = store.markLoadable(state);
     tables.put(state, table);
     hotStates.put(state, table);
@@ -141,7 +146,8 @@ public final class Tiers implements AutoCloseable {
   /** Starts serving a timer queue, which {@code factory} makes. */
   public synchronized <T, Q extends Movable> Q openQueue(
       String name, TypeSerializer<T> serializer, Function<TimerTable<T>, Q> factory) {
-    TimerTable<T> table = new TimerTable<>(this, name, newTableNumbers(name, 1), serializer);
+    Traffic traffic = observer.follow(name, newTableNumbers(name, 1), true);
+    TimerTable<T> table = new TimerTable<>(this, traffic, serializer);
     store.markLoadable(table.state);
     Q queue = factory.apply(table);
     queues.put(table.state, queue);
@@ -268,6 +274,12 @@ public final class Tiers implements AutoCloseable {
     return directive.work == Directive.Work.LOAD;
   }
 
+  /** Notes a lookup that a hot table could not serve. */
+  void noteMiss(Traffic traffic) {
+    misses++;
+    traffic.misses++;
+  }
+
   boolean isStill() {
     return still;
   }
@@ -330,6 +342,7 @@ public final class Tiers implements AutoCloseable {
         report();
       }
       boolean swept = expirer.runSlice(idle);
+      observer.runSlice();
       return trash.runSlice() || swept || moved;
     } catch (Throwable e) {
       store.fuse.blow(e);

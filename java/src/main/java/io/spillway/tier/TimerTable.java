@@ -38,6 +38,7 @@ public final class TimerTable<T> implements HotState {
   public final Guard guard;
 
   private final Tiers tiers;
+  private final Traffic traffic;
   private final @Nullable HotTable[] hot;
   private final BitSet used = new BitSet();
   private final DataOutputSerializer out = new DataOutputSerializer(64);
@@ -47,10 +48,11 @@ public final class TimerTable<T> implements HotState {
   private long timerBytes;
   private int addsUntilSample;
 
-  TimerTable(Tiers tiers, String name, int state, TypeSerializer<T> serializer) {
-    this.guard = new Guard(name, tiers);
+  TimerTable(Tiers tiers, Traffic traffic, TypeSerializer<T> serializer) {
+    this.guard = new Guard(traffic.name, tiers);
     this.tiers = tiers;
-    this.state = state;
+    this.traffic = traffic;
+    this.state = traffic.state;
     this.serializer = serializer;
     this.hot = new HotTable[tiers.groups()];
   }
@@ -73,6 +75,12 @@ public final class TimerTable<T> implements HotState {
     return timerBytes;
   }
 
+  /** Comes before a timer is added or deleted. Any state may move during this call. */
+  public void beforeAccess() {
+    traffic.otherLookups++;
+    tiers.beforeAccess();
+  }
+
   public boolean isHot(int group, T timer) {
     int hash = hash(timer);
     HotTable table = hot[group];
@@ -86,7 +94,7 @@ public final class TimerTable<T> implements HotState {
 
   /** Adds a timer that is not hot, unless the store has it. */
   public void addCold(int group, T timer) {
-    tiers.misses++;
+    noteMiss();
     store(group, timer, tiers.stamps.born());
   }
 
@@ -113,7 +121,7 @@ public final class TimerTable<T> implements HotState {
   }
 
   public void removeCold(int group, T timer) {
-    tiers.misses++;
+    noteMiss();
     synchronized (tiers) {
       coldSize -=
           tiers.store.removeTimer(NativeStore.partition(state, group), bytesOf(timer)) ? 1 : 0;
@@ -144,6 +152,7 @@ public final class TimerTable<T> implements HotState {
       ByteBuffer stampAndGroup = ByteBuffer.wrap(batch.copyValue());
       addHot(stampAndGroup.getChar(Integer.BYTES), timer, stampAndGroup.getInt(0));
       coldSize--;
+      traffic.readBytes += batch.keyLength();
       fetched.accept(timer);
     }
     return records.length;
@@ -168,6 +177,11 @@ public final class TimerTable<T> implements HotState {
     return new Encoder<>(guard.state, serializer);
   }
 
+  private void noteMiss() {
+    tiers.noteMiss(traffic);
+    traffic.blindMisses++;
+  }
+
   private void addHot(int group, T timer, int stamp) {
     if (--addsUntilSample < 0) {
       addsUntilSample = ADDS_BETWEEN_SAMPLES;
@@ -186,6 +200,7 @@ public final class TimerTable<T> implements HotState {
     synchronized (tiers) {
       coldSize +=
           tiers.store.addTimer(NativeStore.partition(state, group), bytesOf(timer), stamp) ? 1 : 0;
+      traffic.writtenBytes += out.length();
     }
   }
 

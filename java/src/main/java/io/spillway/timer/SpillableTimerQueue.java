@@ -184,7 +184,7 @@ final class SpillableTimerQueue<
   private void access(T timer) {
     limit.check(timer, timer.getKey());
     accesses++;
-    tiers.beforeAccess();
+    table.beforeAccess();
   }
 
   /**

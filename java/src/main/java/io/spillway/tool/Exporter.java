@@ -1,5 +1,6 @@
 package io.spillway.tool;
 
+import io.spillway.size.Sizes;
 import java.io.IOException;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;

@@ -1,5 +1,6 @@
 package io.spillway.tool;
 
+import io.spillway.size.Sizes;
 import java.io.PrintStream;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;

@@ -1,9 +1,7 @@
 package io.spillway.tool;
 
+import io.spillway.codec.KeyNames;
 import io.spillway.format.StoredState;
-import java.nio.ByteBuffer;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
@@ -44,8 +42,6 @@ final class StateSizes {
 
   /** A key with its namespace. */
   static final class LargeKey {
-    private static final int MAX_SHOWN_BYTES = 200;
-
     final int keyGroup;
     final long bytes;
     final String hash;
@@ -56,26 +52,8 @@ final class StateSizes {
     LargeKey(int keyGroup, byte[] key, long bytes, boolean shown) {
       this.keyGroup = keyGroup;
       this.bytes = bytes;
-      hash = hashOf(key);
-      text = shown ? textOf(key) : null;
-    }
-
-    private static String hashOf(byte[] key) {
-      try {
-        byte[] digest = MessageDigest.getInstance("SHA-256").digest(key);
-        return String.format("%016x", ByteBuffer.wrap(digest).getLong());
-      } catch (NoSuchAlgorithmException e) {
-        throw new IllegalStateException("Every JVM has SHA-256.", e);
-      }
-    }
-
-    private static String textOf(byte[] key) {
-      StringBuilder text = new StringBuilder();
-      for (int i = 0; i < Math.min(key.length, MAX_SHOWN_BYTES); i++) {
-        boolean plain = key[i] >= ' ' && key[i] <= '~' && key[i] != '\\';
-        text.append(plain ? Character.toString(key[i]) : String.format("\\x%02x", key[i]));
-      }
-      return text.append(key.length > MAX_SHOWN_BYTES ? "..." : "").toString();
+      hash = KeyNames.hashOf(key);
+      text = shown ? KeyNames.textOf(key) : null;
     }
   }
 }

@@ -1,5 +1,6 @@
 package io.spillway.tool;
 
+import io.spillway.size.Sizes;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;

@@ -118,7 +118,15 @@ class PanicTest {
   private NativeStore open() {
     Settings.Triggers triggers = new Settings.Triggers(60_000, 10_000, 2000, 0.7, 0.5);
     Settings settings =
-        new Settings("ALWAYS", false, false, triggers, List.of(), Long.MAX_VALUE, true);
+        new Settings(
+            "ALWAYS",
+            false,
+            false,
+            triggers,
+            List.of(),
+            Long.MAX_VALUE,
+            true,
+            new Settings.Observation(false, true, false));
     return new NativeStore("panic test", settings, List.of(scratch), memory, monitor.engine());
   }
 

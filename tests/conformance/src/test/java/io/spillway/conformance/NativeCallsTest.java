@@ -35,6 +35,7 @@ class NativeCallsTest {
       // What moves when is up to chance, so one round may miss a method.
       for (int round = 0; round < MAX_ROUNDS && !uncalled().isEmpty(); round++) {
         useEverything(twins, config);
+        twins.tested().idleUntil(() -> twins.tested().gauge("largestKeyBytes") > 0);
       }
     }
     assertThat(uncalled()).isEmpty();

@@ -1,6 +1,7 @@
 package io.spillway.conformance;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -31,6 +32,7 @@ import org.apache.flink.runtime.state.VoidNamespaceSerializer;
 import org.apache.flink.runtime.state.memory.MemCheckpointStreamFactory;
 import org.apache.flink.streaming.api.operators.StreamOperatorStateHandler;
 import org.apache.flink.util.IOUtils;
+import org.apache.flink.util.function.ThrowingRunnable;
 
 /** The subtasks of one keyed operator, all driven from the test's thread. */
 final class Operator implements AutoCloseable {
@@ -142,6 +144,12 @@ final class Operator implements AutoCloseable {
       Thread.sleep(1);
       subtasks.forEach(Subtask::runMail);
     }
+  }
+
+  /** The same for assertions, which fail when patience ends. */
+  void idleUntilAsserted(ThrowingRunnable<Exception> assertions) throws Exception {
+    idleUntil(() -> catchThrowable(assertions::run) == null);
+    assertions.run();
   }
 
   long gauge(String name) {

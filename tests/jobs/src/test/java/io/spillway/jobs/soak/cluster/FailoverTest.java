@@ -4,6 +4,7 @@ import static io.spillway.jobs.soak.cluster.RemoteLedger.Placement.IN_LIB;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.SoftAssertions.assertSoftly;
 
+import io.spillway.jobs.harness.Await;
 import io.spillway.jobs.harness.Backend;
 import io.spillway.jobs.harness.Sizes;
 import io.spillway.jobs.recovery.Pipeline;

@@ -3,6 +3,7 @@ package io.spillway.jobs.soak.cluster;
 import static io.spillway.jobs.soak.cluster.RemoteLedger.Placement.IN_LIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.spillway.jobs.harness.Await;
 import io.spillway.jobs.harness.Sizes;
 import io.spillway.jobs.recovery.Plan;
 import io.spillway.jobs.recovery.Settings;

@@ -2,6 +2,7 @@ package io.spillway.jobs.soak.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.spillway.jobs.harness.Await;
 import io.spillway.jobs.harness.Fork;
 import io.spillway.jobs.harness.RemoteGate;
 import io.spillway.jobs.recovery.Pipeline;

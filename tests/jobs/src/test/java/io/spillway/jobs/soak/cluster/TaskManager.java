@@ -1,5 +1,6 @@
 package io.spillway.jobs.soak.cluster;
 
+import io.spillway.jobs.harness.Await;
 import io.spillway.jobs.harness.Command;
 import io.spillway.jobs.harness.FlinkDistribution;
 import io.spillway.jobs.harness.FlinkDistribution.Daemon;

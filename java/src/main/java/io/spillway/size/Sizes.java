@@ -1,15 +1,17 @@
-package io.spillway.tool;
+package io.spillway.size;
 
 import java.util.List;
 import java.util.Locale;
+import org.apache.flink.annotation.Internal;
 
 /** Writes sizes for people. */
-final class Sizes {
+@Internal
+public final class Sizes {
   private static final List<String> UNITS = List.of("B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB");
 
   private Sizes() {}
 
-  static String format(long bytes) {
+  public static String format(long bytes) {
     if (bytes < 1024) {
       return bytes + " B";
     }

@@ -1,20 +1,18 @@
-package io.spillway.jobs.soak.cluster;
+package io.spillway.jobs.harness;
 
-import io.spillway.jobs.harness.Fork;
-import io.spillway.jobs.harness.Sizes;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeoutException;
 import org.apache.flink.util.function.ThrowingRunnable;
 
 /** Waits for other processes. The limits only end a run that hangs or has failed. */
-final class Await {
+public final class Await {
   private static final Duration LIMIT = Duration.ofMinutes(Sizes.of("minutes", 5, 45));
   private static final long POLL_MILLIS = 50;
 
   private Await() {}
 
-  static void until(String what, Callable<Boolean> condition) throws Exception {
+  public static void until(String what, Callable<Boolean> condition) throws Exception {
     long deadline = System.nanoTime() + LIMIT.toNanos();
     while (!condition.call()) {
       if (System.nanoTime() - deadline > 0) {
@@ -25,7 +23,7 @@ final class Await {
   }
 
   /** For resources that are released in the background. A leaked one never is. */
-  static void untilAsserted(ThrowingRunnable<Exception> assertions) throws Exception {
+  public static void untilAsserted(ThrowingRunnable<Exception> assertions) throws Exception {
     long deadline = System.nanoTime() + Fork.PATIENCE.toNanos();
     while (true) {
       try {

@@ -1,4 +1,4 @@
-package io.spillway.tier;
+package io.spillway.metrics;
 
 import io.spillway.bridge.Directive;
 import org.apache.flink.annotation.Internal;
@@ -7,15 +7,15 @@ import org.apache.flink.annotation.Internal;
 @Internal
 public final class Figures {
   public final long heapBytes;
-  public final long heapEntries;
+  final long heapEntries;
 
   /** The time spent evicting, loading and parking since the start. */
-  public final long moveNanos;
+  final long moveNanos;
 
   /** Has the budget and the store's figures. */
   public final Directive engine;
 
-  Figures(long heapBytes, long heapEntries, long moveNanos, Directive engine) {
+  public Figures(long heapBytes, long heapEntries, long moveNanos, Directive engine) {
     this.heapBytes = heapBytes;
     this.heapEntries = heapEntries;
     this.moveNanos = moveNanos;

@@ -1,0 +1,132 @@
+//! A miss-ratio curve over the reads of the store: how many of them a further cache would save.
+//!
+//! A sample of the entries, chosen by hash, gives the distribution of the gaps between two reads of
+//! one entry. A cache that keeps entries for `t` reads misses those with longer gaps, and on average
+//! holds the sum of those miss ratios from 0 to `t` (Hu et al., "Kinetic Modeling of Data Eviction
+//! in Cache", 2016).
+
+use foldhash::HashMap;
+
+use super::rate::fading;
+
+/// From half this many to this many of the spilled entries are followed.
+const SAMPLED_ENTRIES: u64 = 4096;
+/// With those that have left the store, there may be this many.
+const MAX_REMEMBERED: usize = 7000;
+const BINS_PER_DOUBLING: f64 = 4.0;
+/// The last bin has the reads of entries that were not remembered.
+const BINS: usize = 160;
+/// Reads fade over this many for each spilled entry.
+const MEMORY_READS_PER_ENTRY: f64 = 2.0;
+const MIN_MEMORY_READS: f64 = 100_000.0;
+
+pub(super) struct Reuse {
+    /// The clock.
+    reads: u64,
+    /// An entry is in the sample if its hash starts with this many zero bits.
+    sample_bits: u32,
+    last_read_by_hash: HashMap<u64, u64>,
+    /// The estimated number of recent reads, by the logarithm of their gap.
+    reads_by_gap: [f64; BINS],
+    recent_reads: f64,
+    surveyed_at_read: u64,
+}
+
+impl Default for Reuse {
+    fn default() -> Self {
+        Self {
+            reads: 0,
+            sample_bits: 0,
+            last_read_by_hash: HashMap::default(),
+            reads_by_gap: [0.0; BINS],
+            recent_reads: 0.0,
+            surveyed_at_read: 0,
+        }
+    }
+}
+
+impl Reuse {
+    pub fn reads(&self) -> u64 {
+        self.reads
+    }
+
+    #[inline]
+    pub fn note_read(&mut self, entry_hash: u64) {
+        self.reads += 1;
+        if entry_hash.leading_zeros() >= self.sample_bits {
+            self.note_sampled_read(entry_hash);
+        }
+    }
+
+    /// Returns the curve, and fits the sample to the number of spilled entries.
+    pub fn survey(&mut self, entries: u64) -> Curve {
+        let new_reads = self.reads - std::mem::replace(&mut self.surveyed_at_read, self.reads);
+        self.recent_reads += new_reads as f64;
+        let curve = self.curve();
+
+        let memory = (MEMORY_READS_PER_ENTRY * entries as f64).max(MIN_MEMORY_READS);
+        let kept = fading(new_reads, memory);
+        self.reads_by_gap.iter_mut().for_each(|it| *it *= kept);
+        self.recent_reads *= kept;
+
+        let bits = (entries.div_ceil(SAMPLED_ENTRIES).next_power_of_two()).ilog2();
+        // A number that hovers at a power of two must not keep halving the sample.
+        if bits > self.sample_bits || bits + 1 < self.sample_bits {
+            self.sample_bits = bits;
+            (self.last_read_by_hash).retain(|hash, _| hash.leading_zeros() >= bits);
+        }
+        curve
+    }
+
+    #[inline(never)]
+    fn note_sampled_read(&mut self, entry_hash: u64) {
+        let bin = match self.last_read_by_hash.insert(entry_hash, self.reads) {
+            Some(last) => (((self.reads - last) as f64).log2() * BINS_PER_DOUBLING) as usize,
+            None => BINS,
+        };
+        self.reads_by_gap[bin.min(BINS - 1)] += (1u64 << self.sample_bits) as f64;
+        if self.last_read_by_hash.len() > MAX_REMEMBERED {
+            let mut times: Vec<_> = self.last_read_by_hash.values().copied().collect();
+            let (_, &mut oldest_kept, _) = times.select_nth_unstable(MAX_REMEMBERED / 4);
+            (self.last_read_by_hash).retain(|_, last| *last >= oldest_kept);
+        }
+    }
+
+    /// Misses are set against all reads, and not against those of the sample. Whether a very hot
+    /// entry happens to be in the sample then hardly matters.
+    fn curve(&self) -> Curve {
+        if self.recent_reads == 0.0 {
+            return Curve(Vec::new());
+        }
+        let mut longer_reads: f64 = self.reads_by_gap.iter().sum();
+        let (mut gap, mut entries, mut miss_ratio) = (0.0, 0.0, 1.0);
+        let mut points = vec![(entries, miss_ratio)];
+        for (bin, reads) in self.reads_by_gap[..BINS - 1].iter().enumerate() {
+            longer_reads -= reads;
+            let next_gap = ((bin + 1) as f64 / BINS_PER_DOUBLING).exp2();
+            let next_ratio = (longer_reads / self.recent_reads).clamp(0.0, 1.0);
+            entries += (next_gap - gap) * (miss_ratio + next_ratio) / 2.0;
+            (gap, miss_ratio) = (next_gap, next_ratio);
+            points.push((entries, miss_ratio));
+        }
+        Curve(points)
+    }
+}
+
+/// Points of a number of entries and a miss ratio, by rising number.
+pub(super) struct Curve(Vec<(f64, f64)>);
+
+impl Curve {
+    /// The share of reads that a cache of so many entries would save.
+    pub fn saved_share(&self, entries: f64) -> f64 {
+        let next = self.0.partition_point(|point| point.0 <= entries);
+        let miss_ratio = match (self.0[..next].last(), self.0.get(next)) {
+            (Some(low), Some(high)) => {
+                low.1 + (high.1 - low.1) * (entries - low.0) / (high.0 - low.0)
+            }
+            (Some(last), None) => last.1,
+            (None, _) => 1.0,
+        };
+        1.0 - miss_ratio
+    }
+}
