@@ -10,6 +10,6 @@ has mvn || die "this needs Maven (Debian: apt-get install maven)."
 use_jdk
 ./gradlew --quiet publishToMavenLocal
 MAVEN_OPTS="-Xmx256m ${MAVEN_OPTS:-}" mvn --batch-mode --quiet --file tests/consumer/pom.xml \
-  -Dspillway.version="$(sed -n 's/^version=//p' gradle.properties)" \
+  -Dspillway.version="$(project_version)" \
   -Dflink.version="$(sed -n 's/^flink = "\(.*\)"$/\1/p' gradle/libs.versions.toml)" \
   compile exec:exec

@@ -26,6 +26,11 @@ has() {
   command -v "$1" >/dev/null
 }
 
+# Prints Spillway's version. The working directory must be the project's root.
+project_version() {
+  sed -n 's/^version=//p' gradle.properties
+}
+
 # Installs conda-forge's package $2 as $tools/$1; further arguments go to micromamba.
 # A conda prefix cannot be moved, so a marker tells a finished install from an interrupted one.
 from_conda_forge() {

@@ -208,6 +208,31 @@ mod system {
 mod system {
     use super::{File, Path, io};
 
+    /// Only whole pages are punched, since the rest of a page may be in use through the mapping.
+    #[cfg(target_os = "macos")]
+    pub fn punch(file: &File, offset: u64, len: u64) -> io::Result<()> {
+        use std::os::fd::AsRawFd;
+
+        let page_bytes = super::page_size() as u64;
+        let start = offset.next_multiple_of(page_bytes);
+        let end = (offset + len) / page_bytes * page_bytes;
+        if end <= start {
+            return Ok(());
+        }
+        let hole = libc::fpunchhole_t {
+            fp_flags: 0,
+            reserved: 0,
+            fp_offset: start.cast_signed(),
+            fp_length: (end - start).cast_signed(),
+        };
+        // SAFETY: the call only reads `hole`, and `file` keeps its descriptor open.
+        match unsafe { libc::fcntl(file.as_raw_fd(), libc::F_PUNCHHOLE, &raw const hole) } {
+            -1 => Err(io::Error::last_os_error()),
+            _ => Ok(()),
+        }
+    }
+
+    #[cfg(not(target_os = "macos"))]
     pub fn punch(_: &File, _: u64, _: u64) -> io::Result<()> {
         Err(io::ErrorKind::Unsupported.into())
     }

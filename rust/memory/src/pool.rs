@@ -210,7 +210,6 @@ mod tests {
     }
 
     #[test]
-    #[cfg(target_os = "linux")]
     fn free_regions_return_to_the_system() {
         let pool = Pool::new(10 * REGION_BYTES);
         let allocate_ten = || (0..10).map(|_| pool.allocate(REGION_BYTES).unwrap());
@@ -224,7 +223,6 @@ mod tests {
     }
 
     #[test]
-    #[cfg(target_os = "linux")]
     fn free_pages_between_blocks_return_when_a_charge_needs_the_room() {
         const BLOCK_BYTES: usize = 64 << 10;
         for (charged_bytes, most_kept) in [(0, 96), (3 << 20, 48)] {

@@ -2,31 +2,31 @@
 #![allow(unsafe_code)]
 
 use std::collections::BTreeMap;
+use std::io;
 use std::ops::Range;
 
-use memmap2::{MmapMut, MmapRaw, UncheckedAdvice};
+use memmap2::{MmapMut, MmapRaw};
+use rustix::param::page_size;
 
 use crate::{Error, asan};
 
-/// A region is one transparent huge page, the unit in which memory is taken from the system.
+/// The unit in which memory is taken from the system: one huge page, where pages have 4 KiB.
 pub(crate) const REGION_ORDER: u32 = 21;
 pub(crate) const REGION_BYTES: usize = 1 << REGION_ORDER;
 /// Regions are mapped many at a time, which keeps the process's count of mappings low.
 const REGIONS_PER_ARENA: usize = 32;
 /// Free regions that stay resident, so that a block which comes and goes does not fault each time.
 pub(crate) const WARM_REGIONS: usize = 2;
-/// No system has smaller pages.
-const GRAIN_BYTES: usize = 4096;
 
-/// Which grains of a region in use have gone back to the system.
-type Holes = [bool; REGION_BYTES / GRAIN_BYTES];
+/// Which pages of a region in use have gone back to the system.
+type Holes = Box<[bool]>;
 
 #[derive(Default)]
 pub(crate) struct Regions {
     arenas: Vec<MmapRaw>,
     warm: Vec<u64>,
     cold: Vec<u64>,
-    holes: BTreeMap<u64, Box<Holes>>,
+    holes: BTreeMap<u64, Holes>,
     resident_bytes: usize,
 }
 
@@ -73,16 +73,14 @@ impl Regions {
     /// # Safety
     /// The range must be whole pages, and no block may lie in it.
     pub(crate) unsafe fn release(&mut self, address: u64, len: usize) -> bool {
-        let (region, grains) = locate(address, len);
+        let (region, pages) = locate(address, len);
         if !self.holes.contains_key(&region) {
             // The kernel would fill the holes again to make a huge page.
             self.use_huge_pages(region, REGION_BYTES, false);
         }
-        let holes = self.holes.entry(region);
-        let bytes = mark(
-            &mut holes.or_insert_with(|| Box::new([false; _]))[grains],
-            true,
-        );
+        let holes = (self.holes.entry(region))
+            .or_insert_with(|| vec![false; REGION_BYTES / page_size()].into());
+        let bytes = mark(&mut holes[pages], true);
         if bytes > 0 {
             self.resident_bytes -= bytes;
             // SAFETY: the caller's promise.
@@ -93,9 +91,9 @@ impl Regions {
 
     /// Books that a range is about to be written.
     pub(crate) fn note_use(&mut self, address: u64, len: usize) {
-        let (region, grains) = locate(address, len);
+        let (region, pages) = locate(address, len);
         if let Some(holes) = self.holes.get_mut(&region) {
-            self.resident_bytes += mark(&mut holes[grains], false);
+            self.resident_bytes += mark(&mut holes[pages], false);
         }
     }
 
@@ -127,9 +125,7 @@ impl Regions {
     unsafe fn discard(&self, address: u64, len: usize) {
         let (arena, offset) = self.home_of(address);
         // SAFETY: the pages are free, so no reference sees their bytes turn to zero.
-        let advised =
-            unsafe { arena.unchecked_advise_range(UncheckedAdvice::DontNeed, offset, len) };
-        if let Err(error) = advised {
+        if let Err(error) = unsafe { drop_pages(arena, offset, len) } {
             log::debug!("Free native memory stays resident: {error}");
         }
     }
@@ -138,7 +134,9 @@ impl Regions {
     fn use_huge_pages(&self, address: u64, len: usize, wanted: bool) {
         use memmap2::Advice::{HugePage, NoHugePage};
         let (arena, offset) = self.home_of(address);
-        let advice = if wanted { HugePage } else { NoHugePage };
+        // With larger pages a huge one has 32 MiB or more, and would make free regions resident.
+        let fits = page_size() == 4096;
+        let advice = if wanted && fits { HugePage } else { NoHugePage };
         if let Err(error) = arena.advise_range(advice, offset, len) {
             log::debug!("Transparent huge pages are not available: {error}");
         }
@@ -164,16 +162,57 @@ impl Drop for Regions {
     }
 }
 
-/// The region of a range, and the grains that it touches there.
-fn locate(address: u64, len: usize) -> (u64, Range<usize>) {
-    let offset = address as usize % REGION_BYTES;
-    let grains = offset / GRAIN_BYTES..(offset + len).div_ceil(GRAIN_BYTES);
-    (address - offset as u64, grains)
+/// Frees the pages' memory at once. They read as zeros afterwards.
+///
+/// # Safety
+/// The range must be whole pages of the arena, and nothing may refer to it.
+#[cfg(target_os = "linux")]
+unsafe fn drop_pages(arena: &MmapRaw, offset: usize, len: usize) -> io::Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe { arena.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, offset, len) }
 }
 
-/// Returns the size of the grains that this changed.
-fn mark(grains: &mut [bool], is_hole: bool) -> usize {
-    let changed = grains.iter().filter(|&&was| was != is_hole).count();
-    grains.fill(is_hole);
-    changed * GRAIN_BYTES
+/// On macOS, `MADV_DONTNEED` frees nothing, so new pages are mapped over the old ones.
+#[cfg(not(target_os = "linux"))]
+unsafe fn drop_pages(arena: &MmapRaw, offset: usize, len: usize) -> io::Result<()> {
+    let start = arena.as_mut_ptr().wrapping_add(offset).cast();
+    let access = libc::PROT_READ | libc::PROT_WRITE;
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANON | libc::MAP_FIXED;
+    // SAFETY: the caller's promise. The arena still covers the range, and unmaps it in the end.
+    match unsafe { libc::mmap(start, len, access, flags, -1, 0) } {
+        libc::MAP_FAILED => Err(io::Error::last_os_error()),
+        _ => Ok(()),
+    }
+}
+
+/// The region of a range, and the pages that it touches there.
+fn locate(address: u64, len: usize) -> (u64, Range<usize>) {
+    let offset = address as usize % REGION_BYTES;
+    let pages = offset / page_size()..(offset + len).div_ceil(page_size());
+    (address - offset as u64, pages)
+}
+
+/// Returns the size of the pages that this changed.
+fn mark(pages: &mut [bool], is_hole: bool) -> usize {
+    let changed = pages.iter().filter(|&&was| was != is_hole).count();
+    pages.fill(is_hole);
+    changed * page_size()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_small_block_makes_its_whole_page_resident_again() {
+        let mut regions = Regions::default();
+        let region = regions.take().unwrap();
+        // SAFETY: the region has no blocks.
+        unsafe { regions.release(region, REGION_BYTES) };
+        assert_eq!(regions.resident_bytes(), 0);
+
+        regions.note_use(region + 64, 64);
+
+        assert_eq!(regions.resident_bytes(), page_size());
+    }
 }

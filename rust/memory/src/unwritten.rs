@@ -7,15 +7,15 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use rustix::param::page_size;
+
 use crate::spill_file::SpillFile;
 use crate::{Share, SpillOptions, Total};
 
-const PAGE_BYTES: u64 = 4096;
 /// A chunk has one word of page bits.
 const CHUNK_PAGES: u64 = u64::BITS as u64;
-const CHUNK_BYTES: u64 = CHUNK_PAGES * PAGE_BYTES;
-/// A writer that is too far ahead waits for one batch, so this bounds its pause: 4 MiB.
-const BATCH_CHUNKS: usize = 16;
+/// A writer that is too far ahead waits for one batch, so this bounds its pause.
+const BATCH_BYTES: u64 = 4 << 20;
 const SLOWEST_PACE_BYTES_PER_SECOND: f64 = 100e6;
 
 /// A file's place in memory, which its `Weak` keeps from being reused, and a chunk's number.
@@ -50,15 +50,16 @@ impl Unwritten {
     }
 
     pub(crate) fn add(&mut self, file: &Arc<SpillFile>, offset: u64, len: usize) {
+        let page_bytes = page_size() as u64;
         let mut new_pages = 0;
-        for page in offset / PAGE_BYTES..(offset + len as u64).div_ceil(PAGE_BYTES) {
+        for page in offset / page_bytes..(offset + len as u64).div_ceil(page_bytes) {
             let chunk = self.chunks.entry((name(file), page / CHUNK_PAGES));
             let (_, pages) = chunk.or_insert_with(|| (Arc::downgrade(file), 0));
             let bit = 1 << (page % CHUNK_PAGES);
             new_pages += u64::from(*pages & bit == 0);
             *pages |= bit;
         }
-        self.own.add((new_pages * PAGE_BYTES) as usize);
+        self.own.add((new_pages * page_bytes) as usize);
     }
 
     /// For a file that is about to be closed, which discards its pages.
@@ -96,17 +97,18 @@ impl Unwritten {
         let ahead = self.chunks.range(self.hand..).next();
         let (&(name, first), (file, _)) = ahead.or(self.chunks.first_key_value())?;
         let (file, mut last) = (Weak::clone(file), first);
+        let chunk_bytes = CHUNK_PAGES * page_size() as u64;
         let rest = (name, first)..=(name, u64::MAX);
         let taken = self.chunks.extract_if(rest, |_, _| true);
-        for ((_, chunk), (_, pages)) in taken.take(BATCH_CHUNKS) {
+        for ((_, chunk), (_, pages)) in taken.take(BATCH_BYTES.div_ceil(chunk_bytes) as usize) {
             self.own.subtract(bytes_of(pages));
             last = chunk;
         }
         self.hand = (name, last + 1);
         Some(Batch {
             file,
-            offset: first * CHUNK_BYTES,
-            len: (last + 1 - first) * CHUNK_BYTES,
+            offset: first * chunk_bytes,
+            len: (last + 1 - first) * chunk_bytes,
         })
     }
 }
@@ -116,5 +118,5 @@ fn name(file: &Arc<SpillFile>) -> usize {
 }
 
 fn bytes_of(pages: u64) -> usize {
-    pages.count_ones() as usize * PAGE_BYTES as usize
+    pages.count_ones() as usize * page_size()
 }

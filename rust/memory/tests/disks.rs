@@ -14,6 +14,7 @@ use std::thread;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use rustix::param::page_size;
 use spillway_memory::{DiskQuota, Error, FileAccess, SpillOptions, SpillSpace};
 use tempfile::TempDir;
 
@@ -168,7 +169,8 @@ fn writers_stay_near_the_bound_on_unwritten_pages_while_the_background_is_stuck(
         if call.kind == Kind::Sync && thread::current().id() != writer {
             drop(stuck.lock());
         }
-        let pages = call.offset / 4096..(call.offset + call.len as u64).div_ceil(4096);
+        let offset = call.offset as usize;
+        let pages = offset / page_size()..(offset + call.len).div_ceil(page_size());
         let pages = pages.map(|page| (call.dir.ends_with("0"), page));
         let mut dirty = dirty.lock();
         match call.kind {
@@ -176,7 +178,7 @@ fn writers_stay_near_the_bound_on_unwritten_pages_while_the_background_is_stuck(
             Kind::Sync => {
                 let cleaned = pages.filter(|page| dirty.remove(page)).count();
                 assert!(
-                    cleaned * 4096 <= 4 * MIB,
+                    cleaned * page_size() <= 4 * MIB,
                     "a writer waits for one short batch"
                 );
             }
@@ -201,7 +203,7 @@ fn writers_stay_near_the_bound_on_unwritten_pages_while_the_background_is_stuck(
     blocks.push(spaces[0].write(&vec![1; 2 * MAX_BYTES]).unwrap());
 
     // Each stuck thread holds a batch, and the writer adds one piece.
-    let peak_bytes = peak_pages.load(Relaxed) * 4096;
+    let peak_bytes = peak_pages.load(Relaxed) * page_size();
     assert!(
         (MAX_BYTES..=MAX_BYTES + 10 * MIB).contains(&peak_bytes),
         "{peak_bytes}"

@@ -46,7 +46,7 @@ fn blocks_keep_their_bytes_while_neighbours_are_freed_and_reused() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg(any(target_os = "linux", target_os = "macos"))]
 fn freed_space_returns_to_the_file_system() {
     let dir = tempfile::tempdir().unwrap();
     let space = space_in(dir.path(), DiskQuota::new(u64::MAX));

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Locale;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -24,16 +23,10 @@ public final class NativeLibrary {
    */
   public static synchronized void load(Path scratch) throws IOException {
     if (!loaded) {
-      String platform = platform(System.getProperty("os.name"), System.getProperty("os.arch"));
-      unpackAndLoad(platform, scratch);
+      unpackAndLoad(Platform.current(), scratch);
       loaded = true;
     }
     NativeLog.start();
-  }
-
-  static String platform(String osName, String osArch) {
-    String os = osName.startsWith("Mac") ? "macos" : osName.toLowerCase(Locale.ROOT);
-    return os + "-" + (osArch.equals("amd64") ? "x86_64" : osArch);
   }
 
   private static void unpackAndLoad(String platform, Path scratch) throws IOException {
@@ -43,7 +36,9 @@ public final class NativeLibrary {
       if (library == null) {
         throw new Unavailable(
             "this jar has none for " + platform,
-            "Build the jar on that platform with './gradlew assemble'.",
+            "Use a release jar, which serves Linux on x86-64 (glibc or musl) and aarch64 (glibc) and"
+                + " macOS on arm64. On another Linux or Mac, build the jar there with"
+                + " './gradlew assemble'.",
             null);
       }
       try {

@@ -2,12 +2,15 @@ package io.spillway.jobs.wordcount;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.spillway.jobs.harness.Backend;
+import io.spillway.jobs.harness.EmbeddedJob;
 import io.spillway.jobs.harness.Fork;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.util.function.ThrowingConsumer;
@@ -52,6 +55,34 @@ class NativeLibraryTest {
 
     assertThat(demo.exitCode).isEqualTo(UNCAUGHT_EXCEPTION);
     assertThat(demo.output).contains("cannot copy values");
+  }
+
+  @Test
+  void fallbackRefusesSpillwaysOwnCheckpoint() throws Exception {
+    Fork demo =
+        runDemo(
+            Files::delete,
+            "--words=1000",
+            "-D" + FALLBACK + "=true",
+            "-Dexecution.state-recovery.path=" + takeCheckpoint());
+
+    assertThat(demo.exitCode).isEqualTo(UNCAUGHT_EXCEPTION);
+    assertThat(demo.linesWith("Caused by"))
+        .anyMatch(line -> line.contains("restores only canonical") && line.contains("jar export"))
+        .anyMatch(line -> line.contains("this jar has none for"));
+    assertThat(demo.output).doesNotContain("Spillway runs heap-only");
+  }
+
+  private String takeCheckpoint() throws Exception {
+    Map<String, String> settings =
+        Map.of(
+            "execution.checkpointing.dir", "file://" + directory,
+            "execution.checkpointing.interval", "10000 d",
+            "execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION");
+    try (EmbeddedJob job = WordCount.embed(new Script(1000, 200, 1), Backend.SPILLWAY, 32, settings)) {
+      job.runTo(1000, Fork.PATIENCE);
+      return job.checkpoint().get();
+    }
   }
 
   private void assertFailsAtStart(ThrowingConsumer<Path, Exception> harm) throws Exception {
