@@ -9,5 +9,6 @@ pub mod heap;
 pub mod insight;
 pub mod store;
 pub mod tiering;
+pub mod tuning;
 
 pub use spillway_memory::{DiskQuota, DiskUsage, FileAccess, SpillOptions};

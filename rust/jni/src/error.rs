@@ -34,6 +34,7 @@ macro_rules! method {
                 unsafe BackendHandle => long,
                 unsafe MemoryHandle => long,
                 unsafe MonitorHandle => long,
+                unsafe TunerHandle => long,
                 unsafe ViewHandle => long,
             },
             $($declaration)*

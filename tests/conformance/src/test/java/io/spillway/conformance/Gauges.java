@@ -26,7 +26,7 @@ final class Gauges extends UnregisteredMetricsGroup {
   }
 
   long read(String name) {
-    return (Long) value(name);
+    return ((Number) value(name)).longValue();
   }
 
   Object value(String name) {

@@ -84,7 +84,7 @@ public final class Benchmark {
     }
     Optional<String> chart = arguments.text("chart");
     if (chart.isPresent()) {
-      Files.writeString(Path.of(chart.get()), new Chart(shown, results).toString());
+      Files.writeString(Path.of(chart.get()), suite.chart(shown, results));
     }
   }
 

@@ -9,9 +9,9 @@ import java.util.stream.Collectors;
  * no background, and its colours are mid-tones that show on both white and black.
  */
 final class Chart {
-  private static final String INK = "#767f8a";
-  private static final String FASTER = "#2f81f7";
-  private static final String SLOWER = "#d1701c";
+  static final String INK = "#767f8a";
+  static final String FASTER = "#2f81f7";
+  static final String SLOWER = "#d1701c";
 
   private static final int TITLES_WIDTH = 340;
   private static final int PANEL_WIDTH = 260;
@@ -38,17 +38,11 @@ final class Chart {
 
   @Override
   public String toString() {
-    StringBuilder svg = new StringBuilder();
-    svg.append(
-        String.format(
-            Locale.ROOT,
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%1$d\" height=\"%2$d\""
-                + " viewBox=\"0 0 %1$d %2$d\" role=\"img\" font-family=\"sans-serif\""
-                + " font-size=\"13\" fill=\"%3$s\">\n",
+    StringBuilder svg =
+        start(
             TITLES_WIDTH + 2 * PANEL_WIDTH,
             top(scenarios.size() + 1),
-            INK));
-    svg.append("<title>Spillway's throughput as a multiple of other backends'</title>\n");
+            "Spillway's throughput as a multiple of other backends'");
     for (int row = 0; row < scenarios.size(); row++) {
       svg.append(text(TITLES_WIDTH - 2 * GAP, top(row), "end", scenarios.get(row).title));
     }
@@ -99,7 +93,21 @@ final class Chart {
     return HEADING_HEIGHT + row * ROW_HEIGHT;
   }
 
-  private static String text(double x, int top, String anchor, String words) {
+  /** Opens a picture, which the caller closes. */
+  static StringBuilder start(int width, int height, String title) {
+    return new StringBuilder(
+        String.format(
+            Locale.ROOT,
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%1$d\" height=\"%2$d\""
+                + " viewBox=\"0 0 %1$d %2$d\" role=\"img\" font-family=\"sans-serif\""
+                + " font-size=\"13\" fill=\"%3$s\">\n<title>%4$s</title>\n",
+            width,
+            height,
+            INK,
+            title));
+  }
+
+  static String text(double x, int top, String anchor, String words) {
     return String.format(
         Locale.ROOT,
         "<text x=\"%.1f\" y=\"%d\" text-anchor=\"%s\">%s</text>\n",

@@ -8,6 +8,10 @@ public enum Figure {
   RATE,
   FIRST_HALF_RATE,
   SECOND_HALF_RATE,
+
+  /** The standard deviation of the rates of its quarter seconds. */
+  RATE_DEVIATION,
+
   RECORDS,
   P999_NANOS,
   WORST_NANOS,
@@ -35,6 +39,8 @@ public enum Figure {
   MANAGED_MEMORY_BYTES,
   INDEX_BYTES,
   FILE_BYTES,
+  BATCH_SIZE,
+  RING_ENTRIES,
   MANAGED_MEMORY_READS,
   FILE_READS;
 

@@ -19,6 +19,7 @@ final class Measurement {
   static final Duration FILL_PATIENCE = Duration.ofHours(2);
 
   private static final long POLL_MILLIS = 50;
+  private static final int SLICES_PER_SECOND = 4;
   private static final Map<Figure, String> GAUGES =
       Map.of(
           Figure.HEAP_BYTES,
@@ -34,7 +35,11 @@ final class Measurement {
           Figure.INDEX_BYTES,
           "indexBytes",
           Figure.FILE_BYTES,
-          "fileBytes");
+          "fileBytes",
+          Figure.BATCH_SIZE,
+          "batchSize",
+          Figure.RING_ENTRIES,
+          "ringEntries");
 
   private final Plan plan;
   private final Contender contender;
@@ -128,11 +133,15 @@ final class Measurement {
     dials.takeRecordNanos();
     dials.takeLongestNanos(System.nanoTime());
     long checkpointsBefore = checkpoints.get();
-    Moment start = new Moment();
-    job.runFor(plan.timedSeconds * 500L);
-    Moment middle = new Moment();
-    job.runFor(plan.timedSeconds * 500L);
-    Moment end = new Moment();
+    Moment[] moments = new Moment[plan.timedSeconds * SLICES_PER_SECOND + 1];
+    moments[0] = new Moment();
+    for (int slice = 1; slice < moments.length; slice++) {
+      job.runFor(1000 / SLICES_PER_SECOND);
+      moments[slice] = new Moment();
+    }
+    Moment start = moments[0];
+    Moment middle = moments[moments.length / 2];
+    Moment end = moments[moments.length - 1];
 
     figures.put(Figure.WORST_NANOS, dials.takeLongestNanos(end.nanos));
     figures.put(Figure.P999_NANOS, dials.takeRecordNanos().getValueAtPercentile(99.9));
@@ -140,6 +149,7 @@ final class Measurement {
     figures.put(Figure.RATE, end.rateSince(start));
     figures.put(Figure.FIRST_HALF_RATE, middle.rateSince(start));
     figures.put(Figure.SECOND_HALF_RATE, end.rateSince(middle));
+    figures.put(Figure.RATE_DEVIATION, Moment.rateDeviation(moments));
     figures.put(Figure.RECORDS, end.records - start.records);
     figures.put(
         Figure.GC_MILLIS_PER_SECOND,

@@ -3,6 +3,8 @@ package io.spillway.jobs.benchmark;
 import io.spillway.jobs.harness.Gauges;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
 
 /** The counts that only grow during a trial, at one time. */
 final class Moment {
@@ -23,5 +25,16 @@ final class Moment {
 
   long rateSince(Moment earlier) {
     return Math.round((records - earlier.records) / secondsSince(earlier));
+  }
+
+  /** The sample standard deviation of the rates between each moment and the next. */
+  static long rateDeviation(Moment... moments) {
+    double[] rates =
+        IntStream.range(1, moments.length)
+            .mapToDouble(at -> (double) moments[at].rateSince(moments[at - 1]))
+            .toArray();
+    double mean = DoubleStream.of(rates).average().orElseThrow();
+    double squares = DoubleStream.of(rates).map(rate -> (rate - mean) * (rate - mean)).sum();
+    return Math.round(Math.sqrt(squares / (rates.length - 1)));
   }
 }

@@ -14,6 +14,11 @@ public interface Suite {
   /** Returns the targets other than a single scenario's ratios of throughput. */
   List<Goal> goals();
 
+  /** Draws the results of these scenarios as an SVG. */
+  default String chart(List<Scenario> shown, Results results) {
+    return new Chart(shown, results).toString();
+  }
+
   /** Finds a scenario by its name. */
   default Scenario scenario(String name) {
     List<String> names =

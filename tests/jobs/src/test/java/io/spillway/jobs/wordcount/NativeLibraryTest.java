@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.spillway.jobs.harness.Backend;
 import io.spillway.jobs.harness.EmbeddedJob;
 import io.spillway.jobs.harness.Fork;
+import io.spillway.jobs.orders.Orders;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
@@ -85,6 +86,17 @@ class NativeLibraryTest {
     }
   }
 
+  @Test
+  void batchingSinkKeepsItsSizeWithWarning() throws Exception {
+    Fork job = run(Files::delete, Orders.class, "--orders=10000");
+
+    assertThat(job.assertSuccess().output).contains("Wrote 10000 orders");
+    assertThat(job.linesWith("The size stays at 4096 records"))
+        .singleElement()
+        .asString()
+        .contains("WARN", "this jar has none for");
+  }
+
   private void assertFailsAtStart(ThrowingConsumer<Path, Exception> harm) throws Exception {
     Fork demo = runDemo(harm, "--words=1000");
 
@@ -95,6 +107,11 @@ class NativeLibraryTest {
   }
 
   private Fork runDemo(ThrowingConsumer<Path, Exception> harm, String... args) throws Exception {
+    return run(harm, Demo.class, args);
+  }
+
+  private Fork run(ThrowingConsumer<Path, Exception> harm, Class<?> main, String... args)
+      throws Exception {
     String jar = Fork.property("spillway.jar");
     Path copy = Files.copy(Path.of(jar), directory.resolve("spillway.jar"));
     try (FileSystem zip = FileSystems.newFileSystem(copy, (ClassLoader) null);
@@ -108,7 +125,6 @@ class NativeLibraryTest {
     String classPath = Fork.property("classpath.current");
     assertThat(classPath).contains(jar);
 
-    return Fork.java(
-        classPath.replace(jar, copy.toString()), Large.HEAP_MEGABYTES, Demo.class, args);
+    return Fork.java(classPath.replace(jar, copy.toString()), Large.HEAP_MEGABYTES, main, args);
   }
 }

@@ -4,6 +4,7 @@ import static io.spillway.jobs.harness.Fork.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.spillway.jobs.harness.Backend;
+import io.spillway.jobs.harness.Ballast;
 import io.spillway.jobs.harness.EmbeddedJob;
 import io.spillway.jobs.harness.Fork;
 import io.spillway.jobs.harness.Reading;

@@ -1,17 +1,17 @@
-package io.spillway.jobs.wordcount;
+package io.spillway.jobs.harness;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
 
 /** Live heap that is not state, as a user's cache would be. */
-final class Ballast {
+public final class Ballast {
   // Small enough to pack G1's regions tightly.
   private static final int CHUNK_BYTES = 8 << 10;
 
   private final Deque<byte[]> chunks = new ArrayDeque<>();
 
   /** Takes or releases memory so that the live heap comes to a share of the maximum. */
-  void bringHeapTo(double share) {
+  public void bringHeapTo(double share) {
     Runtime runtime = Runtime.getRuntime();
     System.gc();
     long live = runtime.totalMemory() - runtime.freeMemory();
@@ -24,7 +24,7 @@ final class Ballast {
     }
   }
 
-  void release() {
+  public void release() {
     chunks.clear();
   }
 }
