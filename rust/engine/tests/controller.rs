@@ -2,7 +2,9 @@
 
 use spillway_engine::heap::{Allowance, Cause, Footprint};
 use spillway_engine::store::{PartitionId, Size};
-use spillway_engine::tiering::{Controller, Directive, HeapAccount, Mode, Report, Work};
+use spillway_engine::tiering::{
+    Controller, Directive, HeapAccount, Mode, Report, RingSizing, Work,
+};
 
 #[derive(Clone, Copy, Default)]
 struct Standing {
@@ -50,6 +52,7 @@ fn allowance(standing: Standing) -> Allowance {
         usage_share: 0.5,
         danger_share: standing.danger_share,
         relaxed: standing.relaxed,
+        pressed: false,
         outbid: standing.outbid,
         claim_bytes: 0,
         cause: Cause::HeapUsage { spill_share: 0.7 },
@@ -57,7 +60,7 @@ fn allowance(standing: Standing) -> Allowance {
 }
 
 fn controller(mode: Mode) -> Controller {
-    Controller::new("test".into(), mode)
+    Controller::new("test".into(), mode, RingSizing::Fixed(32))
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::ptr::NonNull;
 use std::sync::Arc;
+use std::time::Instant;
 
 use jni::objects::{JByteBuffer, JClass, JLongArray, JObjectArray, JString};
 use jni::sys::{jboolean, jdouble, jint, jlong};
@@ -11,7 +12,7 @@ use once_cell::sync::Lazy;
 use spillway_engine::heap::{Footprint, Thresholds};
 use spillway_engine::insight::Surveyor;
 use spillway_engine::store::{PartitionId, SlotMemory, Store};
-use spillway_engine::tiering::{Controller, HeapAccount, Mode, Report, Work};
+use spillway_engine::tiering::{Controller, HeapAccount, Mode, Report, RingSizing, Work};
 use spillway_engine::{DiskQuota, DiskUsage, FileAccess, SpillOptions};
 
 use crate::arrays;
@@ -20,6 +21,7 @@ use crate::exchange::Exchange;
 use crate::handle::Handle;
 use crate::insight::Insight;
 use crate::monitor::{Membership, MonitorHandle};
+use crate::tuner;
 
 pub const METHODS: &[NativeMethod] = &[
     method!(fn open_memory(bytes: jlong) -> jlong),
@@ -34,6 +36,8 @@ pub const METHODS: &[NativeMethod] = &[
         quota_bytes: jlong,
         maps_files: jboolean,
         advises: jboolean,
+        ring_entries: jint,
+        ring_tuning: jlong[],
         spill_share: jdouble,
         load_share: jdouble,
         gc_time_ms: jlong,
@@ -56,6 +60,7 @@ pub struct Backend {
     pub exchange: Exchange,
     pub insight: Insight,
     membership: Membership,
+    reported_at: Instant,
 }
 
 #[inline]
@@ -85,6 +90,8 @@ fn open_backend(
     quota_bytes: jlong,
     maps_files: jboolean,
     advises: jboolean,
+    ring_entries: jint,
+    ring_tuning: JLongArray<'_>,
     spill_share: jdouble,
     load_share: jdouble,
     gc_time_ms: jlong,
@@ -96,6 +103,10 @@ fn open_backend(
         "NEVER" => Mode::Never,
         "RANDOM" => Mode::Random,
         other => panic!("unknown mode {other}"),
+    };
+    let ring = match ring_tuning.is_null() {
+        true => RingSizing::Fixed(ring_entries.cast_unsigned()),
+        false => RingSizing::Tuned(tuner::method(env, &ring_tuning)?),
     };
     let dirs = arrays::strings(env, &dirs)?
         .into_iter()
@@ -113,7 +124,7 @@ fn open_backend(
     let name = name.try_to_string(env)?;
     Ok(Handle::create(Backend {
         store: Store::open(memory.get(), &files)?,
-        controller: Controller::new(name.clone(), mode),
+        controller: Controller::new(name.clone(), mode, ring),
         insight: Insight::new(Surveyor::new(name, spill_share, advises), quota),
         // SAFETY: the handle's owner holds the buffer for as long as the handle, and uses it only
         // between its native calls.
@@ -124,6 +135,7 @@ fn open_backend(
             gc_time_ms: gc_time_ms as u64,
             resource_check_interval_ms: resource_check_interval_ms as u64,
         }),
+        reported_at: Instant::now(),
     }))
 }
 
@@ -155,6 +167,7 @@ fn report<'local>(
     backend
         .store
         .bound_log(stats.live.bytes + footprint.hot_bytes)?;
+    let before = std::mem::replace(&mut backend.reported_at, Instant::now());
     let report = Report {
         footprint,
         hot_entries: hot_entries as u64,
@@ -163,6 +176,7 @@ fn report<'local>(
         misses: misses as u64,
         dropped_bytes: dropped_bytes as u64,
         spilled: stats.loadable,
+        nanos: (backend.reported_at - before).as_nanos() as u64,
     };
     let allowance = backend
         .membership

@@ -41,13 +41,11 @@ pub unsafe extern "system" fn JNI_OnLoad(vm: *mut jni::sys::JavaVM, _: *mut c_vo
         monitor::METHODS,
         sorted::METHODS,
         store::METHODS,
+        tuner::METHODS,
         view::METHODS,
     ];
     let registered = vm.with_top_local_frame(|env| {
         let class = env.find_class(jni_str!("io/spillway/bridge/Native"))?;
-        let tuners = env.find_class(jni_str!("io/spillway/bridge/NativeTuner"))?;
-        // SAFETY: as below.
-        unsafe { env.register_native_methods(&tuners, tuner::METHODS) }?;
         // SAFETY: `native_method!` derives each signature from its function's types, and all the
         // methods of that class are static, as they are declared here.
         methods

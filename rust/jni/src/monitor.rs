@@ -22,6 +22,7 @@ pub const METHODS: &[NativeMethod] = &[
     method!(fn check_heap(monitor: MonitorHandle, beans: JString[], readings: jlong[])),
     method!(fn collected(monitor: MonitorHandle, bean: JString, cause: JString, ended_ms: jlong, duration_ms: jlong, used: jlong, old_marked: jboolean)),
     method!(fn wants_young_collection(monitor: MonitorHandle) -> jboolean),
+    method!(fn is_heap_pressed(monitor: MonitorHandle) -> jboolean),
     method!(fn meet_neighbours(monitor: MonitorHandle, summaries: jlong[]) -> jlong[]),
 ];
 
@@ -150,6 +151,13 @@ fn wants_young_collection(
     mut monitor: MonitorHandle,
 ) -> Result<jboolean> {
     Ok(monitor.get().budget.lock().wants_young_collection())
+}
+
+fn is_heap_pressed(_: &mut Env<'_>, _: JClass<'_>, mut monitor: MonitorHandle) -> Result<jboolean> {
+    let Monitor {
+        budget, started, ..
+    } = monitor.get();
+    Ok(budget.lock().is_pressed(ms_since(*started)))
 }
 
 /// Takes the other class loaders' summaries, one after another, and returns ours. Other versions of

@@ -12,7 +12,7 @@ use crate::handle::Handle;
 pub const METHODS: &[NativeMethod] = &[
     method!(fn open_tuner(name: JString, capacity: jint, tuning: jlong[]) -> jlong),
     method!(fn close_tuner(tuner: TunerHandle)),
-    method!(fn adjust(tuner: TunerHandle, lap: jlong[], heap_pressed: jboolean) -> jint),
+    method!(fn end_lap(tuner: TunerHandle, lap: jlong[], heap_pressed: jboolean) -> jint),
     method!(fn take_table(tuner: TunerHandle) -> jlong[]),
 ];
 
@@ -48,7 +48,7 @@ fn close_tuner(_: &mut Env<'_>, _: JClass<'_>, tuner: TunerHandle) -> Result<()>
 }
 
 /// `lap` is its bytes, its records and time, and those of its full batches. Returns the reserve.
-fn adjust(
+fn end_lap(
     env: &mut Env<'_>,
     _: JClass<'_>,
     mut tuner: TunerHandle,

@@ -30,6 +30,8 @@ const STRAINED_LINE: f64 = 0.8;
 const YOUNG_STATE_SHARE: f64 = 0.1;
 /// Other data that has grown by this share of the heap is worth a probe.
 const PROBE_SHARE: f64 = 0.1;
+/// Stands for the spill threshold in a JVM whose sinks run beside another backend.
+const SINKS_SPILL_SHARE: f64 = 0.7;
 
 /// Where all backends together stand against the budget.
 #[derive(Clone, Copy, Debug)]
@@ -48,6 +50,8 @@ pub struct Allowance {
     pub danger_share: f64,
     /// True while the load trigger holds.
     pub relaxed: bool,
+    /// See [`HeapBudget::is_pressed`].
+    pub pressed: bool,
     /// True if this backend's hot state is idle beside what another one has had to spill.
     pub outbid: bool,
     /// How much more this backend could win: its part of what is free or held by idle state.
@@ -199,6 +203,7 @@ impl HeapBudget {
             danger_share: (self.hot_bytes() - self.ceiling_bytes(now_ms)).max(0) as f64
                 / self.limits.max_bytes as f64,
             relaxed,
+            pressed: self.is_pressed(now_ms),
             outbid: self.members.is_outbid(member, self.all.best_bid),
             claim_bytes: (self.members).claim_bytes(
                 member,
@@ -208,6 +213,17 @@ impl HeapBudget {
             ),
             cause: self.cut.unwrap_or(Cause::HeapUsage { spill_share }),
         }
+    }
+
+    /// True if batches should shrink. Spilling holds live data at its threshold by design, so only
+    /// a clear excess counts, or a sign of strain.
+    pub fn is_pressed(&self, now_ms: u64) -> bool {
+        let line_bytes = match self.all.spill_share < Summary::NONE.spill_share {
+            true => self.line_bytes(),
+            false => self.limits.line_bytes(SINKS_SPILL_SHARE),
+        };
+        self.hot_bytes() + self.rest_bytes() > line_bytes + self.limits.share(STRAIN_CUT_SHARE)
+            || !self.strain.has_passed(now_ms)
     }
 
     /// True if so much state is new that G1, were it to wait until its eden is full, might have no

@@ -4,6 +4,7 @@ use super::accounts::{Accounts, HeapAccount};
 use super::admission::Admission;
 use super::forecast::Forecast;
 use super::policy::{self, Step};
+use super::ring::{Ring, RingSizing};
 use super::worth::Worth;
 use crate::heap::{Allowance, Footprint, Standing};
 use crate::store::{PartitionId, Size};
@@ -21,8 +22,6 @@ const MAX_URGENT_BYTES: f64 = (2 << 20) as f64;
 /// While not all state fits, about this many entries enter the heap between two reports. Each is
 /// copied by several collections, so a rush, as after a restore, would slow the job for seconds.
 const PACED_ADMISSIONS: u64 = ACCESSES_BETWEEN_REPORTS as u64 / 16;
-/// Few enough that an entry's slot and record are still in the cache when it is written back.
-const RING_ENTRIES: u32 = 32;
 /// Snapshots may hold this fraction of the heap beyond the budget before their objects are parked.
 const PINNED_HEAP_DIVISOR: u64 = 20;
 
@@ -70,6 +69,8 @@ pub struct Report {
     pub dropped_bytes: u64,
     /// What it has in the store and could load.
     pub spilled: Size,
+    /// The time since the last report.
+    pub nanos: u64,
 }
 
 /// What to spend the next slice on.
@@ -118,6 +119,8 @@ pub struct Controller {
     admission: Admission,
     forecast: Forecast,
     worth: Worth,
+    ring: Ring,
+    due_after_accesses: u32,
     last: Footprint,
     work: Work,
     excess_bytes: u64,
@@ -127,8 +130,10 @@ pub struct Controller {
 
 impl Controller {
     /// `name` says in log lines whose state it is.
-    pub fn new(name: String, mode: Mode) -> Self {
+    pub fn new(name: String, mode: Mode, ring: RingSizing) -> Self {
         Self {
+            ring: Ring::new(&name, ring),
+            due_after_accesses: ACCESSES_BETWEEN_REPORTS,
             name,
             mode,
             rng: fastrand::Rng::with_seed(0),
@@ -166,14 +171,14 @@ impl Controller {
             admit_below_bytes: u64::MAX,
             report_after_bytes: REPORT_GROWTH_BYTES,
             report_after_accesses: ACCESSES_BETWEEN_REPORTS,
-            ring_entries: RING_ENTRIES,
+            ring_entries: self.size_ring(report, allowance),
             spread_above_bytes: (allowance.heap_max_bytes / 256).clamp(1 << 20, 16 << 20),
             spread_cold_above_bytes: SPREAD_COLD_ABOVE_BYTES,
         };
         match self.mode {
             Mode::Auto => self.follow_budget(report, allowance, &mut directive),
             Mode::Always => {
-                (directive.admit_below_bytes, directive.ring_entries) = (0, 0);
+                directive.admit_below_bytes = 0;
                 // Only the parts of a collection that has just been spread, and the first timers, get here.
                 if report.hot_entries > FEW_HOT_ENTRIES {
                     (directive.work, self.excess_bytes) = (Work::Evict, hot_bytes);
@@ -185,6 +190,7 @@ impl Controller {
         }
         self.announce(report, allowance, directive);
         (self.last, self.work) = (report.footprint, directive.work);
+        self.due_after_accesses = directive.report_after_accesses;
         directive
     }
 
@@ -217,6 +223,19 @@ impl Controller {
     pub fn proves_hot(&mut self, entry_hash: u64) -> bool {
         self.forecast.note_read(entry_hash);
         self.admission.proves_hot(entry_hash)
+    }
+
+    /// Unless it is tuned, the modes for testing keep it so small that it hides nothing.
+    fn size_ring(&mut self, report: Report, allowance: Allowance) -> u32 {
+        match (&mut self.ring, self.mode) {
+            (Ring::Tuned(ring), _) => {
+                let due = report.accesses >= self.due_after_accesses.into();
+                ring.note(report, due, allowance.pressed)
+            }
+            (Ring::Fixed(_), Mode::Always) => 0,
+            (Ring::Fixed(_), Mode::Random) => self.rng.u32(..8),
+            (Ring::Fixed(entries), _) => *entries,
+        }
     }
 
     fn follow_budget(&mut self, report: Report, allowance: Allowance, directive: &mut Directive) {
@@ -321,7 +340,6 @@ impl Controller {
         // Reports thin out as state grows, or a large job would do nothing but move it.
         let longest_gap = (hot_bytes >> 10).clamp(8, ACCESSES_BETWEEN_REPORTS.into());
         directive.report_after_accesses = rng.u32(1..=longest_gap as u32);
-        directive.ring_entries = rng.u32(..8);
     }
 
     /// Logs when spilling begins and when it ends.

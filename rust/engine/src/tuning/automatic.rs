@@ -121,8 +121,7 @@ impl Automatic {
 impl Tally {
     /// Adds `more`. Once that makes a sample, returns its rate and starts the next.
     fn pool(&mut self, more: Self) -> Option<f64> {
-        self.records += more.records;
-        self.nanos += more.nanos;
+        *self += more;
         (self.nanos >= SAMPLE_NANOS).then(|| std::mem::take(self).records_per_second())
     }
 }

@@ -1,6 +1,6 @@
 //! Laps in, reserves out, and a line in the log for whatever is decided.
 
-use std::ops::RangeInclusive;
+use std::ops::{AddAssign, RangeInclusive};
 
 use super::Table;
 use super::automatic::{Automatic, Event};
@@ -21,8 +21,15 @@ impl Tally {
     }
 }
 
+impl AddAssign for Tally {
+    fn add_assign(&mut self, more: Self) {
+        self.records += more.records;
+        self.nanos += more.nanos;
+    }
+}
+
 /// What went through a ring in one lap.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Lap {
     /// The whole lap.
     pub all: Tally,

@@ -224,3 +224,25 @@ fn strain_leaves_a_heap_alone_that_is_half_empty() {
     assert_eq!(after(480, 9, by(YOUNG, "", 900)).0, 460);
     assert_eq!(after(400, 9, by(YOUNG, "", 900)).0, 600);
 }
+
+#[test]
+fn batches_shrink_only_for_a_clear_excess_or_for_strain() {
+    let pressed_at = |used, has_backend: bool| {
+        let mut jvm = Jvm::with_hot(0);
+        if !has_backend {
+            jvm.budget.leave(jvm.member, jvm.now_ms);
+        }
+        jvm.collect(FULL, used);
+        jvm.budget.is_pressed(jvm.now_ms)
+    };
+    for has_backend in [false, true] {
+        let pressed = [720, 780].map(|used| pressed_at(used, has_backend));
+        assert_eq!(pressed, [false, true]);
+    }
+
+    let mut jvm = Jvm::with_hot(100);
+    jvm.announce(by(FULL, "G1 Compaction Pause", 100));
+    assert!(jvm.report().pressed);
+    jvm.wait(3);
+    assert!(!jvm.report().pressed);
+}

@@ -100,7 +100,7 @@ public final class BatchWriter<T> implements SinkWriter<T> {
 
   /** Drops what is unsent. That is nothing after the last flush, and is replayed otherwise. */
   @Override
-  public void close() throws Exception {
+  public void close() throws IOException {
     courier.dismissed = true;
     thread.interrupt();
     try (sizer) {
@@ -115,6 +115,8 @@ public final class BatchWriter<T> implements SinkWriter<T> {
       } else {
         closeSender.close();
       }
+    } catch (Exception e) {
+      throw new IOException("The batching sink's sender could not close: " + e, e);
     }
   }
 

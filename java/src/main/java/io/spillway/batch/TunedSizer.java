@@ -52,8 +52,9 @@ public final class TunedSizer implements Sizer {
 
   @Override
   public int newReserve(Lap lap) {
+    boolean pressed = monitor.engine().isHeapPressed();
     int reserve =
-        tuner.adjust(lap.bytes, lap.records, lap.nanos, lap.fullRecords, lap.fullNanos, false);
+        tuner.adjust(lap.bytes, lap.records, lap.nanos, lap.fullRecords, lap.fullNanos, pressed);
     gauges.show(tuner.takeTable());
     return reserve;
   }

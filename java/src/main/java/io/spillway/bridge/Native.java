@@ -33,6 +33,8 @@ final class Native {
 
   static native boolean wantsYoungCollection(long monitor);
 
+  static native boolean isHeapPressed(long monitor);
+
   static native long[] meetNeighbours(long monitor, long[] summaries);
 
   static native long openMemory(long bytes);
@@ -49,6 +51,8 @@ final class Native {
       long quotaBytes,
       boolean mapsFiles,
       boolean advises,
+      int ringEntries,
+      long @Nullable [] ringTuning,
       double spillShare,
       double loadShare,
       long gcTimeMs,
@@ -150,4 +154,12 @@ final class Native {
   static native byte @Nullable [] recall(long view, int group, byte[] key);
 
   static native void park(long view, int partition, byte[] batch, int length);
+
+  static native long openTuner(String name, int capacity, long[] tuning);
+
+  static native void closeTuner(long tuner);
+
+  static native int endLap(long tuner, long[] lap, boolean heapPressed);
+
+  static native long[] takeTable(long tuner);
 }

@@ -36,8 +36,8 @@ public final class NativeLibrary {
       if (library == null) {
         throw new Unavailable(
             "this jar has none for " + platform,
-            "Use a release jar, which serves Linux on x86-64 (glibc or musl) and aarch64 (glibc) and"
-                + " macOS on arm64. On another Linux or Mac, build the jar there with"
+            "Use a release jar, which serves Linux on x86-64 (glibc or musl) and aarch64 (glibc)"
+                + " and macOS on arm64. On another Linux or Mac, build the jar there with"
                 + " './gradlew assemble'.",
             null);
       }

@@ -51,6 +51,11 @@ public final class NativeMonitor implements AutoCloseable {
     return handle.isOpen() && Native.wantsYoungCollection(handle.get());
   }
 
+  /** Whether batches should shrink. */
+  public synchronized boolean isHeapPressed() {
+    return handle.isOpen() && Native.isHeapPressed(handle.get());
+  }
+
   /**
    * Takes the summaries of other class loaders' budgets, end to end, and returns that of this one.
    */

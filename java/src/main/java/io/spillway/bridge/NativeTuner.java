@@ -10,28 +10,20 @@ import org.apache.flink.annotation.Internal;
 public final class NativeTuner implements AutoCloseable {
   private final Handle handle;
 
-  static native long openTuner(String name, int capacity, long[] tuning);
-
-  static native void closeTuner(long tuner);
-
-  static native int adjust(long tuner, long[] lap, boolean heapPressed);
-
-  static native long[] takeTable(long tuner);
-
   public NativeTuner(String name, int capacity, Tuning tuning) {
-    handle = new Handle(openTuner(name, capacity, tuning.fields()), NativeTuner::closeTuner);
+    handle = new Handle(Native.openTuner(name, capacity, tuning.fields()), Native::closeTuner);
   }
 
   /** Takes a lap, as {@code tuning::Lap} describes it, and returns the next reserve. */
   public synchronized int adjust(
       long bytes, long records, long nanos, long fullRecords, long fullNanos, boolean heapPressed) {
     long[] lap = {bytes, records, nanos, fullRecords, fullNanos};
-    return adjust(handle.get(), lap, heapPressed);
+    return Native.endLap(handle.get(), lap, heapPressed);
   }
 
   /** Empty unless a sweep has ended since the last call. */
   public synchronized List<Row> takeTable() {
-    long[] fields = takeTable(handle.get());
+    long[] fields = Native.takeTable(handle.get());
     List<Row> rows = new ArrayList<>();
     for (int at = 0; at < fields.length; at += 3) {
       rows.add(new Row(fields[at], fields[at + 1], fields[at + 2]));

@@ -3,6 +3,7 @@ package io.spillway.config;
 import java.nio.file.Path;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /** The options, validated and in the units that the layers below use. */
 @Internal
@@ -22,6 +23,7 @@ public final class Settings {
 
   public final long diskQuotaBytes;
   public final boolean mapsFiles;
+  public final Ring ring;
   public final Observation observation;
 
   public Settings(
@@ -32,6 +34,7 @@ public final class Settings {
       List<Path> dirs,
       long diskQuotaBytes,
       boolean mapsFiles,
+      Ring ring,
       Observation observation) {
     this.mode = mode;
     this.copiesValues = copiesValues;
@@ -40,7 +43,21 @@ public final class Settings {
     this.dirs = List.copyOf(dirs);
     this.diskQuotaBytes = diskQuotaBytes;
     this.mapsFiles = mapsFiles;
+    this.ring = ring;
     this.observation = observation;
+  }
+
+  /** The size of the write-back ring. */
+  public static final class Ring {
+    public final int entries;
+
+    /** Null to keep {@link #entries}. */
+    public final @Nullable Tuning tuning;
+
+    public Ring(int entries, @Nullable Tuning tuning) {
+      this.entries = entries;
+      this.tuning = tuning;
+    }
   }
 
   /** What the metrics tell. */

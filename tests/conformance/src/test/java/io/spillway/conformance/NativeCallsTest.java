@@ -22,6 +22,10 @@ class NativeCallsTest {
 
   @Test
   void everyNativeMethodIsCalled() throws Exception {
+    try (SinkSubtask sink = new SinkSubtask(settings -> settings.maxRecords(2))) {
+      sink.write(0, 2);
+      sink.flush();
+    }
     Setup setup = Setup.shared().filter(each -> each.mode.equals("random")).findAny().orElseThrow();
     Configuration config = setup.incrementalConfig();
     config.setString(Backends.PREFIX + "heap-status.check-interval", "20 ms");

@@ -2,8 +2,6 @@ package io.spillway.jobs.harness;
 
 import java.io.File;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,7 +14,6 @@ import org.apache.flink.util.FileUtils;
 
 /** A new PostgreSQL server on the loopback address. It goes when it is closed, or with this JVM. */
 public final class Postgres implements AutoCloseable {
-  private static final String LOOPBACK = "127.0.0.1";
   private static final File DEBIAN_VERSIONS = new File("/usr/lib/postgresql");
 
   /** The server refuses to run as root, and another user may not reach root's directories. */
@@ -27,7 +24,7 @@ public final class Postgres implements AutoCloseable {
 
   private final Path programs = findPrograms();
   private final String password = UUID.randomUUID().toString();
-  private final int port = freePort();
+  private final int port = Loopback.freePort();
   private final Path home;
   private final Thread onShutdown;
 
@@ -47,7 +44,12 @@ public final class Postgres implements AutoCloseable {
 
   /** Returns a JDBC URL, with the user and the password in it. */
   public String url() {
-    return "jdbc:postgresql://" + LOOPBACK + ":" + port + "/postgres?user=job&password=" + password;
+    return "jdbc:postgresql://"
+        + Loopback.ADDRESS
+        + ":"
+        + port
+        + "/postgres?user=job&password="
+        + password;
   }
 
   @Override
@@ -66,7 +68,7 @@ public final class Postgres implements AutoCloseable {
       }
     }
     run("initdb", "-Ujob", "--pwfile=password", "-Ascram-sha-256", "--no-locale", "--no-sync");
-    String options = "-h " + LOOPBACK + " -p " + port + " -c unix_socket_directories=";
+    String options = "-h " + Loopback.ADDRESS + " -p " + port + " -c unix_socket_directories=";
     run("pg_ctl", "start", "--wait", "--log=server.log", "--options=" + options);
   }
 
@@ -116,11 +118,5 @@ public final class Postgres implements AutoCloseable {
                     "PostgreSQL is missing: its initdb is neither on the PATH nor under "
                         + DEBIAN_VERSIONS
                         + ". Install it, on Debian with 'apt-get install postgresql'."));
-  }
-
-  private static int freePort() throws IOException {
-    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getByName(LOOPBACK))) {
-      return socket.getLocalPort();
-    }
   }
 }

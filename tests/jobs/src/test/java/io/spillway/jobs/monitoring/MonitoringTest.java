@@ -8,6 +8,7 @@ import io.spillway.jobs.harness.Await;
 import io.spillway.jobs.harness.Backend;
 import io.spillway.jobs.harness.FlinkDistribution;
 import io.spillway.jobs.harness.Fork;
+import io.spillway.jobs.harness.Loopback;
 import io.spillway.jobs.wordcount.WordCount;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,7 +31,7 @@ class MonitoringTest {
 
   @Test
   void everyNameIsScrapedAndEveryPanelHasData(@TempDir Path directory) throws Exception {
-    int port = Prometheus.freePort();
+    int port = Loopback.freePort();
     try (FlinkDistribution flink = new FlinkDistribution(directory);
         Prometheus prometheus = new Prometheus(directory, port, RULES)) {
       startJob(flink, port);

@@ -5,9 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.spillway.jobs.harness.Command;
+import io.spillway.jobs.harness.Loopback;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.nio.file.Files;
@@ -16,7 +15,7 @@ import java.util.List;
 
 /** A Prometheus server on the loopback address, which scrapes one port every second. */
 final class Prometheus implements AutoCloseable {
-  private final String address = "127.0.0.1:" + freePort();
+  private final String address = Loopback.ADDRESS + ":" + Loopback.freePort();
   private final Process process;
 
   Prometheus(Path directory, int scrapedPort, Path rules) throws IOException {
@@ -42,12 +41,6 @@ final class Prometheus implements AutoCloseable {
               .start();
     } catch (IOException e) {
       throw new IOException("This test needs prometheus on the PATH. Debian has a package.", e);
-    }
-  }
-
-  static int freePort() throws IOException {
-    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return socket.getLocalPort();
     }
   }
 

@@ -80,7 +80,8 @@ class NativeLibraryTest {
             "execution.checkpointing.dir", "file://" + directory,
             "execution.checkpointing.interval", "10000 d",
             "execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION");
-    try (EmbeddedJob job = WordCount.embed(new Script(1000, 200, 1), Backend.SPILLWAY, 32, settings)) {
+    try (EmbeddedJob job =
+        WordCount.embed(new Script(1000, 200, 1), Backend.SPILLWAY, 32, settings)) {
       job.runTo(1000, Fork.PATIENCE);
       return job.checkpoint().get();
     }
