@@ -7,6 +7,7 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.configuration.Configuration;
 import org.junit.jupiter.api.Test;
@@ -48,8 +49,11 @@ class RingSizeTest {
         operator.state("key " + key, accounts).update(new Account("owner", 0));
       }
       Deque<Account> held = new ArrayDeque<>();
+      // All of this is one record, since the watch ends with it.
+      ValueState<Account> state = operator.state("key 0", accounts);
       for (int step = 0; step < PASSES * KEYS; step++) {
-        held.addLast(operator.state("key " + step % KEYS, accounts).value());
+        operator.subtasks.get(0).backend.setCurrentKey("key " + step % KEYS);
+        held.addLast(state.value());
         if (held.size() == WATCHED) {
           held.removeFirst().balance++;
         }
