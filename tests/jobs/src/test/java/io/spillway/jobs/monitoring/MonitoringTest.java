@@ -25,6 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("monitoring")
 class MonitoringTest {
   private static final String REPORTER = "org.apache.flink.metrics.prometheus.LoopbackReporter";
+  private static final String SUBMITTED = "Job has been submitted with JobID ";
   private static final Path FILES = Path.of(Fork.property("monitoring.dir"));
   private static final Path DASHBOARD = FILES.resolve("grafana-dashboard.json");
   private static final Path RULES = FILES.resolve("prometheus-alerts.yml");
@@ -34,7 +35,9 @@ class MonitoringTest {
     int port = Loopback.freePort();
     try (FlinkDistribution flink = new FlinkDistribution(directory);
         Prometheus prometheus = new Prometheus(directory, port, RULES)) {
-      startJob(flink, port);
+      startCluster(flink, port);
+      // Its files take under half of the quota.
+      submit(flink, "--words=4200000");
 
       Await.untilAsserted(
           () -> {
@@ -58,21 +61,32 @@ class MonitoringTest {
       assertThat(series.get("metric").fieldNames())
           .toIterable()
           .containsAll(found("(?<=\\{\\{|\\$labels\\.)\\w+", DASHBOARD, RULES));
+
+      String fewKeys = submit(flink, "--words=3");
       Await.untilAsserted(
-          () -> assertThat(gaugeByRest(flink, "Count.spillway.largestKeys")).contains(" B, "));
+          () ->
+              assertThat(gaugeByRest(flink, fewKeys, "Count.spillway.hottestKeys"))
+                  .matches("count:( \\p{XDigit}{16} 3\\d\\.\\d%,?){3}"));
     }
   }
 
-  private static void startJob(FlinkDistribution flink, int port) throws Exception {
+  private static void startCluster(FlinkDistribution flink, int port) throws Exception {
     flink.install("spillway.jar");
     flink.install("reporter.jar");
     flink.settings.putAll(
         Map.of(
-            "state.backend.type", Backend.SPILLWAY.type(),
-            "state.backend.spillable.mode", "always",
-            "state.backend.spillable.disk-quota", "3 gb",
-            "state.backend.spillable.metrics.per-state", "true",
-            "taskmanager.memory.managed.size", "128m"));
+            "state.backend.type",
+            Backend.SPILLWAY.type(),
+            "state.backend.spillable.mode",
+            "always",
+            "state.backend.spillable.disk-quota",
+            "3 gb",
+            "state.backend.spillable.metrics.per-state",
+            "true",
+            "taskmanager.memory.managed.size",
+            "256m",
+            "taskmanager.numberOfTaskSlots",
+            "2"));
     flink.startJobManager();
     flink.startTaskManager(
         FlinkDistribution.QUICK_START,
@@ -81,22 +95,28 @@ class MonitoringTest {
             REPORTER,
             "metrics.reporter.prom.port",
             Integer.toString(port)));
-    // Its files take under half of the quota, and it runs until the cluster stops.
-    flink
-        .run(
+  }
+
+  /** Starts a word count that runs until the cluster stops, and returns its id. */
+  private static String submit(FlinkDistribution flink, String words) throws Exception {
+    Fork client =
+        flink.run(
             "flink",
             "run",
             "--detached",
             "--class",
             WordCount.class.getName(),
             Fork.property("job.jar"),
-            "--update-passes=200")
-        .assertSuccess();
+            words,
+            "--update-passes=" + 1_000_000_000);
+    // The client then fails, because a detached job has no counts to confirm.
+    assertThat(client.output).contains(SUBMITTED);
+    return client.linesWith(SUBMITTED).get(0).replace(SUBMITTED, "");
   }
 
-  private static String gaugeByRest(FlinkDistribution flink, String name) throws Exception {
-    String jobs = "http://127.0.0.1:" + flink.settings.get("rest.port") + "/jobs/";
-    String job = jobs + Prometheus.json(jobs).at("/jobs/0/id").asText();
+  private static String gaugeByRest(FlinkDistribution flink, String id, String name)
+      throws Exception {
+    String job = "http://127.0.0.1:" + flink.settings.get("rest.port") + "/jobs/" + id;
     String vertex = job + "/vertices/" + Prometheus.json(job).at("/vertices/0/id").asText();
     return Prometheus.json(vertex + "/metrics?get=0." + name).at("/0/value").asText();
   }
