@@ -25,7 +25,7 @@ expect() {
 
 # Prints what the group in the pattern $1 matches in each line of the library's headers.
 header() {
-  llvm-objdump --all-headers "$library" | sed -nE "s/$1/\1/p" | sort -uV
+  llvm-objdump --private-headers "$library" | sed -nE "s/$1/\1/p" | sort -uV
 }
 
 # Selects the library $1, which must have the format $2 and export $3.
@@ -56,7 +56,7 @@ check_library linux-musl-x86_64/libspillway.so elf64-x86-64 JNI_OnLoad --dynamic
 expect 'the libraries that it needs' 'libc\.so' "$(header ' *NEEDED +(.*)')"
 
 check_library macos-aarch64/libspillway.dylib 'mach-o arm64' _JNI_OnLoad
-expect 'the libraries that it needs' '/usr/lib/lib(System\.B|iconv\.2|charset\.1)\.dylib' \
+expect 'the libraries that it needs' '/usr/lib/(dyld|lib(System\.B|iconv\.2|charset\.1)\.dylib)' \
   "$(header ' *name (\/.*) \(offset.*')"
 expect 'the signature' LC_CODE_SIGNATURE "$(header ' *cmd (LC_CODE_SIGNATURE)')"
 

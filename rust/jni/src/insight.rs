@@ -6,7 +6,7 @@ use jni::objects::{JByteArray, JClass, JLongArray};
 use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, EnvUnowned, NativeMethod};
 use spillway_engine::DiskQuota;
-use spillway_engine::insight::{Census, Counts, Figures, HotKeys, Surroundings, Surveyor};
+use spillway_engine::insight::{Census, Counts, HotKeys, Rates, Surroundings, Surveyor};
 use spillway_engine::store::{PartitionId, Size, batch};
 
 use crate::arrays;
@@ -89,9 +89,8 @@ fn survey<'local>(
     insight.hot_keys.survey(now_ms);
     let survey = insight.surveyor.survey(&counts, around, now_ms);
 
-    let rates = |of: &Figures| {
-        [of.hit_rate(), of.lookups, of.written_bytes, of.read_bytes].map(f64::to_bits)
-    };
+    let rates =
+        |of: &Rates| [of.hit_rate(), of.lookups, of.written_bytes, of.read_bytes].map(f64::to_bits);
     let mut fields = Vec::new();
     for (Counts { heap, spilled, .. }, figures) in counts.iter().zip(&survey.states) {
         fields.extend([heap.bytes, heap.entries, spilled.bytes, spilled.entries]);

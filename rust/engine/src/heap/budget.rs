@@ -30,7 +30,9 @@ const STRAINED_LINE: f64 = 0.8;
 const YOUNG_STATE_SHARE: f64 = 0.1;
 /// Other data that has grown by this share of the heap is worth a probe.
 const PROBE_SHARE: f64 = 0.1;
-/// Stands for the spill threshold in a JVM whose sinks run beside another backend.
+/// Batches shrink when live data is this far above the spill threshold.
+const PRESSED_MARGIN_SHARE: f64 = 0.05;
+/// The default spill threshold, for sinks that run beside another backend.
 const SINKS_SPILL_SHARE: f64 = 0.7;
 
 /// Where all backends together stand against the budget.
@@ -129,6 +131,10 @@ impl HeapBudget {
     pub fn meet(&mut self, neighbours: Summary, now_ms: u64) -> Summary {
         self.members.set_neighbours(neighbours);
         self.sum_up(now_ms);
+        // Only a backend's reports let a budget grow back, so without one it must bind nobody.
+        if !self.has_members() {
+            return self.members.own(now_ms);
+        }
         Summary {
             budget_bytes: self.own_budget_bytes(now_ms),
             ..self.members.own(now_ms)
@@ -218,11 +224,12 @@ impl HeapBudget {
     /// True if batches should shrink. Spilling holds live data at its threshold by design, so only
     /// a clear excess counts, or a sign of strain.
     pub fn is_pressed(&self, now_ms: u64) -> bool {
-        let line_bytes = match self.all.spill_share < Summary::NONE.spill_share {
-            true => self.line_bytes(),
-            false => self.limits.line_bytes(SINKS_SPILL_SHARE),
-        };
-        self.hot_bytes() + self.rest_bytes() > line_bytes + self.limits.share(STRAIN_CUT_SHARE)
+        let line_bytes =
+            match self.has_members() || self.all.spill_share < Summary::NONE.spill_share {
+                true => self.line_bytes(),
+                false => self.limits.line_bytes(SINKS_SPILL_SHARE),
+            };
+        self.hot_bytes() + self.rest_bytes() > line_bytes + self.limits.share(PRESSED_MARGIN_SHARE)
             || !self.strain.has_passed(now_ms)
     }
 
@@ -343,6 +350,9 @@ impl HeapBudget {
     }
 
     fn cut_to(&mut self, wanted_bytes: i64, cause: Cause) {
+        if !self.has_members() {
+            return;
+        }
         let floor_bytes = self.floor_bytes();
         self.at_floor_reported &= self.level_bytes <= 2 * floor_bytes;
         self.level_bytes = wanted_bytes.max(floor_bytes);
@@ -369,6 +379,11 @@ impl HeapBudget {
         let limit_bytes =
             full_bytes.min(self.line_bytes() / 4 * 5) - budget_bytes - self.rest_bytes();
         self.probe.extra_bytes(limit_bytes.max(0), now_ms)
+    }
+
+    /// A sink runs the monitor too, and is no member.
+    fn has_members(&self) -> bool {
+        self.members.iter().next().is_some()
     }
 
     fn is_gc_slow(&self) -> bool {

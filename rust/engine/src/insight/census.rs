@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::tally::Tally;
+use super::heavy_sums::HeavySums;
 use super::{LISTED_KEYS, MAX_KEY_BYTES};
 use crate::store::PartitionId;
 
@@ -40,7 +40,7 @@ pub struct Census {
     largest: BTreeMap<u16, Vec<LargeKey>>,
     /// Of the key group that is being counted.
     found: Vec<(Vec<u8>, u64)>,
-    collections: Tally<u64, 4096>,
+    collections: HeavySums<u64, 4096>,
 }
 
 impl Census {
@@ -87,7 +87,7 @@ impl Census {
     pub fn finish(&mut self, id: PartitionId, now_ms: u64) {
         let visit = self.visits.entry(id).or_default();
         (visit.counted_bytes, visit.counted_at_ms) = (visit.planned_bytes, now_ms);
-        self.collections = Tally::default();
+        self.collections = HeavySums::default();
         let group = id.group;
         let largest = self.largest.entry(id.state).or_default();
         largest.retain(|known| known.group != group);

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use super::heavy_sums::HeavySums;
 use super::rate::fading;
-use super::tally::Tally;
 use super::{LISTED_KEYS, MAX_KEY_BYTES};
 
 /// What all states together may sample between two surveys, before they thin their samples out.
@@ -28,7 +28,7 @@ pub struct HotKey<'a> {
 
 #[derive(Default)]
 struct StateSample {
-    by_key: Tally<Vec<u8>, 512>,
+    by_key: HeavySums<Vec<u8>, 512>,
     accesses: f64,
     new_accesses: u64,
     mean_gap: u64,

@@ -3,16 +3,16 @@
 
 mod advice;
 mod census;
+mod heavy_sums;
 mod hot_keys;
 mod rate;
 mod reuse;
 mod survey;
-mod tally;
 
 pub use advice::HIT_TARGETS;
 pub use census::{Census, LargeKey};
 pub use hot_keys::{HotKey, HotKeys};
-pub use survey::{Counts, Figures, Surroundings, Survey, Surveyor};
+pub use survey::{Counts, Rates, Surroundings, Survey, Surveyor};
 
 /// How many keys of a state are listed.
 const LISTED_KEYS: usize = 5;

@@ -54,7 +54,7 @@ pub struct Surroundings {
 
 /// The recent rates of a state or of all, per second.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Figures {
+pub struct Rates {
     /// See [`Counts::lookups`].
     pub lookups: f64,
     /// See [`Counts::misses`].
@@ -66,7 +66,7 @@ pub struct Figures {
     blind_misses: f64,
 }
 
-impl Figures {
+impl Rates {
     /// The share of lookups that the heap served. It is 1 if there were none.
     pub fn hit_rate(&self) -> f64 {
         (1.0 - self.misses / self.lookups.max(f64::MIN_POSITIVE)).max(0.0)
@@ -87,9 +87,9 @@ impl Figures {
 #[derive(Clone, Debug)]
 pub struct Survey {
     /// Of all states together.
-    pub total: Figures,
+    pub total: Rates,
     /// In the order of their counts.
-    pub states: Vec<Figures>,
+    pub states: Vec<Rates>,
     /// How much more heap would reach each of the [`HIT_TARGETS`].
     pub extra_heap_bytes: [u64; 3],
     /// When the disks or the quota will be full, if they are filling and the backend has files.
@@ -136,7 +136,9 @@ impl Surveyor {
     pub fn survey(&mut self, counts: &[Counts], around: Surroundings, now_ms: u64) -> Survey {
         let rates: Vec<_> = counts.iter().map(|it| self.rates(it, now_ms)).collect();
         self.surveyed_at_ms = now_ms;
-        let total = Figures::of(std::array::from_fn(|n| rates.iter().map(|it| it[n]).sum()));
+        // An empty `sum` is negative zero, whose bits do not pass for a count on the way to Java.
+        let add_up = |n: usize| rates.iter().fold(0.0, |sum, it| sum + it[n]);
+        let total = Rates::of(std::array::from_fn(add_up));
         let prospect = self.prospect(counts, total, around.spare_heap_bytes, now_ms);
         let advise = |target| {
             prospect
@@ -145,7 +147,7 @@ impl Surveyor {
         };
         let survey = Survey {
             total,
-            states: rates.into_iter().map(Figures::of).collect(),
+            states: rates.into_iter().map(Rates::of).collect(),
             extra_heap_bytes: HIT_TARGETS.map(advise),
             seconds_until_full: self.forecast(around.room_bytes, now_ms),
         };
@@ -169,7 +171,7 @@ impl Surveyor {
     fn prospect(
         &mut self,
         counts: &[Counts],
-        total: Figures,
+        total: Rates,
         spare_bytes: u64,
         now_ms: u64,
     ) -> Option<Prospect> {

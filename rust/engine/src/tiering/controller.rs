@@ -2,6 +2,7 @@
 
 use super::accounts::{Accounts, HeapAccount};
 use super::admission::Admission;
+use super::announcer::Announcer;
 use super::forecast::Forecast;
 use super::policy::{self, Step};
 use super::ring::{Ring, RingSizing};
@@ -112,7 +113,7 @@ pub struct Directive {
 
 /// Decides for one backend.
 pub struct Controller {
-    name: String,
+    announcer: Announcer,
     mode: Mode,
     rng: fastrand::Rng,
     accounts: Accounts,
@@ -124,8 +125,6 @@ pub struct Controller {
     last: Footprint,
     work: Work,
     excess_bytes: u64,
-    spilling: bool,
-    restored: bool,
 }
 
 impl Controller {
@@ -134,7 +133,7 @@ impl Controller {
         Self {
             ring: Ring::new(&name, ring),
             due_after_accesses: ACCESSES_BETWEEN_REPORTS,
-            name,
+            announcer: Announcer::new(name, mode),
             mode,
             rng: fastrand::Rng::with_seed(0),
             accounts: Accounts::default(),
@@ -144,8 +143,6 @@ impl Controller {
             last: Footprint::default(),
             work: Work::Rest,
             excess_bytes: 0,
-            spilling: false,
-            restored: false,
         }
     }
 
@@ -188,7 +185,8 @@ impl Controller {
             Mode::Never => {}
             Mode::Random => self.roll_dice(hot_bytes, &mut directive),
         }
-        self.announce(report, allowance, directive);
+        self.announcer
+            .announce(report, allowance, self.work, directive.work);
         (self.last, self.work) = (report.footprint, directive.work);
         self.due_after_accesses = directive.report_after_accesses;
         directive
@@ -196,7 +194,7 @@ impl Controller {
 
     /// Says that restored records have become loadable, which the next report will show.
     pub fn note_restored(&mut self) {
-        self.restored = true;
+        self.announcer.restored = true;
     }
 
     /// The steps of the work that the last directive named.
@@ -340,45 +338,5 @@ impl Controller {
         // Reports thin out as state grows, or a large job would do nothing but move it.
         let longest_gap = (hot_bytes >> 10).clamp(8, ACCESSES_BETWEEN_REPORTS.into());
         directive.report_after_accesses = rng.u32(1..=longest_gap as u32);
-    }
-
-    /// Logs when spilling begins and when it ends.
-    fn announce(&mut self, report: Report, allowance: Allowance, directive: Directive) {
-        let restored = std::mem::take(&mut self.restored);
-        let name = &self.name;
-        let spilled = report.spilled.entries > 0;
-        let budget_mib = allowance.budget_bytes >> 20;
-        let usage_percent = allowance.usage_share * 100.0;
-        if !self.spilling && (spilled || self.mode == Mode::Auto && directive.work == Work::Evict) {
-            self.spilling = true;
-            let cause = allowance.cause;
-            match self.mode {
-                Mode::Always => log::info!("Spilling began for {name}: mode is always"),
-                Mode::Random => log::info!("Spilling began for {name}: mode is random"),
-                _ if restored => log::info!(
-                    "Spilling began for {name}: restored state starts in the store, and loads as \
-                     the heap allows"
-                ),
-                _ if allowance.outbid => log::info!(
-                    "Spilling began for {name}: its state is idle, and busier state needs the heap"
-                ),
-                _ => log::info!(
-                    "Spilling began for {name}: {cause}. About {usage_percent:.0}% of the heap is \
-                     live, and hot state may take {budget_mib} MiB"
-                ),
-            }
-        } else if self.spilling && !spilled {
-            let reason = match self.mode {
-                Mode::Never => "mode is never",
-                Mode::Auto if allowance.relaxed => "live heap fell below heap-usage.load-threshold",
-                Mode::Auto if self.work == Work::Load => "what was left has fitted the budget",
-                _ => return,
-            };
-            self.spilling = false;
-            log::info!(
-                "Spilling ended for {name}: {reason}, and all state is on the heap. About \
-                 {usage_percent:.0}% of the heap is live"
-            );
-        }
     }
 }

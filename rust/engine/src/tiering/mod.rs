@@ -5,6 +5,7 @@
 
 mod accounts;
 mod admission;
+mod announcer;
 mod controller;
 mod forecast;
 mod policy;

@@ -3,7 +3,8 @@
 use super::Report;
 use crate::tuning::{Lap, Method, Tally, Tuner};
 
-/// In a smaller ring most entries are watched. A larger one would outgrow its buckets.
+/// In a smaller ring most entries are watched. A larger one would outgrow the buckets of Java's
+/// `WriteBackRing`. Its `SettingsReader` has these bounds too.
 const LEAST_ENTRIES: u32 = 8;
 const CAPACITY: u32 = 256;
 

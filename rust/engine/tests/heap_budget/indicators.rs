@@ -241,7 +241,10 @@ fn batches_shrink_only_for_a_clear_excess_or_for_strain() {
     }
 
     let mut jvm = Jvm::with_hot(100);
-    jvm.announce(by(FULL, "G1 Compaction Pause", 100));
+    jvm.announce(Collection {
+        used_bytes: 200 << 20,
+        ..by(FULL, "G1 Compaction Pause", 100)
+    });
     assert!(jvm.report().pressed);
     jvm.wait(3);
     assert!(!jvm.report().pressed);

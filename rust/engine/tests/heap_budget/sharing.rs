@@ -2,7 +2,7 @@
 
 use spillway_engine::heap::{Standing, Summary, Thresholds};
 
-use crate::{DEFAULTS, Jvm, YOUNG, footprint};
+use crate::{DEFAULTS, FULL, Jvm, YOUNG, footprint};
 
 #[test]
 fn the_lowest_thresholds_hold_and_a_leaver_frees_its_share() {
@@ -93,5 +93,27 @@ fn a_neighbours_state_and_thresholds_count_and_its_leaving_is_no_surge() {
 
     jvm.budget.meet(Summary::NONE, jvm.now_ms);
     (0..3).for_each(|_| jvm.collect(YOUNG, 500));
+    assert_eq!(jvm.budget(), 600);
+}
+
+#[test]
+fn a_class_loader_with_only_sinks_binds_nobody_and_keeps_no_cut() {
+    let mut jvm = Jvm::with_hot(0);
+    jvm.budget.leave(jvm.member, 0);
+    let neighbour = Summary {
+        footprint: footprint(300).footprint,
+        spill_share: 0.7,
+        load_share: 0.5,
+        ..Summary::NONE
+    };
+    jvm.budget.meet(neighbour, 0);
+    jvm.collect(FULL, 950);
+    assert_eq!(
+        jvm.budget.meet(neighbour, jvm.now_ms).budget_bytes,
+        u64::MAX
+    );
+
+    jvm.collect(FULL, 400);
+    jvm.member = jvm.budget.join(DEFAULTS);
     assert_eq!(jvm.budget(), 600);
 }

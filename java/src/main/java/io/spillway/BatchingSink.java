@@ -17,6 +17,7 @@ import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.api.connector.sink2.SinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.InstantiationUtil;
 import org.apache.flink.util.function.SerializableFunction;
@@ -64,12 +65,14 @@ public final class BatchingSink<T> implements Sink<T> {
   /** Flink 1.20 declares a second method of this name, which it never calls if this one exists. */
   @Override
   public SinkWriter<T> createWriter(WriterInitContext context) throws IOException {
+    Sizer sizer = null;
     try {
       sender.open(context);
-      return BatchWriter.start(
-          context, limits, weigher(), sizer(context), sender::send, sender::close);
-    } catch (Exception e) {
-      IOUtils.closeQuietly(sender::close);
+      sizer = sizer(context);
+      return BatchWriter.start(context, limits, weigher(), sizer, sender::send, sender::close);
+    } catch (Throwable e) {
+      IOUtils.closeAllQuietly(sizer, sender::close);
+      ExceptionUtils.rethrowIfFatalErrorOrOOM(e);
       throw new IOException("The batching sink could not start: " + e, e);
     }
   }

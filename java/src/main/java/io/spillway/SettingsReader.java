@@ -40,7 +40,10 @@ final class SettingsReader {
   private static final String INTERVAL = "a duration of at least 1 ms, such as '10 s'";
   private static final String SHARE = "a share of the heap above 0 and at most 1, such as 0.7";
   private static final String LOCAL_DIRS = "local directories, such as '/data1/spill,/data2/spill'";
+
+  /** The bounds in {@code tiering/ring.rs}. */
   private static final int LEAST_RING_ENTRIES = 8;
+
   private static final int MOST_RING_ENTRIES = 256;
   private static final int MOST_SWEEP_STEP = MOST_RING_ENTRIES - LEAST_RING_ENTRIES;
 

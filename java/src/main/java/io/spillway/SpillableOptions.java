@@ -124,7 +124,9 @@ public final class SpillableOptions {
       ConfigOptions.key(PREFIX + "write-back.sweep.laps")
           .intType()
           .defaultValue(1000)
-          .withDescription("How many laps a sweep measures at each size.");
+          .withDescription(
+              "How many laps a sweep measures at each size. A lap is at least 256 accesses that"
+                  + " the hot tables could not serve.");
 
   /** How far a sweep's sizes are apart. */
   public static final ConfigOption<Integer> RING_SWEEP_STEP =

@@ -62,7 +62,7 @@ final class BatchQueue<T> {
     boolean full = isFull();
     long bytesBefore = bytes;
     List<T> records = new ArrayList<>();
-    while (!ring.isEmpty() && records.size() < ring.size()) {
+    while (!ring.isEmpty() && records.size() < ring.usableSize()) {
       Waiting<T> next = ring.remove();
       records.add(next.record);
       bytes -= next.bytes;
@@ -92,8 +92,8 @@ final class BatchQueue<T> {
     }
   }
 
-  synchronized int size() {
-    return ring.size();
+  synchronized int usableSize() {
+    return ring.usableSize();
   }
 
   private boolean isFull() {

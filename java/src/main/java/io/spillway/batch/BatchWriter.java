@@ -66,7 +66,7 @@ public final class BatchWriter<T> implements SinkWriter<T> {
       AutoCloseable closeSender) {
     BatchWriter<T> writer = new BatchWriter<>(context, limits, weigher, sizer, sender, closeSender);
     MetricGroup gauges = metrics(context);
-    gauges.gauge("batchSize", (Gauge<Long>) () -> (long) writer.queue.size());
+    gauges.gauge("batchSize", (Gauge<Long>) () -> (long) writer.queue.usableSize());
     gauges.gauge("lastBatchRecords", (Gauge<Long>) () -> writer.courier.lastBatchRecords);
     context.metricGroup().setCurrentSendTimeGauge(() -> writer.courier.lastSendMs);
     writer.thread.start();

@@ -18,7 +18,7 @@ final class Ring<E> {
   }
 
   /** The capacity less the reserve. */
-  int size() {
+  int usableSize() {
     return slots.length - reserve;
   }
 
@@ -34,7 +34,7 @@ final class Ring<E> {
   }
 
   boolean isFull() {
-    return written - read >= size();
+    return written - read >= usableSize();
   }
 
   boolean isEmpty() {

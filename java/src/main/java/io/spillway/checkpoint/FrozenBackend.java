@@ -54,7 +54,7 @@ final class FrozenBackend<K> implements FullSnapshotResources<K> {
     range = backend.getKeyGroupRange();
     totalGroups = backend.getNumberOfKeyGroups();
     compression = backend.getKeyGroupCompressionDecorator();
-    nextCollectionId = tiers.nextCollectionId();
+    nextCollectionId = tiers.numbers.nextCollectionId();
     // Last, so that no failure above leaves it open.
     view =
         tiers.freezeEntries(

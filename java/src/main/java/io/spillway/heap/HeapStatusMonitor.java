@@ -21,7 +21,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Reads the JVM's memory and collector beans, on a schedule and after every collection, and hands
- * the readings to Rust. One monitor serves all backends, and it goes when the last one closes.
+ * the readings to Rust. One monitor serves all backends and sinks, and it goes when the last one
+ * closes.
  */
 @Internal
 public final class HeapStatusMonitor {
@@ -168,7 +169,7 @@ public final class HeapStatusMonitor {
     return thread;
   }
 
-  /** One backend's use of the monitor. */
+  /** One backend's or sink's use of the monitor. */
   public final class Lease implements AutoCloseable {
     private final long wantedIntervalMs;
 

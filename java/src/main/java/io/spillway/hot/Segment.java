@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public final class Segment {
+  /** How many hashes there are, which is where the last segment ends. */
+  public static final long HASHES = 1L << 32;
+
   /** This object and the headers of its two arrays. */
   private static final int FIXED_BYTES = 88;
 

@@ -113,7 +113,7 @@ public abstract class LargeCollections<K, N, C> {
 
   /** Must directly follow the call in which the table saw {@code whole}. */
   final Head spreadEntry(int group, K key, N namespace, C whole) {
-    Long id = tiers.newCollectionId();
+    Long id = tiers.numbers.newCollectionId();
     // The job may hold elements of a collection that was on the heap, and go on changing them.
     boolean toHeap = !table.last.wasRead();
     if (toHeap) {

@@ -76,7 +76,7 @@ final class ListBuilder {
     if (heldBytes <= maxWholeBytes(tiers)) {
       return;
     }
-    Head grown = head != null ? head : new Head(tiers.newCollectionId(), 0, 0);
+    Head grown = head != null ? head : new Head(tiers.numbers.newCollectionId(), 0, 0);
     for (byte[] bytes : held) {
       bytes[0] = Head.WHOLE;
       byte[] chunkKey = grown.chunkKey(grown.endChunk);

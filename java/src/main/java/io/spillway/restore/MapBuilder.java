@@ -72,7 +72,7 @@ final class MapBuilder {
   }
 
   private Head spread() throws IOException {
-    Head created = new Head(tiers.newCollectionId(), 0, 0);
+    Head created = new Head(tiers.numbers.newCollectionId(), 0, 0);
     out.clear();
     out.write(key);
     created.write(out);

@@ -40,7 +40,8 @@ public final class KnownState<K, N, V> {
   KnownState(Tiers tiers, RegisteredKeyValueStateBackendMetaInfo<N, V> metaInfo) {
     this.metaInfo = metaInfo;
     this.id =
-        tiers.newTableNumbers(metaInfo.getName(), 1 + (hasParts() ? 1 : 0) + (isMap() ? 1 : 0));
+        tiers.numbers.newTableNumbers(
+            metaInfo.getName(), 1 + (hasParts() ? 1 : 0) + (isMap() ? 1 : 0));
   }
 
   public boolean isMap() {

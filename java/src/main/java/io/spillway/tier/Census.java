@@ -16,7 +16,6 @@ import org.jspecify.annotations.Nullable;
  * moves nothing, and counts as no use. Used under the lock of {@link Tiers}.
  */
 final class Census {
-  private static final long HASHES = 1L << 32;
   private static final long END = -1;
 
   private final Tiers tiers;
@@ -84,12 +83,12 @@ final class Census {
 
   private long count(Partition entries, @Nullable Partition parts) {
     boolean hasHeads = parts != null;
-    Partition counted = stage.hasParts ? parts : entries;
+    Partition counted = stage.countsParts ? parts : entries;
     if (counted == null) {
       return END;
     } else if (!stage.isHot) {
       return counted.stored
-          ? insight.countStored(counted.id, (int) cursor, stage.hasParts, hasHeads)
+          ? insight.countStored(counted.id, (int) cursor, stage.countsParts, hasHeads)
           : END;
     }
     Segment segment = counted.hot.segment((int) cursor);
@@ -97,14 +96,14 @@ final class Census {
       if (!segment.isOccupied(slot)) {
         continue;
       }
-      if (stage.hasParts) {
+      if (stage.countsParts) {
         insight.countPart((Long) segment.key(slot), segment.bytes(slot));
       } else {
         countHotEntry(counted.table, segment, slot, hasHeads);
       }
     }
     long next = segment.endOfHashes((int) cursor);
-    return next < HASHES ? next : END;
+    return next < Segment.HASHES ? next : END;
   }
 
   private void countHotEntry(
@@ -138,11 +137,11 @@ final class Census {
     static final List<Stage> ALL = List.of(values());
 
     final boolean isHot;
-    final boolean hasParts;
+    final boolean countsParts;
 
-    Stage(boolean isHot, boolean hasParts) {
+    Stage(boolean isHot, boolean countsParts) {
       this.isHot = isHot;
-      this.hasParts = hasParts;
+      this.countsParts = countsParts;
     }
   }
 }

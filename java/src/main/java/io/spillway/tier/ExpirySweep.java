@@ -23,7 +23,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class ExpirySweep<K, N, V> {
   private static final long MIN_PERIOD_MS = 100;
-  private static final long HASHES = 1L << 32;
 
   private final Tiers tiers;
   private final StateTable<K, N, V> table;
@@ -70,7 +69,7 @@ final class ExpirySweep<K, N, V> {
     }
     long cutoffMs = nowMs - ttlMs;
     Partition partition = table.usedPartition(group);
-    if (partition != null && nextHash < HASHES) {
+    if (partition != null && nextHash < Segment.HASHES) {
       sweepHot(partition, dropExpired(cutoffMs));
     } else if (partition != null && partition.stored && coldCursor[0] >= 0) {
       sweepCold(partition, cutoffMs);

@@ -1,7 +1,6 @@
 package io.spillway.tier;
 
 import static java.util.Objects.requireNonNull;
-import static org.apache.flink.util.Preconditions.checkState;
 
 import io.spillway.bridge.Directive;
 import io.spillway.bridge.NativeStore;
@@ -33,13 +32,10 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public final class Tiers implements AutoCloseable {
-
-  /** A partition's name has 15 bits for the number of its table. */
-  private static final int MAX_TABLES = Short.MAX_VALUE;
-
   public final Records records = new Records(this);
   public final Changes changes = new Changes(this);
   public final Trash trash = new Trash();
+  public final Numbers numbers = new Numbers();
   public final Observer observer;
 
   final NativeStore store;
@@ -68,8 +64,6 @@ public final class Tiers implements AutoCloseable {
   private final Mover mover = new Mover(this);
   private final Expirer expirer = new Expirer();
   private final Map<Integer, Movable> queues = new LinkedHashMap<>();
-  private int tableCount;
-  private long nextCollectionId;
 
   /** While set, no access moves state or counts as the job's. */
   private boolean still;
@@ -115,38 +109,10 @@ public final class Tiers implements AutoCloseable {
     return table;
   }
 
-  /** The first of {@code count} numbers for new tables in the store. */
-  public int newTableNumbers(String name, int count) {
-    checkState(
-        tableCount + count <= MAX_TABLES,
-        "Spillway refuses state '%s': an operator can have at most %s keyed states and timer"
-            + " queues, where a list counts as two and a map as three. Use one MapState in place of"
-            + " many states.",
-        name,
-        MAX_TABLES);
-    tableCount += count;
-    return tableCount - count;
-  }
-
-  /** A number for a new large collection. */
-  public long newCollectionId() {
-    return nextCollectionId++;
-  }
-
-  /** No large collection has this number or a higher one. */
-  public long nextCollectionId() {
-    return nextCollectionId;
-  }
-
-  /** Says that restored collections have numbers below this one. */
-  public void reserveCollectionIds(long end) {
-    nextCollectionId = Math.max(nextCollectionId, end);
-  }
-
   /** Starts serving a timer queue, which {@code factory} makes. */
   public synchronized <T, Q extends Movable> Q openQueue(
       String name, TypeSerializer<T> serializer, Function<TimerTable<T>, Q> factory) {
-    Traffic traffic = observer.follow(name, newTableNumbers(name, 1), true);
+    Traffic traffic = observer.follow(name, numbers.newTableNumbers(name, 1), true);
     TimerTable<T> table = new TimerTable<>(this, traffic, serializer);
     store.markLoadable(table.state);
     Q queue = factory.apply(table);
@@ -287,7 +253,6 @@ public final class Tiers implements AutoCloseable {
   /** Between two records, leaves nothing in the ring. */
   void quiesce() {
     endRecord();
-
     ring.flush();
   }
 

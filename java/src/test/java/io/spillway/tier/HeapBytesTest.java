@@ -82,7 +82,7 @@ class HeapBytesTest {
                     new CloseableRegistry()));
     tiers = (Tiers) field(backend, "tiers");
     // The JVM keeps one Long for each small number, and a job's collections soon pass those.
-    tiers.reserveCollectionIds(1000);
+    tiers.numbers.reserveCollectionIds(1000);
   }
 
   @AfterEach

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.api.common.state.ListStateDescriptor;
@@ -25,6 +26,15 @@ class MetricsTest {
   private final ValueStateDescriptor<String> value =
       new ValueStateDescriptor<>("value", Types.STRING);
   private final ListStateDescriptor<String> list = new ListStateDescriptor<>("list", Types.STRING);
+
+  @Test
+  void anOperatorWithoutStateHasRatesOfZero() throws Exception {
+    try (Operator operator = new Operator(Backends.spillway(Map.of()), Shape.USUAL)) {
+      assertThat(List.of("accessesPerSecond", "spillBytesPerSecond", "loadBytesPerSecond"))
+          .map(operator.subtasks.get(0).gauges::value)
+          .containsOnly(0.0);
+    }
+  }
 
   @ParameterizedTest
   @ValueSource(strings = {"never", "always"})

@@ -7,11 +7,11 @@ use foldhash::HashMap;
 
 /// No sum is too high, and none is too low by more than the total over half of `MAX_KEYS`.
 #[derive(Default)]
-pub(super) struct Tally<K, const MAX_KEYS: usize> {
+pub(super) struct HeavySums<K, const MAX_KEYS: usize> {
     sums: HashMap<K, f64>,
 }
 
-impl<K: Hash + Eq, const MAX_KEYS: usize> Tally<K, MAX_KEYS> {
+impl<K: Hash + Eq, const MAX_KEYS: usize> HeavySums<K, MAX_KEYS> {
     pub fn add<Q>(&mut self, key: &Q, amount: f64)
     where
         Q: Hash + Eq + ToOwned<Owned = K> + ?Sized,
@@ -55,20 +55,20 @@ mod tests {
 
     #[test]
     fn sums_are_exact_while_the_keys_fit() {
-        let mut tally = Tally::<u64, 8>::default();
-        (0..80).for_each(|n| tally.add(&(n % 8), n as f64));
-        assert_eq!([0, 7, 8].map(|key| tally.get(&key)), [360.0, 430.0, 0.0]);
+        let mut sums = HeavySums::<u64, 8>::default();
+        (0..80).for_each(|n| sums.add(&(n % 8), n as f64));
+        assert_eq!([0, 7, 8].map(|key| sums.get(&key)), [360.0, 430.0, 0.0]);
     }
 
     #[test]
     fn a_heavy_key_outlasts_any_number_of_light_ones() {
-        let mut tally = Tally::<u64, 64>::default();
+        let mut sums = HeavySums::<u64, 64>::default();
         for n in 1..=10_000 {
-            tally.add(&n, 9.0);
-            tally.add(&0, 1.0);
-            assert!(tally.iter().count() <= 64);
+            sums.add(&n, 9.0);
+            sums.add(&0, 1.0);
+            assert!(sums.iter().count() <= 64);
         }
         let least = 10_000.0 - 100_000.0 / 32.0;
-        assert!((least..=10_000.0).contains(&tally.get(&0)));
+        assert!((least..=10_000.0).contains(&sums.get(&0)));
     }
 }
