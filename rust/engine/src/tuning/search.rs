@@ -1,7 +1,8 @@
 //! The automatic sweep, which spends its samples on the sizes that may win.
 //!
-//! It halves the size until that clearly hurts, and then closes in on the best one. The sizes take
-//! turns, one sample each, so that a machine that drifts favours none of them.
+//! It halves the size until that clearly hurts, and then closes in on the best one. The sizes of
+//! one step take turns, one sample each, so that a machine that drifts favours none of them. Drift
+//! between two steps can still favour a neighbour of the best size.
 
 use std::ops::RangeInclusive;
 

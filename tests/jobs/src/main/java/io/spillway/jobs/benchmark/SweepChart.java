@@ -25,7 +25,7 @@ public final class SweepChart {
       List.of(
           new Measure("Mean, records/s", run -> run.get(Figure.RATE), Units::count),
           new Measure(
-              "Standard deviation, of the mean",
+              "Standard deviation over mean",
               run -> 100 * run.get(Figure.RATE_DEVIATION) / run.get(Figure.RATE),
               percent -> Units.number(percent) + "%"),
           new Measure(
