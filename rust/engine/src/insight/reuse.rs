@@ -11,6 +11,10 @@ use super::rate::fading;
 
 /// From half this many to this many of the spilled entries are followed.
 const SAMPLED_ENTRIES: u64 = 4096;
+/// A sampled read costs a cache miss. Where a small state is read so fast that there would be more
+/// than this many between two surveys, fewer entries are followed, but never under half of the least.
+const SAMPLED_READS: u64 = 16 << 10;
+const LEAST_SAMPLED_ENTRIES: u64 = 1024;
 /// With those that have left the store, there may be this many.
 const MAX_REMEMBERED: usize = 7000;
 const BINS_PER_DOUBLING: f64 = 4.0;
@@ -30,6 +34,8 @@ pub(super) struct Reuse {
     reads_by_gap: [f64; BINS],
     recent_reads: f64,
     surveyed_at_read: u64,
+    /// It never falls, because entries that join the sample look as if they had never been read.
+    peak_reads: u64,
 }
 
 impl Default for Reuse {
@@ -41,6 +47,7 @@ impl Default for Reuse {
             reads_by_gap: [0.0; BINS],
             recent_reads: 0.0,
             surveyed_at_read: 0,
+            peak_reads: 0,
         }
     }
 }
@@ -69,7 +76,12 @@ impl Reuse {
         self.reads_by_gap.iter_mut().for_each(|it| *it *= kept);
         self.recent_reads *= kept;
 
-        let bits = (entries.div_ceil(SAMPLED_ENTRIES).next_power_of_two()).ilog2();
+        self.peak_reads = self.peak_reads.max(new_reads);
+        let halvings = |all: u64, kept| all.div_ceil(kept).next_power_of_two().ilog2();
+        let bits = halvings(self.peak_reads, SAMPLED_READS).clamp(
+            halvings(entries, SAMPLED_ENTRIES),
+            halvings(entries, LEAST_SAMPLED_ENTRIES),
+        );
         // A number that hovers at a power of two must not keep halving the sample.
         if bits > self.sample_bits || bits + 1 < self.sample_bits {
             self.sample_bits = bits;
@@ -128,5 +140,26 @@ impl Curve {
             (None, _) => 1.0,
         };
         1.0 - miss_ratio
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn small_state_that_is_read_fast_has_a_thinner_sample_and_the_same_curve() {
+        let run = |reads_per_survey: u64| {
+            let (mut reuse, mut rng) = (Reuse::default(), fastrand::Rng::with_seed(1));
+            let hashes: Vec<_> = (0..25_000).map(|_| rng.u64(..)).collect();
+            let mut saved_share = 0.0;
+            for _ in 0..4_000_000 / reads_per_survey {
+                (0..reads_per_survey).for_each(|_| reuse.note_read(hashes[rng.usize(..25_000)]));
+                saved_share = reuse.survey(25_000).saved_share(12_500.0);
+            }
+            assert!((saved_share - 0.5).abs() < 0.05, "{saved_share}");
+            reuse.sample_bits
+        };
+        assert_eq!([10_000, 1_000_000].map(run), [3, 5]);
     }
 }
