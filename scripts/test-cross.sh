@@ -6,15 +6,18 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck source=scripts/cross-toolchain.sh
 source scripts/cross-toolchain.sh
 
+qemu=10.2.2
+
 case ${1:-} in
   aarch64)
     target=aarch64-unknown-linux-gnu.2.17
-    export QEMU_LD_PREFIX=${QEMU_LD_PREFIX:-/usr/aarch64-linux-gnu}
-    export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=qemu-aarch64
-    if ! has qemu-aarch64 || [[ ! -e $QEMU_LD_PREFIX/lib/ld-linux-aarch64.so.1 ]]; then
-      die "this needs qemu-aarch64, and glibc for aarch64 in $QEMU_LD_PREFIX or another" \
-        "QEMU_LD_PREFIX (Debian: apt-get install qemu-user libc6-arm64-cross)."
+    # Before version 8, qemu keeps a record of each page that was ever mapped, and runs out of memory.
+    if ! from_conda_forge "qemu-$qemu" "qemu-execve-aarch64=$qemu" ||
+      ! from_conda_forge glibc-aarch64-2.17 sysroot_linux-aarch64=2.17; then
+      die "could not install qemu and glibc from conda-forge, which needs micromamba in PATH."
     fi
+    export QEMU_LD_PREFIX=$tools/glibc-aarch64-2.17/aarch64-conda-linux-gnu/sysroot
+    export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=$tools/qemu-$qemu/bin/qemu-execve-aarch64
     ;;
   musl)
     target=x86_64-unknown-linux-musl
