@@ -108,7 +108,7 @@ class MonitoringTest {
             WordCount.class.getName(),
             Fork.property("job.jar"),
             words,
-            "--update-passes=999999999");
+            "--update-passes=500000");
     // The client then fails, because a detached job has no counts to confirm.
     assertThat(client.output).contains(SUBMITTED);
     return client.linesWith(SUBMITTED).get(0).replace(SUBMITTED, "");
