@@ -21,16 +21,17 @@ public final class EntrySizer {
   private static final long TTL_BYTES = new ClassShape(TtlValue.class).shallowBytes;
 
   private final Breather breather = new Breather();
+  private final MeanSize keys = new MeanSize();
+
+  /** Of a value, or of one element of a collection. */
+  private final MeanSize units = new MeanSize();
+
   private final ObjectSizer objects;
   private final boolean countsKeys;
   private final Kind kind;
   private final ToLongFunction<Object> serializedBytes;
   private int interval = 1;
   private int countdown;
-  private double meanKeyBytes;
-
-  /** Of a value, or of one element of a collection. */
-  private double meanUnitBytes;
 
   /** {@code serializedBytes} is the least that a value counts as if it cannot be measured whole. */
   public EntrySizer(
@@ -44,7 +45,7 @@ public final class EntrySizer {
   /** The size of an entry that had {@code oldBytes} before, or zero if it is new. */
   public long estimate(Object key, Object namespace, Object value, long oldBytes) {
     if (kind == Kind.COLLECTION && !(value instanceof ArrayList || value instanceof AbstractMap)) {
-      return (long) meanKeyBytes + COLLECTION_BYTES;
+      return (long) keys.bytes() + COLLECTION_BYTES;
     }
     long guess = guess(value, oldBytes);
     boolean shrunkOrUnusual = kind == Kind.COLLECTION && oldBytes > 4 * guess;
@@ -55,20 +56,20 @@ public final class EntrySizer {
 
   /** The mean size of a value, or of one element of a collection. */
   public long unitBytes() {
-    return (long) meanUnitBytes;
+    return (long) units.bytes();
   }
 
   private long guess(Object value, long oldBytes) {
     if (kind == Kind.COLLECTION) {
-      return (long) (meanKeyBytes + COLLECTION_BYTES + meanUnitBytes * count(value));
+      return (long) (keys.bytes() + COLLECTION_BYTES + units.bytes() * count(value));
     }
     // A rare huge array or string would slip through sampling, and they cost nothing to measure.
     boolean wrapped = value instanceof TtlValue;
     long flatBytes = ObjectSizer.flatBytes(wrapped ? ((TtlValue<?>) value).getUserValue() : value);
     if (flatBytes > 0) {
-      return (long) meanKeyBytes + flatBytes + (wrapped ? TTL_BYTES : 0);
+      return (long) keys.bytes() + flatBytes + (wrapped ? TTL_BYTES : 0);
     }
-    return oldBytes > 0 ? oldBytes : (long) (meanKeyBytes + meanUnitBytes);
+    return oldBytes > 0 ? oldBytes : (long) (keys.bytes() + units.bytes());
   }
 
   private boolean isDue() {
@@ -82,13 +83,12 @@ public final class EntrySizer {
     if (kind != Kind.UNBOXED && objects.wasPartial()) {
       valueBytes = Math.max(valueBytes, serializedBytes.applyAsLong(value));
     }
-    double unitBytes =
-        kind == Kind.COLLECTION
-            ? (double) Math.max(0, valueBytes - COLLECTION_BYTES) / Math.max(1, count(value))
-            : valueBytes;
-    double weight = meanKeyBytes + meanUnitBytes == 0 ? 1 : 0.125;
-    meanKeyBytes += weight * (keyBytes - meanKeyBytes);
-    meanUnitBytes += weight * (unitBytes - meanUnitBytes);
+    keys.add(keyBytes, 1);
+    if (kind == Kind.COLLECTION) {
+      units.add(Math.max(0, valueBytes - COLLECTION_BYTES), count(value));
+    } else {
+      units.add(valueBytes, 1);
+    }
 
     long bytes = keyBytes + valueBytes;
     boolean close = Math.abs(bytes - guess) <= bytes / 4;
