@@ -75,10 +75,6 @@ public final class Contender {
     return !List.of(SPILLWAY.name, HASHMAP.name, ROCKSDB_FED.name).contains(name);
   }
 
-  boolean runsInEveryRound() {
-    return equals(SPILLWAY) || equals(HASHMAP);
-  }
-
   int heapMegabytes(Sizes sizes) {
     return equals(HASHMAP) ? sizes.hashmapHeapMegabytes : sizes.heapMegabytes;
   }

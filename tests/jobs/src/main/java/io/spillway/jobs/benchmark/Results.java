@@ -117,6 +117,13 @@ public final class Results {
         .max(Comparator.comparingDouble(name -> rate(scenario, name)));
   }
 
+  /** Tells whether a contender is Spillway, {@code hashmap} or the fastest disk backend so far. */
+  boolean entersRatio(String scenario, Contender contender) {
+    return contender.equals(Contender.SPILLWAY)
+        || contender.equals(Contender.HASHMAP)
+        || contenderFor(scenario, Peer.BEST_DISK).equals(Optional.of(contender.name));
+  }
+
   /** Returns Spillway's median rate over a peer's, or NaN unless both have run. */
   public double ratio(String scenario, Peer peer) {
     return rate(scenario, Contender.SPILLWAY)

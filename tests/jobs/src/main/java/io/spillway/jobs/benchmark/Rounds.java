@@ -38,13 +38,17 @@ final class Rounds {
   void run(Plan plan, List<Contender> contenders, ThrowingConsumer<Run, IOException> ended)
       throws IOException, InterruptedException {
     List<Contender> order = new ArrayList<>(contenders);
+    Results soFar = new Results();
     for (int round = 1; round <= rounds; round++) {
       for (Contender contender : order) {
-        if (contender.runsInEveryRound() || round <= diskRounds) {
-          System.out.printf(
-              "%s, round %d of %d: %s%n", plan.scenario.name, round, rounds, contender.name);
-          ended.accept(runTrial(plan, contender));
-        }
+        System.out.printf(
+            "%s, round %d of %d: %s%n", plan.scenario.name, round, rounds, contender.name);
+        Run run = runTrial(plan, contender);
+        soFar.add(run, true);
+        ended.accept(run);
+      }
+      if (round == diskRounds) {
+        order.removeIf(contender -> !soFar.entersRatio(plan.scenario.name, contender));
       }
       // So that a machine that drifts favours nobody.
       Collections.reverse(order);

@@ -47,6 +47,22 @@ class ResultsTest {
   }
 
   @Test
+  void ofTheDiskBackendsOnlyTheFastestEntersARatio() {
+    Results results =
+        results(
+            run("spillway", 1),
+            run("hashmap", 2),
+            run("rocksdb", 3),
+            run("rocksdb-bloom", 5),
+            run("forst", 4),
+            run("rocksdb-fed", 6));
+
+    assertThat(results.contenders(SCENARIO))
+        .filteredOn(name -> results.entersRatio(SCENARIO, Contender.parse(name)))
+        .containsExactly("spillway", "hashmap", "rocksdb-bloom");
+  }
+
+  @Test
   void ratiosAreOfMediansAndTheBestDiskBackendCounts() {
     Results results =
         results(
