@@ -4,12 +4,14 @@ import io.spillway.config.Settings;
 import io.spillway.config.Tuning;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongConsumer;
 import java.util.function.LongFunction;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The store and the controller of one keyed backend. Callers take turns under a lock of their own.
@@ -19,6 +21,7 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 @Internal
 public final class NativeStore implements AutoCloseable {
   private static final int HALF_BYTES = 32 << 10;
+  private static final int SHORT_VALUE_BYTES = 1 << 10;
 
   /** Any call that fails blows it. */
   public final Fuse fuse = new Fuse();
@@ -29,6 +32,7 @@ public final class NativeStore implements AutoCloseable {
   private final byte[] reply = new byte[HALF_BYTES];
   private final Handle handle;
   private boolean provedHot;
+  private int valueLength;
 
   public NativeStore(
       String name, Settings settings, List<Path> dirs, NativeMemory memory, NativeMonitor monitor) {
@@ -85,6 +89,7 @@ public final class NativeStore implements AutoCloseable {
       return false;
     }
     int length = (int) answer;
+    valueLength = length;
     if (length > HALF_BYTES) {
       value.setBuffer(call(Native::takeLongReply));
     } else {
@@ -97,6 +102,11 @@ public final class NativeStore implements AutoCloseable {
   /** Whether the entry of the last {@link #get} deserves the heap even when that has no room. */
   public boolean provedHot() {
     return provedHot;
+  }
+
+  /** The value that the last {@link #get} found, or null if it is over a kilobyte. */
+  public byte @Nullable [] copyShortValue() {
+    return valueLength > SHORT_VALUE_BYTES ? null : Arrays.copyOf(reply, valueLength);
   }
 
   /**

@@ -120,7 +120,10 @@ public final class RecordBatch {
   }
 
   boolean hasKey(byte[] key) {
-    return Arrays.equals(bytes, keyStart, keyEnd, key, 0, key.length);
+    // Numbers and names in one map mostly differ at their ends.
+    return keyLength() == key.length
+        && (key.length == 0 || bytes[keyEnd - 1] == key[key.length - 1])
+        && Arrays.equals(bytes, keyStart, keyEnd, key, 0, key.length);
   }
 
   public int keyLength() {

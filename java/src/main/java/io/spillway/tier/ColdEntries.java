@@ -7,6 +7,7 @@ import io.spillway.codec.RecordBatch;
 import io.spillway.codec.ValueCodec;
 import io.spillway.hot.Stamps;
 import java.io.IOException;
+import java.util.Arrays;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,7 @@ final class ColdEntries<K, N, V> {
   private final NativeStore store;
   private final KeyCodec<K, N> keys;
   private final ValueCodec<V> values;
+  private final Onlooking onlooking = new Onlooking();
   private final DataInputDeserializer in = new DataInputDeserializer();
   private DataOutputSerializer out = new DataOutputSerializer(BUFFER_BYTES);
 
@@ -76,6 +78,11 @@ final class ColdEntries<K, N, V> {
     return store.get(partition.id, keyBytes, in) ? readValue(maxPackedBytes) : null;
   }
 
+  /** The bytes of the value that was read last, if they are likely to save a write. */
+  byte @Nullable [] bytesWorthKeeping() {
+    return onlooking.wantsCopy() ? store.copyShortValue() : null;
+  }
+
   V unpack(V value) {
     try {
       return values.unpack(value);
@@ -93,6 +100,12 @@ final class ColdEntries<K, N, V> {
    * NativeStore#put}.
    */
   void write(Partition partition, byte[] keyBytes, V value, int stamp) {
+    writeUnlessSame(partition, keyBytes, value, stamp, null);
+  }
+
+  /** The same, but it leaves the store alone if the value still has the bytes that were read. */
+  void writeUnlessSame(
+      Partition partition, byte[] keyBytes, V value, int stamp, byte @Nullable [] readBytes) {
     if (values.isEmpty(value)) {
       delete(partition, keyBytes);
       return;
@@ -105,9 +118,15 @@ final class ColdEntries<K, N, V> {
     } catch (Throwable e) {
       throw guard.failure("serialize a value", e);
     }
+    traffic.writtenBytes += out.length() - keyBytes.length;
+    if (readBytes != null
+        && Arrays.equals(
+            out.getSharedBuffer(), keyBytes.length, out.length(), readBytes, 0, readBytes.length)) {
+      onlooking.noteUnchanged();
+      return;
+    }
     // Set first, because a write that fails may have been applied.
     partition.stored = true;
-    traffic.writtenBytes += out.length() - keyBytes.length;
     store.put(partition.id, out, keyBytes.length, stamp);
     if (out.getSharedBuffer().length > MAX_KEPT_BUFFER_BYTES) {
       out = new DataOutputSerializer(BUFFER_BYTES);

@@ -2,6 +2,7 @@ package io.spillway.tier;
 
 import static java.util.Objects.requireNonNull;
 
+import io.spillway.codec.Head;
 import io.spillway.codec.Packed;
 import org.jspecify.annotations.Nullable;
 
@@ -74,6 +75,9 @@ final class RingAccess<K, N, V> {
         }
         entry = add(partition, hash, key, namespace, keyBytes, stored);
         entry.maybeStored = stored != null;
+        if (changing && stored != null && !(stored instanceof Head)) {
+          entry.readBytes = table.cold.bytesWorthKeeping();
+        }
         entry.packed = maxPackedBytes > 0 && stored instanceof Packed;
       }
     }
@@ -88,7 +92,8 @@ final class RingAccess<K, N, V> {
     }
     V value = (V) entry.value;
     if (value != null) {
-      entry.dirty |= changing;
+      // A head is replaced, and never changed in place.
+      entry.dirty |= changing && !(value instanceof Head);
       keep(entry, value, provedHot);
     }
     return value;

@@ -19,6 +19,9 @@ final class RingEntry {
   /** The value may differ from the store's. */
   boolean dirty;
 
+  /** The value's bytes as they were read, if they are kept and nothing has been written since. */
+  byte @Nullable [] readBytes;
+
   /** False once a read has shown that the store has no record under this key. */
   boolean maybeStored = true;
 

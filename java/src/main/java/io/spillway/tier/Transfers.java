@@ -81,10 +81,12 @@ final class Transfers<K, N, V> {
   /** The entry stays dirty, since the job may still hold its value. */
   @SuppressWarnings("unchecked")
   void writeBack(RingEntry entry) {
+    byte[] readBytes = entry.readBytes;
+    entry.readBytes = null;
     if (entry.dirty && entry.value != null) {
       int stamp = entry.maybeStored ? Stamps.NONE : tiers.stamps.born();
       entry.maybeStored = true;
-      cold.write(entry.partition, entry.keyBytes, (V) entry.value, stamp);
+      cold.writeUnlessSame(entry.partition, entry.keyBytes, (V) entry.value, stamp, readBytes);
     } else if (entry.dirty && entry.maybeStored) {
       cold.delete(entry.partition, entry.keyBytes);
     }

@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.spillway.SpillableOptions;
-import io.spillway.SpillableStateBackend;
-import java.lang.reflect.Field;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,23 +11,14 @@ import java.util.function.IntFunction;
 import org.apache.flink.api.common.serialization.SerializerConfigImpl;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.state.MapStateDescriptor;
-import org.apache.flink.api.common.state.State;
-import org.apache.flink.api.common.state.StateDescriptor;
 import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.common.typeutils.base.StringSerializer;
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.core.fs.CloseableRegistry;
-import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
-import org.apache.flink.runtime.operators.testutils.MockEnvironment;
 import org.apache.flink.runtime.state.CheckpointableKeyedStateBackend;
-import org.apache.flink.runtime.state.KeyGroupRange;
-import org.apache.flink.runtime.state.KeyedStateBackendParametersImpl;
 import org.apache.flink.runtime.state.VoidNamespace;
 import org.apache.flink.runtime.state.VoidNamespaceSerializer;
-import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.streaming.api.operators.TimerHeapInternalTimer;
 import org.apache.flink.streaming.api.operators.TimerSerializer;
 import org.apache.flink.streaming.api.windowing.windows.TimeWindow;
@@ -40,7 +29,6 @@ import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.BigIntType;
 import org.apache.flink.table.types.logical.VarCharType;
 import org.apache.flink.types.Row;
-import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.function.ThrowingConsumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -55,39 +43,23 @@ class HeapBytesTest {
   private static final int KEYS = 3000;
   private static final int KEY_GROUPS = 8;
 
-  private final MockEnvironment environment = MockEnvironment.builder().build();
+  private BareBackend bare;
   private CheckpointableKeyedStateBackend<String> backend;
   private Tiers tiers;
   private int tolerancePercent = 12;
 
   @BeforeEach
   void start() throws Exception {
-    Configuration config = new Configuration();
-    config.set(SpillableOptions.MODE, SpillableOptions.Mode.NEVER);
-    backend =
-        new SpillableStateBackend()
-            .configure(config, getClass().getClassLoader())
-            .createKeyedStateBackend(
-                new KeyedStateBackendParametersImpl<>(
-                    environment,
-                    environment.getJobID(),
-                    "sizes",
-                    StringSerializer.INSTANCE,
-                    KEY_GROUPS,
-                    KeyGroupRange.of(0, KEY_GROUPS - 1),
-                    environment.getTaskKvStateRegistry(),
-                    TtlTimeProvider.DEFAULT,
-                    new UnregisteredMetricsGroup(),
-                    List.of(),
-                    new CloseableRegistry()));
-    tiers = (Tiers) field(backend, "tiers");
+    bare = new BareBackend(SpillableOptions.Mode.NEVER, KEY_GROUPS);
+    backend = bare.backend;
+    tiers = bare.tiers;
     // The JVM keeps one Long for each small number, and a job's collections soon pass those.
     tiers.numbers.reserveCollectionIds(1000);
   }
 
   @AfterEach
   void stop() throws Exception {
-    IOUtils.closeAll(backend, backend::dispose, environment);
+    bare.close();
   }
 
   @Test
@@ -111,7 +83,8 @@ class HeapBytesTest {
   void rareLargeArraysWithTtl() throws Exception {
     var descriptor = new ValueStateDescriptor<>("value", byte[].class);
     descriptor.enableTimeToLive(StateTtlConfig.newBuilder(Duration.ofDays(1)).build());
-    check(KEYS, number -> state(descriptor).update(new byte[number % 997 == 9 ? 400_000 : 10]));
+    check(
+        KEYS, number -> bare.state(descriptor).update(new byte[number % 997 == 9 ? 400_000 : 10]));
   }
 
   @Test
@@ -134,7 +107,7 @@ class HeapBytesTest {
         KEYS,
         number -> {
           RowData row = GenericRowData.of(1000L + number, StringData.fromString("row " + number));
-          state(descriptor).update(binary ? serializer.toBinaryRow(row).copy() : row);
+          bare.state(descriptor).update(binary ? serializer.toBinaryRow(row).copy() : row);
         });
   }
 
@@ -147,7 +120,7 @@ class HeapBytesTest {
         keys,
         number -> {
           for (int i = 0; i < elements; i++) {
-            state(descriptor).add("a list's element " + i);
+            bare.state(descriptor).add("a list's element " + i);
           }
         });
   }
@@ -161,7 +134,7 @@ class HeapBytesTest {
         keys,
         number -> {
           for (long i = 0; i < elements; i++) {
-            state(descriptor).put(1000 + i, "a map's element " + i);
+            bare.state(descriptor).put(1000 + i, "a map's element " + i);
           }
         });
   }
@@ -205,12 +178,7 @@ class HeapBytesTest {
       throws Exception {
     var descriptor =
         new ValueStateDescriptor<>("value", type.createSerializer(new SerializerConfigImpl()));
-    check(keys, number -> state(descriptor).update(values.apply(number)));
-  }
-
-  private <S extends State> S state(StateDescriptor<S, ?> descriptor) throws Exception {
-    return backend.getPartitionedState(
-        VoidNamespace.INSTANCE, VoidNamespaceSerializer.INSTANCE, descriptor);
+    check(keys, number -> bare.state(descriptor).update(values.apply(number)));
   }
 
   private void check(int keys, ThrowingConsumer<Integer, Exception> fill) throws Exception {
@@ -232,16 +200,10 @@ class HeapBytesTest {
         .forEach(state -> state.forEachHotTable((hot, group) -> roots.add(hot)));
     for (Movable source : tiers.movables().toArray(Movable[]::new)) {
       if (!(source instanceof Partition)) {
-        roots.add(field(source, "hot"));
+        roots.add(BareBackend.field(source, "hot"));
       }
     }
     return GraphStats.parseInstance(roots).totalSize();
-  }
-
-  private static Object field(Object owner, String name) throws Exception {
-    Field field = owner.getClass().getDeclaredField(name);
-    field.setAccessible(true);
-    return field.get(owner);
   }
 
   /** Flink takes only a public class for a POJO. */

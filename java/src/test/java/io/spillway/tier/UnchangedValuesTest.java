@@ -1,0 +1,81 @@
+package io.spillway.tier;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.spillway.SpillableOptions;
+import io.spillway.hot.Stamps;
+import java.util.stream.IntStream;
+import org.apache.flink.api.common.state.ValueState;
+import org.apache.flink.api.common.state.ValueStateDescriptor;
+import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
+import org.apache.flink.runtime.state.VoidNamespace;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** A spilled value that the job could have changed goes back to the store only if it has. */
+class UnchangedValuesTest {
+  private BareBackend bare;
+  private ValueState<byte[]> state;
+
+  @BeforeEach
+  void spillOneValue() throws Exception {
+    bare = new BareBackend(SpillableOptions.Mode.ALWAYS, 1);
+    state = bare.state(new ValueStateDescriptor<>("bytes", BytePrimitiveArraySerializer.INSTANCE));
+    bare.backend.setCurrentKey("key");
+    state.update(new byte[] {1});
+    bare.tiers.quiesce();
+  }
+
+  @AfterEach
+  void stop() throws Exception {
+    bare.close();
+  }
+
+  @Test
+  @SuppressWarnings("unchecked")
+  void anUnchangedValueLeavesTheStoreAlone() throws Exception {
+    var table = (StateTable<String, VoidNamespace, byte[]>) bare.tiers.tables.get(0);
+    assertThat(state.value()).containsExactly(1);
+
+    byte[] keyBytes = table.keyBytes("key", VoidNamespace.INSTANCE);
+    table.cold.write(table.partition(0), keyBytes, new byte[] {9}, Stamps.NONE);
+
+    assertThat(stored()).containsExactly(9);
+  }
+
+  @Test
+  void aChangeInPlaceIsStored() throws Exception {
+    state.value()[0] = 2;
+    assertThat(stored()).containsExactly(2);
+  }
+
+  @Test
+  void aChangeThatIsUndoneAfterItWasWrittenIsStoredToo() throws Exception {
+    byte[] held = state.value();
+    held[0] = 2;
+    bare.tiers.ring.flush();
+    held[0] = 1;
+    assertThat(stored()).containsExactly(1);
+  }
+
+  @Test
+  void copiesAreRareWhileValuesChangeAndResumeOnceTheyDoNot() {
+    Onlooking onlooking = new Onlooking();
+    assertThat(IntStream.range(0, 3100).filter(read -> onlooking.wantsCopy())).hasSize(100);
+
+    int copies = 0;
+    for (int read = 0; read < 3100; read++) {
+      if (onlooking.wantsCopy()) {
+        copies++;
+        onlooking.noteUnchanged();
+      }
+    }
+    assertThat(copies).isEqualTo(3100);
+  }
+
+  private byte[] stored() throws Exception {
+    bare.tiers.quiesce();
+    return state.value();
+  }
+}
