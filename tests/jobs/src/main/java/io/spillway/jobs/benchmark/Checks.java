@@ -30,6 +30,10 @@ final class Checks {
         .map(run -> "run with `" + run.changes + "`")
         .distinct()
         .forEach(findings::add);
+    long disturbed = runs.stream().filter(Run::wasDisturbed).count();
+    if (disturbed > 0) {
+      findings.add("the host took over a tenth of a core in " + disturbed + " of the runs");
+    }
     if (runs.stream().map(run -> run.batch).distinct().count() > 1) {
       findings.add("from several invocations, so not all runs alternated");
     }

@@ -16,6 +16,10 @@ public enum Figure {
   P999_NANOS,
   WORST_NANOS,
   GC_MILLIS_PER_SECOND,
+
+  /** The time for which a virtual machine's host kept a ready core waiting, summed over cores. */
+  STOLEN_MILLIS_PER_SECOND,
+
   CHECKPOINTS,
   FILL_SECONDS,
 

@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Asks Linux about memory and disk. */
+/** Asks Linux about memory, disk and stolen time. */
 final class Machine {
   private Machine() {}
 
@@ -19,6 +19,16 @@ final class Machine {
 
   static long availableBytes() throws IOException {
     return bytesAfter("MemAvailable:", Files.readString(Path.of("/proc/meminfo")));
+  }
+
+  /** How long the host has kept this machine's cores waiting since it started. */
+  static long stolenMillis() throws IOException {
+    return stolenMillis(Files.readString(Path.of("/proc/stat")));
+  }
+
+  /** The first line has a label and then hundredths of seconds, of which the eighth is stolen. */
+  static long stolenMillis(String statistics) {
+    return 10 * Long.parseLong(statistics.split("\\s+", 10)[8]);
   }
 
   /** Counts blocks, which Java cannot see, because the length of a sparse file says little. */

@@ -133,6 +133,7 @@ final class Measurement {
     dials.takeRecordNanos();
     dials.takeLongestNanos(System.nanoTime());
     long checkpointsBefore = checkpoints.get();
+    long stolenBefore = Machine.stolenMillis();
     Moment[] moments = new Moment[plan.timedSeconds * SLICES_PER_SECOND + 1];
     moments[0] = new Moment();
     for (int slice = 1; slice < moments.length; slice++) {
@@ -154,6 +155,9 @@ final class Measurement {
     figures.put(
         Figure.GC_MILLIS_PER_SECOND,
         Math.round((end.gcMillis - start.gcMillis) / end.secondsSince(start)));
+    figures.put(
+        Figure.STOLEN_MILLIS_PER_SECOND,
+        Math.round((Machine.stolenMillis() - stolenBefore) / end.secondsSince(start)));
     figures.put(Figure.MANAGED_MEMORY_READS, end.managedMemoryReads - start.managedMemoryReads);
     figures.put(Figure.FILE_READS, end.fileReads - start.fileReads);
     GAUGES.forEach((figure, gauge) -> figures.put(figure, Gauges.total(gauge)));

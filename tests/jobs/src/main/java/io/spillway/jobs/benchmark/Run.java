@@ -96,6 +96,10 @@ public final class Run {
     return figures.isEmpty();
   }
 
+  boolean wasDisturbed() {
+    return get(Figure.STOLEN_MILLIS_PER_SECOND) > 100;
+  }
+
   /** Returns what {@link #parse} reads. */
   @Override
   public String toString() {

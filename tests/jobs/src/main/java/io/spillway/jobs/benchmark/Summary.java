@@ -22,6 +22,11 @@ final class Summary {
     if (run.get(Figure.CHECKPOINTS) > 0) {
       text.append("; checkpoints: ").append(Units.count(run.get(Figure.CHECKPOINTS)));
     }
+    if (run.wasDisturbed()) {
+      text.append("; stolen by the host: ")
+          .append(Units.shareOfTime(run.get(Figure.STOLEN_MILLIS_PER_SECOND)))
+          .append(" of a core");
+    }
     if (run.get(Figure.LIVE_HEAP_BYTES) > 0) {
       text.append("; live heap: ").append(Units.bytes(run.get(Figure.LIVE_HEAP_BYTES)));
     }

@@ -16,6 +16,18 @@ class ReportTest {
   }
 
   @Test
+  void runsThatTheHostDisturbedAreCounted() {
+    String statistics = "cpu  1 2 3 4 5 6 7 11 9 10\ncpu0 1 1 1 1 1 1 1 1 1 1\n";
+    Map<Figure, Long> disturbed =
+        Map.of(Figure.STOLEN_MILLIS_PER_SECOND, Machine.stolenMillis(statistics));
+
+    assertThat(checks(SCENARIO, run(SCENARIO, "hashmap", "", disturbed), run("rocksdb", 1)))
+        .asString()
+        .contains("the host took over a tenth of a core in 1 of the runs");
+    assertThat(checks(SCENARIO, run("rocksdb", 1))).asString().doesNotContain("the host");
+  }
+
+  @Test
   void missedTargetsAreMarked() {
     Results results =
         results(
