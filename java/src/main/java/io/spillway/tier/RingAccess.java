@@ -75,7 +75,7 @@ final class RingAccess<K, N, V> {
         }
         entry = add(partition, hash, key, namespace, keyBytes, stored);
         entry.maybeStored = stored != null;
-        if (changing && stored != null && !(stored instanceof Head)) {
+        if (changing && mayChangeInPlace(stored)) {
           entry.readBytes = table.cold.bytesWorthKeeping();
         }
         entry.packed = maxPackedBytes > 0 && stored instanceof Packed;
@@ -92,11 +92,15 @@ final class RingAccess<K, N, V> {
     }
     V value = (V) entry.value;
     if (value != null) {
-      // A head is replaced, and never changed in place.
-      entry.dirty |= changing && !(value instanceof Head);
+      entry.dirty |= changing && mayChangeInPlace(value);
       keep(entry, value, provedHot);
     }
     return value;
+  }
+
+  /** A head is only ever replaced. */
+  private static boolean mayChangeInPlace(@Nullable Object value) {
+    return value != null && !(value instanceof Head);
   }
 
   /** Writes an entry that the ring lacks, without reading the store. Null deletes it. */
