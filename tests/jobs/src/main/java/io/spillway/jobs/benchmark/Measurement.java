@@ -133,7 +133,6 @@ final class Measurement {
     dials.takeRecordNanos();
     dials.takeLongestNanos(System.nanoTime());
     long checkpointsBefore = checkpoints.get();
-    long stolenBefore = Machine.stolenMillis();
     Moment[] moments = new Moment[plan.timedSeconds * SLICES_PER_SECOND + 1];
     moments[0] = new Moment();
     for (int slice = 1; slice < moments.length; slice++) {
@@ -157,7 +156,7 @@ final class Measurement {
         Math.round((end.gcMillis - start.gcMillis) / end.secondsSince(start)));
     figures.put(
         Figure.STOLEN_MILLIS_PER_SECOND,
-        Math.round((Machine.stolenMillis() - stolenBefore) / end.secondsSince(start)));
+        Math.round((end.stolenMillis - start.stolenMillis) / end.secondsSince(start)));
     figures.put(Figure.MANAGED_MEMORY_READS, end.managedMemoryReads - start.managedMemoryReads);
     figures.put(Figure.FILE_READS, end.fileReads - start.fileReads);
     GAUGES.forEach((figure, gauge) -> figures.put(figure, Gauges.total(gauge)));

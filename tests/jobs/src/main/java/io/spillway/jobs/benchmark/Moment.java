@@ -1,6 +1,7 @@
 package io.spillway.jobs.benchmark;
 
 import io.spillway.jobs.harness.Gauges;
+import java.io.IOException;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.stream.DoubleStream;
@@ -18,6 +19,11 @@ final class Moment {
           .sum();
   final long managedMemoryReads = Gauges.total("managedMemoryReads");
   final long fileReads = Gauges.total("fileReads");
+  final long stolenMillis;
+
+  Moment() throws IOException {
+    stolenMillis = Machine.stolenMillis();
+  }
 
   double secondsSince(Moment earlier) {
     return (nanos - earlier.nanos) / 1e9;
