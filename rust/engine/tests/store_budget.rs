@@ -172,6 +172,32 @@ fn mapped_files_are_read_with_pread_while_they_are_out_of_the_page_cache() {
 }
 
 #[test]
+fn cleaning_copies_an_extent_out_of_its_file_only_if_that_is_out_of_the_page_cache() {
+    let [cached_bytes, uncached_bytes] = [false, true].map(|is_uncached| {
+        let it = Subject::new(2 * MIB, 4, FileAccess::Mapped);
+        it.fill(100_000);
+        let view = it.store.freeze(&[0], 0).unwrap();
+        (0..100_000)
+            .filter(|key| key % 5 != 0)
+            .for_each(|key| it.remove(key));
+        drop(view);
+        let garbage_bytes = it.store.stats().unwrap().garbage_bytes;
+        it.traffic.is_uncached.store(is_uncached, Relaxed);
+        it.traffic.read_bytes.store(0, Relaxed);
+
+        (0..4).for_each(|_| assert!(it.store.clean().unwrap()));
+
+        let read_bytes = it.traffic.read_bytes.load(Relaxed);
+        assert!(it.store.stats().unwrap().garbage_bytes < garbage_bytes);
+        assert!((0..100_000).all(|key| it.version(key) == (key % 5 == 0).then_some(0)));
+        read_bytes
+    });
+
+    assert_eq!(cached_bytes, 0);
+    assert!(uncached_bytes > 128 * KIB, "{uncached_bytes}");
+}
+
+#[test]
 fn files_go_once_what_is_left_fits_with_room_to_spare() {
     for access in [FileAccess::Mapped, FileAccess::Pread] {
         let it = Subject::new(MIB, 4, access);

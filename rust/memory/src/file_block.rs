@@ -44,7 +44,7 @@ impl FileBlock {
         self.len
     }
 
-    /// The bytes, unless the file is not mapped: for reading a record or two.
+    /// The bytes, unless the file is not mapped.
     #[inline]
     pub fn mapped(&self) -> Option<&[u8]> {
         let start = ptr::with_exposed_provenance(self.start?.get());
@@ -58,6 +58,11 @@ impl FileBlock {
         (self.lease.file).is_cached(self.lease.offset() + offset as u64)
     }
 
+    /// See [`SpillSpace::check`].
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        self.lease.space.check()
+    }
+
     /// Fills `into` from `offset` on, with `pread`.
     ///
     /// # Panics
@@ -66,7 +71,7 @@ impl FileBlock {
         assert!(offset + into.len() <= self.len, "a read stays in its block");
         let lease = &self.lease;
         lease.file.read(lease.offset() + offset as u64, into)?;
-        lease.space.check()
+        self.check()
     }
 
     /// A copy of some of the bytes, with `pread`.

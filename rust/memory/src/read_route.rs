@@ -1,4 +1,4 @@
-//! Whether single records are read through the mapping or with `pread`.
+//! Whether records are read through the mapping or with `pread`.
 //!
 //! The mapping is the faster while files are in the page cache. Once they are not, each fault reads
 //! hundreds of kilobytes around its page and pushes as much out, where `pread` reads what it needs.
@@ -6,7 +6,7 @@
 
 use std::cell::Cell;
 
-use crate::FileBlock;
+use crate::{Error, FileBlock};
 
 /// A prime, so that samples do not keep step with a pattern of reads.
 const READS_PER_SAMPLE: u32 = 61;
@@ -31,6 +31,14 @@ impl ReadRoute {
             None => self.sample(block, offset),
         }
         (self.cached_samples_wanted.get() == 0).then_some(bytes)
+    }
+
+    /// All of the block's bytes, unless they should be read with `pread`. A block may have left
+    /// the cache long before the ones that are sampled, so this asks about it as well.
+    pub fn mapped_whole<'a>(&self, block: &'a FileBlock) -> Result<Option<&'a [u8]>, Error> {
+        block.check()?;
+        let is_cached = self.cached_samples_wanted.get() == 0 && block.is_cached(0);
+        Ok(block.mapped().filter(|_| is_cached))
     }
 
     #[cold]

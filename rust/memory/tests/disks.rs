@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use rustix::param::page_size;
-use spillway_memory::{DiskQuota, Error, FileAccess, SpillOptions, SpillSpace};
+use spillway_memory::{DiskQuota, Error, FileAccess, ReadRoute, SpillOptions, SpillSpace};
 use tempfile::TempDir;
 
 use self::disk::{Call, Fault, Kind, disk_with};
@@ -247,6 +247,7 @@ fn verifying_finds_a_write_that_the_system_lost_by_itself() {
         })
     ));
     assert!(block.read().is_err());
+    assert!(ReadRoute::default().mapped_whole(&block).is_err());
 }
 
 #[test]

@@ -26,6 +26,15 @@ pub(super) struct Contents {
 }
 
 impl Contents {
+    /// The bytes where they are, if that is all in a file and in the page cache. It saves copying
+    /// the dead records.
+    pub fn mapped(&self, route: &ReadRoute) -> Result<Option<&[u8]>, Error> {
+        match &self.filed {
+            Some(filed) if self.buffered.is_empty() => Ok(route.mapped_whole(filed)?),
+            _ => Ok(None),
+        }
+    }
+
     pub fn read(self) -> Result<Vec<u8>, Error> {
         let Some(filed) = self.filed else {
             return Ok(self.buffered);

@@ -5,6 +5,8 @@
 //! ```
 //! The ordinal counts the records of the extent, and is the record's bit in the extent's bitmap.
 
+use spillway_memory::prefetch;
+
 use super::{Outline, Stamp, varint};
 
 /// Records start at multiples of this, which saves two bits of every address.
@@ -12,6 +14,9 @@ pub(super) const ALIGN: usize = 4;
 const FIXED_BYTES: usize = 6;
 /// About how much more a record takes here than in a batch.
 pub(super) const OVERHEAD_BYTES: u64 = FIXED_BYTES as u64 + 2;
+
+/// A walk fetches the place where the header this many records on would be, were all of one size.
+const RECORDS_AHEAD: usize = 8;
 
 /// What a record says.
 #[derive(Clone, Copy)]
@@ -96,6 +101,9 @@ impl<'a> Record<'a> {
             let offset = next;
             let record = (offset < bytes.len()).then(|| Self::read(&bytes[offset..]))?;
             next += record.size;
+            if let Some(ahead) = bytes.get(offset + RECORDS_AHEAD * record.size..) {
+                prefetch(ahead, OVERHEAD_BYTES as usize);
+            }
             Some((offset, record))
         })
     }

@@ -3,6 +3,8 @@
 mod extents;
 mod search;
 
+use std::borrow::Cow;
+
 use slab::Slab;
 
 use super::address::Address;
@@ -186,7 +188,11 @@ impl Partition {
     pub fn clean(&mut self, space: &mut Space, extent: usize) -> Result<(), Error> {
         self.tail.take_if(|tail| *tail == extent);
         let liveness = self.extents[extent].liveness();
-        let bytes = self.extents[extent].contents().read()?;
+        let contents = self.extents[extent].contents();
+        let bytes = match contents.mapped(&space.route)? {
+            Some(bytes) => Cow::Borrowed(bytes),
+            None => Cow::Owned(contents.read()?),
+        };
         let survivors: Vec<_> = liveness
             .records(&bytes)
             .map(|(offset, record)| (Tag::of(space.hasher.hash(record.entry.key)), offset, record))
