@@ -166,6 +166,23 @@ impl Partition {
         Ok(Some((stamp, in_memory)))
     }
 
+    /// Removes all records, and shows each to `visit`. The index goes whole, without a search.
+    pub fn drain(
+        &mut self,
+        space: &mut Space,
+        mut visit: impl FnMut(Entry<'_>),
+    ) -> Result<(), Error> {
+        std::mem::take(&mut self.index).clear(space);
+        while let Some((extent, found)) = self.next_live(0) {
+            let (liveness, bytes) = (found.liveness(), found.contents().read()?);
+            for (offset, record) in liveness.records(&bytes) {
+                visit(record.entry);
+                self.kill(space, Placed::of(Address { extent, offset }, record));
+            }
+        }
+        Ok(())
+    }
+
     /// The first extent from `from_extent` on that has live records, with its number.
     pub fn next_live(&self, from_extent: usize) -> Option<(usize, &Extent)> {
         (from_extent..self.extents.capacity())

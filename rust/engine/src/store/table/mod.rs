@@ -10,6 +10,7 @@ use super::deletions::DeletionLog;
 use super::extent::{Contents, MAX_FETCH_BYTES};
 use super::liveness::Liveness;
 use super::partition::Partition;
+use super::record::Entry;
 use super::row::{Kind, StateRow};
 use super::space::{ExtentId, Space};
 use super::timers::TimerBooks;
@@ -122,6 +123,11 @@ impl Table {
             self.file_reads += u64::from(!in_memory);
             stamp
         }))
+    }
+
+    /// As [`Self::take`], for all of a partition's records. After a failure it is unusable.
+    pub fn drain(&mut self, id: PartitionId, visit: impl FnMut(Entry<'_>)) -> Result<(), Error> {
+        self.change(id, |partition, space| partition.drain(space, visit))
     }
 
     #[inline]

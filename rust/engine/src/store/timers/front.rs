@@ -3,69 +3,76 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::prefix;
+use super::in_order;
+use crate::store::batch;
 use crate::store::space::heap_bytes;
 
-/// A copy of a timer. Copies sort as their bytes do.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Timer {
-    prefix: u64,
-    pub bytes: Box<[u8]>,
-    pub group: u16,
-}
-
-impl Timer {
-    pub fn new(bytes: &[u8], group: u16) -> Self {
-        Self {
-            prefix: prefix(bytes),
-            bytes: bytes.into(),
-            group,
-        }
-    }
-
-    fn heap_bytes(&self) -> usize {
-        heap_bytes(self.bytes.len())
-    }
-}
+/// A timer's bytes and its key group.
+type Latecomer = Reverse<(Box<[u8]>, u16)>;
 
 /// Empty, or else a copy of every timer of the first bucket and of some that it has lost.
 #[derive(Default)]
 pub(super) struct Front {
-    timers: BinaryHeap<Reverse<Timer>>,
-    copy_bytes: usize,
+    /// The records that the bucket had when it was read, as a batch in order. An allocation for
+    /// each would cost more than sorting them.
+    sorted: Vec<u8>,
+    /// Where the first of them that is left starts.
+    start: usize,
+    latecomers: BinaryHeap<Latecomer>,
+    latecomer_bytes: usize,
+    len: usize,
 }
 
 impl Front {
-    pub fn of(timers: Vec<Timer>) -> Self {
+    /// Takes a batch of the bucket's records.
+    pub fn of(records: &[u8]) -> Self {
+        let timers = in_order(records);
+        let mut sorted = Vec::with_capacity(records.len());
+        for timer in &timers {
+            batch::push(&mut sorted, timer.bytes, timer.value);
+        }
         Self {
-            copy_bytes: timers.iter().map(Timer::heap_bytes).sum(),
-            timers: timers.into_iter().map(Reverse).collect(),
+            sorted,
+            len: timers.len(),
+            ..Self::default()
         }
     }
 
     pub fn len(&self) -> usize {
-        self.timers.len()
+        self.len
     }
 
-    pub fn push(&mut self, timer: Timer) {
-        self.copy_bytes += timer.heap_bytes();
-        self.timers.push(Reverse(timer));
+    pub fn push(&mut self, timer: &[u8], group: u16) {
+        self.latecomer_bytes += heap_bytes(timer.len());
+        self.latecomers.push(Reverse((timer.into(), group)));
+        self.len += 1;
     }
 
-    /// The first timers in order, until their copies have this size.
-    pub fn pop(&mut self, bytes: usize) -> Vec<Timer> {
-        let (mut firsts, rest_bytes) = (Vec::new(), self.copy_bytes.saturating_sub(bytes));
-        while let Some(Reverse(first)) = self.timers.pop() {
-            self.copy_bytes -= first.heap_bytes();
-            firsts.push(first);
-            if self.copy_bytes <= rest_bytes {
-                break;
+    /// The records of the first timers in order, as a batch that is just long enough to have
+    /// `bytes`, or as all that are left.
+    pub fn pop(&mut self, bytes: usize) -> Vec<u8> {
+        let mut firsts = Vec::with_capacity(2 * bytes);
+        while self.len > 0 && firsts.len() < bytes {
+            let latecomer = self.latecomers.peek().map(|Reverse((timer, _))| &**timer);
+            let next = batch::records(&self.sorted[self.start..]).next();
+            if let Some((timer, group)) = next.filter(|it| latecomer.is_none_or(|late| it.0 < late))
+            {
+                let len_before = firsts.len();
+                batch::push(&mut firsts, timer, group);
+                self.start += firsts.len() - len_before;
+            } else {
+                let Reverse((timer, group)) = self.latecomers.pop().expect("it was counted");
+                self.latecomer_bytes -= heap_bytes(timer.len());
+                batch::push(&mut firsts, &timer, &group.to_be_bytes());
             }
+            self.len -= 1;
         }
         firsts
     }
 
     pub fn heap_bytes(&self) -> usize {
-        heap_bytes(self.timers.capacity() * size_of::<Timer>()) + self.copy_bytes
+        heap_bytes(self.sorted.capacity())
+            + heap_bytes(self.latecomers.capacity() * size_of::<Latecomer>())
+            + self.latecomer_bytes
     }
 }

@@ -38,6 +38,27 @@ pub(super) fn timers_in(records: &[u8]) -> impl Iterator<Item = (&[u8], u16)> {
     })
 }
 
+/// A record of a batch whose keys are timers. Such records sort as their timers do.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Timer<'a> {
+    prefix: u64,
+    bytes: &'a [u8],
+    value: &'a [u8],
+}
+
+/// The records of such a batch, the earliest first.
+fn in_order(records: &[u8]) -> Vec<Timer<'_>> {
+    let mut timers: Vec<_> = batch::records(records)
+        .map(|(bytes, value)| Timer {
+            prefix: prefix(bytes),
+            bytes,
+            value,
+        })
+        .collect();
+    timers.sort_unstable();
+    timers
+}
+
 /// The first eight bytes, which are the timestamp. Comparing these first follows no pointer.
 fn prefix(timer: &[u8]) -> u64 {
     let first = timer.first_chunk().copied().unwrap_or_else(|| {

@@ -1,8 +1,7 @@
 //! The changes to one queue, and the splits and merges that keep its buckets at their size.
 
-use super::front::{Front, Timer};
-use super::{TimerBooks, timers_in};
-use crate::store::partition::LOOKAHEAD;
+use super::front::Front;
+use super::{Timer, TimerBooks, in_order};
 use crate::store::table::Table;
 use crate::store::{Error, PartitionId, Size, Stamp, Store, batch};
 
@@ -55,9 +54,9 @@ impl<'a> OpenQueue<'a> {
             }
             at = self.find_or_start(timer);
         }
-        self.put(at, timer, group, stamp)?;
+        self.put(at, timer, &group.to_be_bytes(), stamp)?;
         if at == 0 && self.books.front.len() > 0 {
-            self.books.front.push(Timer::new(timer, group));
+            self.books.front.push(timer, group);
         }
         Ok(true)
     }
@@ -88,14 +87,14 @@ impl<'a> OpenQueue<'a> {
         let mut taken = Vec::new();
         while taken.is_empty() && self.books.buckets.len() > 0 {
             if self.books.front.len() == 0 {
-                self.books.front = Front::of(self.read(0)?);
+                self.books.front = Front::of(&self.read(0)?);
             }
-            let firsts = self.books.front.pop(HANDOVER_BYTES);
-            self.warm(0, &firsts);
-            for first in firsts {
-                if let Some(stamp) = self.table.read_and_take(self.id(0), &first.bytes)? {
-                    let ([a, b, c, d], [e, f]) = (stamp.0.to_be_bytes(), first.group.to_be_bytes());
-                    batch::push(&mut taken, &first.bytes, &[a, b, c, d, e, f]);
+            let (id, firsts) = (self.id(0), self.books.front.pop(HANDOVER_BYTES));
+            (self.table).warm(id, batch::records(&firsts).map(|(timer, _)| timer));
+            taken.reserve(2 * firsts.len());
+            for (timer, group) in batch::records(&firsts) {
+                if let Some(stamp) = self.table.read_and_take(id, timer)? {
+                    push_stamped(&mut taken, timer, group, stamp);
                 }
             }
             if self.size(0).entries == 0 {
@@ -124,16 +123,16 @@ impl<'a> OpenQueue<'a> {
     /// All timers move, so that the old extents die whole and leave nothing to clean.
     #[cold]
     fn split(&mut self, at: usize) -> Result<(), Error> {
-        let mut timers = self.read(at)?;
-        timers.sort_unstable();
+        let records = self.drain(at)?;
+        let timers = in_order(&records);
         let (mut target, mut last): (_, &[u8]) = (at, &[]);
         for piece in timers.chunks(timers.len().div_ceil(PIECES)) {
-            let first = &piece[0].bytes;
+            let first = piece[0].bytes;
             let shared = last.iter().zip(first).take_while(|(a, b)| a == b).count();
             target += 1;
             (self.books.buckets).insert(target, &first[..first.len().min(shared + 1)]);
-            self.transfer(piece, at, target)?;
-            last = &piece[piece.len() - 1].bytes;
+            self.put_drained(target, piece)?;
+            last = piece[piece.len() - 1].bytes;
         }
         self.books.buckets.yield_to_next(at);
         Ok(())
@@ -146,8 +145,8 @@ impl<'a> OpenQueue<'a> {
         else {
             return Ok(());
         };
-        let timers = self.read(at)?;
-        self.transfer(&timers, at, target)?;
+        let records = self.drain(at)?;
+        self.put_drained(target, &in_order(&records))?;
         if target > at {
             self.books.buckets.yield_to_next(at);
         } else {
@@ -156,39 +155,47 @@ impl<'a> OpenQueue<'a> {
         Ok(())
     }
 
-    fn transfer(&mut self, timers: &[Timer], from: usize, to: usize) -> Result<(), Error> {
-        if from == 0 || to == 0 {
-            self.books.front = Front::default();
-        }
-        for run in timers.chunks(LOOKAHEAD) {
-            self.warm(from, run);
-            for timer in run {
-                let stamp = self.table.take(self.id(from), &timer.bytes)?;
-                self.put(to, &timer.bytes, timer.group, stamp.expect("it was read"))?;
-                self.store.tidy(self.table)?;
-            }
+    /// Empties a bucket into a batch of [stamped](push_stamped) timers.
+    fn drain(&mut self, at: usize) -> Result<Vec<u8>, Error> {
+        self.forget_order(at);
+        let mut records = Vec::with_capacity(self.size(at).bytes as usize);
+        self.table.drain(self.id(at), |it| {
+            push_stamped(&mut records, it.key, it.value, it.stamp);
+        })?;
+        Ok(records)
+    }
+
+    fn put_drained(&mut self, at: usize, timers: &[Timer<'_>]) -> Result<(), Error> {
+        self.forget_order(at);
+        for timer in timers {
+            let (stamp, group) = timer.value.split_first_chunk().expect("a stamp");
+            self.put(at, timer.bytes, group, Stamp(u32::from_be_bytes(*stamp)))?;
+            self.store.tidy(self.table)?;
         }
         Ok(())
     }
 
-    fn warm(&mut self, at: usize, timers: &[Timer]) {
-        (self.table).warm(self.id(at), timers.iter().map(|timer| &*timer.bytes));
+    fn forget_order(&mut self, at: usize) {
+        if at == 0 {
+            self.books.front = Front::default();
+        }
     }
 
     #[inline]
-    fn put(&mut self, at: usize, timer: &[u8], group: u16, stamp: Stamp) -> Result<(), Error> {
+    fn put(&mut self, at: usize, timer: &[u8], group: &[u8], stamp: Stamp) -> Result<(), Error> {
         self.books.buckets.note(at, timer);
-        (self.table).put(self.id(at), timer, &group.to_be_bytes(), Some(stamp))
+        self.table.put(self.id(at), timer, group, Some(stamp))
     }
 
-    fn read(&mut self, at: usize) -> Result<Vec<Timer>, Error> {
-        let mut timers = Vec::with_capacity(self.size(at).entries as usize);
+    /// A bucket's records as one batch.
+    fn read(&mut self, at: usize) -> Result<Vec<u8>, Error> {
+        let mut all = Vec::with_capacity(self.size(at).bytes as usize);
         let mut next_extent = 0;
         while let Some((extent, records)) = self.table.peek(self.id(at), next_extent)? {
-            timers.extend(timers_in(&records).map(|(bytes, group)| Timer::new(bytes, group)));
+            all.extend_from_slice(&records);
             next_extent = extent + 1;
         }
-        Ok(timers)
+        Ok(all)
     }
 
     fn full_bytes(&mut self) -> u64 {
@@ -206,4 +213,11 @@ impl<'a> OpenQueue<'a> {
             group: self.books.buckets.partition(at),
         }
     }
+}
+
+/// Adds a timer to a batch, with its stamp and then its key group as the value.
+#[inline]
+fn push_stamped(records: &mut Vec<u8>, timer: &[u8], group: &[u8], stamp: Stamp) {
+    let [a, b, c, d] = stamp.0.to_be_bytes();
+    batch::push(records, timer, &[a, b, c, d, group[0], group[1]]);
 }
