@@ -44,7 +44,10 @@ public final class KeyedSuite implements Suite {
         spilled("counters-20m", "20M counters, uniform", Spread.UNIFORM, 1.5, 12)
             .beside(Contender.FORST)
             .build(),
-        spilled("counters-20m-zipf", "20M counters, Zipf", Spread.ZIPF, 1.3, 8).build(),
+        spilled("counters-20m-zipf", "20M counters, Zipf", Spread.ZIPF, 1.3, 8)
+            // The fill leaves the heap nearly empty, and popular keys return to it at a set pace.
+            .seconds(45, 20)
+            .build(),
         spilled("counters-20m-hot", "20M counters, 95% on 1%", Spread.HOT_SET, 1.3, 8).build(),
         inFiles("values", "512-byte values", Values::new, VALUES).build(),
         // The fill leaves collections whole, and each is spread when it is first used.
