@@ -38,6 +38,8 @@ import org.apache.flink.util.function.ThrowingRunnable;
 final class Operator implements AutoCloseable {
   static final MemCheckpointStreamFactory STORAGE = new MemCheckpointStreamFactory(1 << 28);
 
+  private static final long PATIENCE_SECONDS = 30;
+
   final List<Subtask> subtasks = new ArrayList<>();
 
   private final Shape shape;
@@ -133,23 +135,37 @@ final class Operator implements AutoCloseable {
 
   /** Gauges lag behind the backend, so this lets the task idle until one has caught up. */
   void awaitGaugeAbove(String name, long floor) throws InterruptedException {
-    idleUntil(() -> gauge(name) > floor);
+    idleAtMostUntil(() -> gauge(name) > floor);
     assertThat(gauge(name)).as(name).isGreaterThan(floor);
   }
 
-  /** Runs the mail of an idle task until the condition holds, or patience ends. */
+  /** Runs the mail of an idle task until the condition holds, and fails when patience ends. */
   void idleUntil(BooleanSupplier condition) throws InterruptedException {
-    long deadlineNanos = System.nanoTime() + TimeUnit.SECONDS.toNanos(30);
-    while (!condition.getAsBoolean() && System.nanoTime() < deadlineNanos) {
-      Thread.sleep(1);
-      subtasks.forEach(Subtask::runMail);
+    if (!idleAtMostUntil(condition)) {
+      throw new AssertionError(
+          String.format(
+              "The condition did not hold within %d s, with %d entries on the heap and %d spilled",
+              PATIENCE_SECONDS, gauge("heapEntries"), gauge("spilledEntries")));
     }
   }
 
-  /** The same for assertions, which fail when patience ends. */
+  /** The same for assertions, whose own failure is the one reported. */
   void idleUntilAsserted(ThrowingRunnable<Exception> assertions) throws Exception {
-    idleUntil(() -> catchThrowable(assertions::run) == null);
+    idleAtMostUntil(() -> catchThrowable(assertions::run) == null);
     assertions.run();
+  }
+
+  /** Returns whether the condition came to hold in time. */
+  private boolean idleAtMostUntil(BooleanSupplier condition) throws InterruptedException {
+    long deadlineNanos = System.nanoTime() + TimeUnit.SECONDS.toNanos(PATIENCE_SECONDS);
+    while (!condition.getAsBoolean()) {
+      if (System.nanoTime() - deadlineNanos > 0) {
+        return false;
+      }
+      Thread.sleep(1);
+      subtasks.forEach(Subtask::runMail);
+    }
+    return true;
   }
 
   long gauge(String name) {
