@@ -4,12 +4,12 @@ import java.util.Map;
 import org.apache.flink.runtime.state.CheckpointStorage;
 import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.runtime.state.storage.JobManagerCheckpointStorage;
+import org.apache.flink.runtime.state.ttl.ApplicableTtlTests;
 import org.apache.flink.runtime.state.ttl.StateBackendTestContext;
-import org.apache.flink.runtime.state.ttl.TtlStateTestBase;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 
 /** Flink's own tests for TTL. They have parameters already, so each mode is a subclass. */
-abstract class TtlSuiteTest extends TtlStateTestBase {
+abstract class TtlSuiteTest extends ApplicableTtlTests {
   private final String mode;
 
   TtlSuiteTest(String mode) {
@@ -33,15 +33,6 @@ abstract class TtlSuiteTest extends TtlStateTestBase {
         return new JobManagerCheckpointStorage();
       }
     };
-  }
-
-  /**
-   * Waives the two tests of hashmap's incremental visitor, which expect each state access to clean
-   * a fixed number of entries. Spillway offers no visitor and sweeps at its own pace.
-   */
-  @Override
-  protected boolean incrementalCleanupSupported() {
-    return false;
   }
 
   static class Never extends TtlSuiteTest {
