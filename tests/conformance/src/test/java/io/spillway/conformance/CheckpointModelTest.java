@@ -14,6 +14,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.runtime.checkpoint.CheckpointType;
 import org.apache.flink.runtime.state.KeyedStateHandle;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -24,6 +25,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * are late or lost, subsumption, serializer upgrades, failures and rescales. Every third is
  * exported too.
  */
+@Tag("integration")
 class CheckpointModelTest {
   private static final int STEPS = Integer.getInteger("steps", 250);
   private static final long TTL_MS = 20_000;

@@ -26,11 +26,13 @@ import org.apache.flink.queryablestate.client.state.serialization.KvStateSeriali
 import org.apache.flink.runtime.state.VoidNamespace;
 import org.apache.flink.runtime.state.VoidNamespaceSerializer;
 import org.apache.flink.runtime.state.internal.InternalListState;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Lists and maps that are spread over entries of their own behave as whole ones do. */
+@Tag("integration")
 class LargeCollectionTest {
   /** Enough to be spread on the heap too. */
   private static final int ELEMENTS = 99_999;

@@ -8,12 +8,14 @@ import static org.assertj.core.api.Assertions.within;
 
 import java.io.StringReader;
 import javax.xml.parsers.DocumentBuilderFactory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.w3c.dom.Document;
 import org.w3c.dom.Element;
 import org.w3c.dom.NodeList;
 import org.xml.sax.InputSource;
 
+@Tag("gate")
 class ChartTest {
   @Test
   void eachMeasuredRatioHasABarOfItsLength() throws Exception {

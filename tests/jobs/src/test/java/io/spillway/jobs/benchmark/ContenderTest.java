@@ -3,8 +3,10 @@ package io.spillway.jobs.benchmark;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("gate")
 class ContenderTest {
   @Test
   void anotherBackendIsNamedByItsFactoryAndJars() {

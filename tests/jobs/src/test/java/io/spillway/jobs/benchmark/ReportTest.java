@@ -8,8 +8,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("gate")
 class ReportTest {
   private static Checks checks(String scenario, Run... runs) {
     return new Checks(SUITE.scenario(scenario), results(runs));

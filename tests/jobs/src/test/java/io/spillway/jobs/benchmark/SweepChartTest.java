@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("gate")
 class SweepChartTest {
   private static final SizeSweep SWEEP = new SizeSweep("sink", "A sink", List.of(1, 10, 100));
 

@@ -1,8 +1,9 @@
 package io.spillway.jobs.harness;
 
 /**
- * The sizes of the scale and soak tests. {@code check} takes the small ones, and {@code scaleTest}
- * and {@code soak} the full ones. In all, {@code -Pscale.<name>=<number>} sets one size.
+ * The sizes of the scale and soak tests. {@code check} and {@code integrationTest} take the small
+ * ones, and {@code scaleTest} and {@code soak} the full ones. In all, {@code
+ * -Pscale.<name>=<number>} sets one size.
  */
 public final class Sizes {
   public static final boolean FULL = Boolean.getBoolean("scale.full");

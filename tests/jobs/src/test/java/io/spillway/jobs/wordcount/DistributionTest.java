@@ -18,6 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("distribution")
 class DistributionTest {
   @Test
+  @Tag("gate")
   void oneJarAndOneOptionMakeRealClusterSpill(@TempDir Path directory) throws Exception {
     try (FlinkDistribution flink = new FlinkDistribution(directory)) {
       flink.install("spillway.jar");

@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.spillway.jobs.wordcount.Script.Phase;
 import java.util.HashMap;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("gate")
 class ScriptTest {
   @ParameterizedTest
   @ValueSource(ints = {1, 2, 64, 997, 2310})

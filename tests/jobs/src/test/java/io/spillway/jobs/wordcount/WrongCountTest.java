@@ -8,9 +8,11 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.function.BiFunction;
 import org.apache.flink.api.common.state.ValueState;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The other tests rely on the job to notice a wrong count. These show that it does. */
+@Tag("gate")
 class WrongCountTest {
   private static final Script SCRIPT = new Script(200, 16, 2);
   private static final long LAST_UPDATE = SCRIPT.endOf(Phase.UPDATE) - 1;

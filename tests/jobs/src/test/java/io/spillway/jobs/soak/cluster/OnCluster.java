@@ -5,14 +5,12 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.condition.EnabledOnOs;
-import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Marks tests that take the {@link Session}, and watch its TaskManagers through {@code /proc}. */
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)
 @Tag("distribution")
-@EnabledOnOs(OS.LINUX)
+@Tag("linux")
 @ExtendWith(Session.Shared.class)
 @interface OnCluster {}

@@ -15,8 +15,8 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.clusterframework.TaskExecutorProcessSpec;
 import org.apache.flink.runtime.clusterframework.TaskExecutorProcessUtils;
 import org.apache.flink.util.function.ThrowingConsumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
@@ -50,7 +50,7 @@ class ProcessMemoryTest {
   }
 
   @Test
-  @EnabledIfSystemProperty(named = "scale.full", matches = "true")
+  @Tag("long")
   void noManagedMemory() throws Exception {
     settings.put(PROCESS_SIZE, "800m");
     settings.put(MANAGED_SIZE, "0m");
@@ -58,7 +58,7 @@ class ProcessMemoryTest {
   }
 
   @Test
-  @EnabledIfSystemProperty(named = "scale.full", matches = "true")
+  @Tag("long")
   void indexOfFourTimesTheManagedMemory() throws Exception {
     settings.put(PROCESS_SIZE, "800m");
     settings.put(MANAGED_SIZE, "4m");

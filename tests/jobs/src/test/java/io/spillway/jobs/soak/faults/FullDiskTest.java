@@ -2,7 +2,6 @@ package io.spillway.jobs.soak.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.spillway.jobs.harness.Backend;
 import io.spillway.jobs.harness.Command;
@@ -33,9 +32,12 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
 import org.apache.flink.util.Collector;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Spill files fill a small file system of their own. The job fails, and its TaskManager lives. */
+@Tag("linux")
+@Tag("mount")
 class FullDiskTest {
   private static final int DISK_MEGABYTES = 24;
   private static final int VALUE_BYTES = 4096;
@@ -49,8 +51,9 @@ class FullDiskTest {
   void theJobGoesOnFromItsCheckpointInAnotherDirectory() throws Exception {
     try (Scratch scratch = new Scratch()) {
       Path small = Files.createDirectory(scratch.root().resolve("small"));
-      assumeTrue(
-          canMount(small), "This system does not let a process have a file system of its own");
+      assertThat(Fork.run(withTmpfs(small, List.of("true"))).exitCode)
+          .withFailMessage("This system refuses a private mount. Pass -PexcludeTags=mount.")
+          .isZero();
       List<String> flags =
           List.of(
               "-Djava.io.tmpdir=" + scratch.root(),
@@ -66,11 +69,6 @@ class FullDiskTest {
       assertThat(Fork.run(withTmpfs(small, java)).assertSuccess().linesWith(Sizes.RESULT))
           .hasSize(2);
     }
-  }
-
-  private static boolean canMount(Path directory) throws Exception {
-    return System.getProperty("os.name").equals("Linux")
-        && Fork.run(withTmpfs(directory, List.of("true"))).exitCode == 0;
   }
 
   /** Only the command sees the mount, which ends with it. */

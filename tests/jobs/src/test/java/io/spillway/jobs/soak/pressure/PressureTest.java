@@ -8,13 +8,14 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Runs each scenario in a JVM of its own, which ends at the first OutOfMemoryError. {@code check}
- * has only the burst on every collector.
+ * Runs each scenario in a JVM of its own, which ends at the first OutOfMemoryError. At the small
+ * sizes, only the burst runs on every collector.
  */
 class PressureTest {
   private static final int HEAP_MEGABYTES = Sizes.of("heap", 128, 512);
@@ -28,18 +29,30 @@ class PressureTest {
 
   private static final String GENERATIONAL_ZGC = "generational ZGC";
 
-  static Stream<String> everyCollector() {
-    String all =
-        "G1,Parallel,Serial,ZGC,Shenandoah" + (NEW_JDK == null ? "" : "," + GENERATIONAL_ZGC);
-    return Stream.of(System.getProperty("scale.collectors", all).split(","));
-  }
+  private static final String BESIDES_G1 =
+      "Parallel,Serial,ZGC,Shenandoah" + (NEW_JDK == null ? "" : "," + GENERATIONAL_ZGC);
 
   static Stream<String> collectors() {
-    return everyCollector().limit(Sizes.FULL ? Long.MAX_VALUE : 1);
+    return chosenOr(Sizes.FULL ? "G1," + BESIDES_G1 : "G1");
+  }
+
+  /** The small burst on G1 is a test of its own. */
+  static Stream<String> collectorsOfTheBurst() {
+    return Sizes.FULL ? collectors() : chosenOr(BESIDES_G1);
+  }
+
+  private static Stream<String> chosenOr(String usual) {
+    return Stream.of(System.getProperty("scale.collectors", usual).split(","));
+  }
+
+  @Test
+  @Tag("gate")
+  void burstOnG1() throws Exception {
+    run(Burst.class, "G1");
   }
 
   @ParameterizedTest
-  @MethodSource("everyCollector")
+  @MethodSource("collectorsOfTheBurst")
   void burstWithAStalledUploadAndGreedyUserCode(String collector) throws Exception {
     run(Burst.class, collector);
   }
