@@ -111,8 +111,9 @@ use_gradle() {
 
 # Prints the home of a JDK of version $1: an installed one, or else conda-forge's.
 jdk_home() {
-  local home
-  for home in ${JAVA_HOME:+"$JAVA_HOME"} /usr/lib/jvm/*; do
+  # GitHub's setup-java names each JDK that it installs in such a variable.
+  local home named=JAVA_HOME_$1_X64
+  for home in ${JAVA_HOME:+"$JAVA_HOME"} ${!named:+"${!named}"} /usr/lib/jvm/*; do
     if [[ -x $home/bin/javac ]] && grep -qs "^JAVA_VERSION=\"$1[.\"]" "$home/release"; then
       echo "$home"
       return

@@ -11,7 +11,7 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-24.04
-    timeout-minutes: 40
+    timeout-minutes: 25
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-java@v4
@@ -23,5 +23,24 @@ jobs:
       - if: failure()
         uses: actions/upload-artifact@v4
         with:
-          name: test-reports
+          name: check-reports
+          path: '**/build/reports'
+
+  integration-test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          java-version: 17
+      - run: rustup update --no-self-update stable
+      - name: Let FullDiskTest mount a file system of its own
+        run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
+      - run: .ci/run integrationTest
+      - if: failure()
+        uses: actions/upload-artifact@v4
+        with:
+          name: integration-test-reports
           path: '**/build/reports'
