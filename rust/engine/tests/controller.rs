@@ -266,3 +266,12 @@ fn forced_modes_ignore_the_budget() {
             .all(|work| rolled.contains(work))
     );
 }
+
+#[test]
+fn one_record_may_pin_most_of_the_budget_until_eviction_falls_behind() {
+    let mut controller = controller(Mode::Auto);
+    let at_budget = direct(&mut controller, hot(500));
+    assert!((400 << 20..500 << 20).contains(&at_budget.record_pin_bytes));
+    let far_over = direct(&mut controller, hot(600));
+    assert_eq!(far_over.record_pin_bytes, (500 << 20) / 2 / 40);
+}

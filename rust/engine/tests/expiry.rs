@@ -20,6 +20,14 @@ fn map(stamps: &[Option<i64>]) -> Vec<u8> {
 
 /// What is left of each value after a sweep, and the values that it handed back.
 fn sweep(layout: Layout, values: &[Vec<u8>]) -> (Vec<Option<Vec<u8>>>, Vec<Vec<u8>>) {
+    sweep_with(layout, true, values)
+}
+
+fn sweep_with(
+    layout: Layout,
+    removes: bool,
+    values: &[Vec<u8>],
+) -> (Vec<Option<Vec<u8>>>, Vec<Vec<u8>>) {
     let dir = tempfile::tempdir().unwrap();
     let dirs = vec![dir.path().to_owned()];
     let store = Store::open(
@@ -32,7 +40,7 @@ fn sweep(layout: Layout, values: &[Vec<u8>]) -> (Vec<Option<Vec<u8>>>, Vec<Vec<u
     }
     let (mut next_extent, mut lists) = (Some(0), Vec::new());
     while let Some(from_extent) = next_extent {
-        let expired = store.expire(ID, from_extent, layout, 100).unwrap();
+        let expired = store.expire(ID, from_extent, layout, removes, 100).unwrap();
         assert_eq!(expired.entries, store.stats().unwrap().live.entries);
         lists.extend(batch::records(&expired.unsettled).map(|(_, list)| list.to_vec()));
         next_extent = expired.next_extent;
@@ -81,5 +89,17 @@ fn what_only_java_can_settle_is_handed_back_untouched() {
         let (left, handed_back) = sweep(layout, &values);
         assert!(left.into_iter().flatten().eq(values.iter().cloned()));
         assert_eq!(handed_back, values[..unsettled]);
+    }
+}
+
+#[test]
+fn a_sweep_that_must_not_remove_hands_back_all_that_has_expired() {
+    for (layout, values) in [
+        (Layout::Value, [stamped(100), stamped(101)]),
+        (Layout::Map, [map(&[Some(5), Some(200)]), map(&[Some(101)])]),
+    ] {
+        let (left, handed_back) = sweep_with(layout, false, &values);
+        assert!(left.into_iter().flatten().eq(values.iter().cloned()));
+        assert_eq!(handed_back, values[..1]);
     }
 }

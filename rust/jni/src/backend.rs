@@ -208,6 +208,7 @@ fn report<'local>(
         stats.index_bytes + stats.index_file_bytes,
         stats.garbage_bytes,
         allowance.cause.code(),
+        directive.record_pin_bytes,
     ];
     arrays::new_longs(env, &fields)
 }

@@ -15,7 +15,7 @@ pub const METHODS: &[NativeMethod] = &[
     method!(raw fn expect_search(backend: BackendHandle, partition: jint, key_len: jint)),
     method!(raw fn take(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
     method!(raw fn remove(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
-    method!(fn expire(backend: BackendHandle, partition: jint, layout: JString, cutoff_ms: jlong, cursor: jlong[]) -> jbyte[]),
+    method!(fn expire(backend: BackendHandle, partition: jint, layout: JString, removes: jboolean, cutoff_ms: jlong, cursor: jlong[]) -> jbyte[]),
     method!(fn stage_long_request(backend: BackendHandle, request: jbyte[], len: jint)),
     method!(fn take_long_reply(backend: BackendHandle) -> jbyte[]),
     method!(fn peek(backend: BackendHandle, partition: jint) -> jbyte[]),
@@ -192,6 +192,7 @@ fn expire<'local>(
     mut backend: BackendHandle,
     partition: jint,
     layout: JString<'local>,
+    removes: jboolean,
     cutoff_ms: jlong,
     cursor: JLongArray<'local>,
 ) -> Result<JByteArray<'local>> {
@@ -204,11 +205,13 @@ fn expire<'local>(
         other => panic!("unknown layout {other}"),
     };
     let from_extent = arrays::counts(env, &cursor)?[0] as usize;
-    let expired =
-        backend
-            .get()
-            .store
-            .expire(partition_id(partition), from_extent, layout, cutoff_ms)?;
+    let expired = backend.get().store.expire(
+        partition_id(partition),
+        from_extent,
+        layout,
+        removes,
+        cutoff_ms,
+    )?;
     let next_extent = expired.next_extent.map_or(-1, |extent| extent as jlong);
     cursor.set_region(
         env,

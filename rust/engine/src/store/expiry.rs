@@ -34,11 +34,13 @@ pub struct Expired {
 }
 
 /// Sweeps the first extent at or after `from_extent`. A timestamp up to `cutoff_ms` has expired.
+/// Unless it `removes`, all records that have something expired are unsettled.
 pub(super) fn sweep(
     table: &mut Table,
     id: PartitionId,
     from_extent: usize,
     layout: Layout,
+    removes: bool,
     cutoff_ms: i64,
 ) -> Result<Expired, Error> {
     let is_expired = |stamped: &[u8]| {
@@ -56,17 +58,17 @@ pub(super) fn sweep(
     let mut unsettled = Vec::new();
     for (key, value) in records {
         let is_unsettled = match (layout, value) {
-            (Layout::Value, _) => {
-                if is_expired(value) {
-                    table.remove(id, key)?;
-                }
+            (Layout::Value, _) if removes && is_expired(value) => {
+                table.remove(id, key)?;
                 false
             }
+            (Layout::Value, _) => is_expired(value),
             (Layout::Map, [WHOLE, elements @ ..]) => {
-                if !batch::records(elements).all(|(_, element)| is_live(element)) {
+                let all_live = batch::records(elements).all(|(_, element)| is_live(element));
+                if removes && !all_live {
                     shorten_map(table, id, key, elements, is_live)?;
                 }
-                false
+                !removes && !all_live
             }
             (Layout::List, [WHOLE, elements @ ..]) => is_expired(elements),
             (Layout::List | Layout::Map, _) => true,

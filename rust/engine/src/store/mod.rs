@@ -181,14 +181,16 @@ impl Store {
     }
 
     /// Removes what has expired by `cutoff_ms` from the first extent at or after `from_extent`.
+    /// Unless it `removes`, it leaves all of that to the caller.
     pub fn expire(
         &self,
         id: PartitionId,
         from_extent: usize,
         layout: Layout,
+        removes: bool,
         cutoff_ms: i64,
     ) -> Result<Expired, Error> {
-        self.write(|table| expiry::sweep(table, id, from_extent, layout, cutoff_ms))
+        self.write(|table| expiry::sweep(table, id, from_extent, layout, removes, cutoff_ms))
     }
 
     /// A view of the given states as they are now, untouched by later writes. With `since` above

@@ -109,6 +109,9 @@ pub struct Directive {
     /// The same for one that has just been read from the store, and that would be read and written
     /// whole for each use.
     pub spread_cold_above_bytes: u64,
+    /// The objects that the job gets in one record stay on the heap until it ends, as long as they
+    /// take no more than this.
+    pub record_pin_bytes: u64,
 }
 
 /// Decides for one backend.
@@ -171,6 +174,7 @@ impl Controller {
             ring_entries: self.size_ring(report, allowance),
             spread_above_bytes: (allowance.heap_max_bytes / 256).clamp(1 << 20, 16 << 20),
             spread_cold_above_bytes: SPREAD_COLD_ABOVE_BYTES,
+            record_pin_bytes: record_pin_bytes(allowance),
         };
         match self.mode {
             Mode::Auto => self.follow_budget(report, allowance, &mut directive),
@@ -338,5 +342,16 @@ impl Controller {
         // Reports thin out as state grows, or a large job would do nothing but move it.
         let longest_gap = (hot_bytes >> 10).clamp(8, ACCESSES_BETWEEN_REPORTS.into());
         directive.report_after_accesses = rng.u32(1..=longest_gap as u32);
+    }
+}
+
+/// One record may take most of the budget. If several do so at once, eviction cannot keep up, and
+/// each backend is then held to half of its share.
+fn record_pin_bytes(allowance: Allowance) -> u64 {
+    let budget_bytes = allowance.budget_bytes;
+    if allowance.all.hot_bytes > budget_bytes + budget_bytes / 8 {
+        budget_bytes / 2 / allowance.backends.max(1)
+    } else {
+        budget_bytes - budget_bytes / 8
     }
 }

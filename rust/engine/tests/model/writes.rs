@@ -123,7 +123,8 @@ impl Run {
         let (id, cutoff_ms) = (self.key(input).0, input.below(50) as i64);
         let (mut next_extent, mut done) = (Some(0), true);
         while let Some(from) = next_extent {
-            let step = self.attempt(|store| store.expire(id, from, Layout::Value, cutoff_ms))?;
+            let step =
+                self.attempt(|store| store.expire(id, from, Layout::Value, true, cutoff_ms))?;
             done = step.is_some();
             next_extent = step.and_then(|step| step.next_extent);
         }

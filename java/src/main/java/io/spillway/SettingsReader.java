@@ -19,6 +19,7 @@ import static io.spillway.SpillableOptions.RING_SWEEP_STEP;
 import static io.spillway.SpillableOptions.SPILL_THRESHOLD;
 import static io.spillway.SpillableOptions.VALUES;
 
+import io.spillway.config.Semantics;
 import io.spillway.config.Settings;
 import io.spillway.config.Tuning;
 import java.nio.file.Path;
@@ -95,7 +96,14 @@ final class SettingsReader {
     require(quotaBytes > 0, DISK_QUOTA, options);
     return new Settings(
         options.get(MODE).name(),
-        options.get(VALUES) == SpillableOptions.Values.COPIED,
+        options
+            .getOptional(VALUES)
+            .map(
+                values ->
+                    values == SpillableOptions.Values.COPIED
+                        ? Semantics.ROCKSDB
+                        : Semantics.HASHMAP)
+            .orElse(null),
         options.get(CheckpointingOptions.INCREMENTAL_CHECKPOINTS),
         new Settings.Triggers(
             checkIntervalMs,

@@ -63,14 +63,15 @@ public final class SpillableOptions {
               "When state spills. `always`, `never` and `random` ignore the heap. They are for"
                   + " testing a job and rehearsing spilling.");
 
-  /** Whether the job and the backend share objects. */
+  /** Whether the job and the backend share objects. Unless set, the state's origin decides. */
   public static final ConfigOption<Values> VALUES =
       ConfigOptions.key(PREFIX + "values")
           .enumType(Values.class)
-          .defaultValue(Values.SHARED)
+          .noDefaultValue()
           .withDescription(
-              "`shared` keeps the job's own objects, as `hashmap` does. `copied` copies them in and"
-                  + " out, and only writes count, as on RocksDB.");
+              "Whose answers to give where Flink's backends differ: `shared` for `hashmap`'s, or"
+                  + " `copied` for RocksDB's. Unless set, state that comes from RocksDB is `copied`"
+                  + " and all other state is `shared`.");
 
   /** Where spill files go. */
   public static final ConfigOption<List<String>> DIRS =

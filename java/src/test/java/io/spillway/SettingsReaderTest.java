@@ -3,6 +3,7 @@ package io.spillway;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.spillway.config.Semantics;
 import io.spillway.config.Settings;
 import java.nio.file.Path;
 import java.util.Map;
@@ -26,7 +27,7 @@ class SettingsReaderTest {
   void defaults() {
     Settings settings = SettingsReader.read(new Configuration());
     assertThat(settings.mode).isEqualTo("AUTO");
-    assertThat(settings.copiesValues).isFalse();
+    assertThat(settings.semantics).isNull();
     assertThat(settings.dirs).isEmpty();
     assertThat(settings.diskQuotaBytes).isEqualTo(Long.MAX_VALUE);
     assertThat(settings.triggers.checkIntervalMs).isEqualTo(60_000);
@@ -39,7 +40,7 @@ class SettingsReaderTest {
   @Test
   void valuesAreSpelledAsFlinkSpellsThem() {
     assertThat(read("mode", "Always").mode).isEqualTo("ALWAYS");
-    assertThat(read("values", "COPIED").copiesValues).isTrue();
+    assertThat(read("values", "COPIED").semantics).isEqualTo(Semantics.ROCKSDB);
     assertThat(read("disk-quota", "2GB").diskQuotaBytes).isEqualTo(2L << 30);
     assertThat(read("disk-quota", "512 m").diskQuotaBytes).isEqualTo(512L << 20);
     assertThat(read("gc-time.threshold", "1500").triggers.gcTimeMs).isEqualTo(1500);

@@ -30,6 +30,7 @@ public final class Directive {
 
   public final long garbageBytes;
   public final long heapBudgetCause;
+  public final long recordPinBytes;
 
   Directive(long[] fields) {
     work = Work.values()[(int) fields[0]];
@@ -50,6 +51,7 @@ public final class Directive {
     indexBytes = fields[15];
     garbageBytes = fields[16];
     heapBudgetCause = fields[17];
+    recordPinBytes = fields[18];
   }
 
   /** What to spend the next slice on, in the order of Rust's numbers. */

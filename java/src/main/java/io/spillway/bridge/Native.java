@@ -127,7 +127,7 @@ final class Native {
       long backend, int partition, int directory, boolean deletes, byte[] records, int length);
 
   static native byte[] expire(
-      long backend, int partition, String layout, long cutoffMs, long[] cursor);
+      long backend, int partition, String layout, boolean removes, long cutoffMs, long[] cursor);
 
   static native void stageLongRequest(long backend, byte[] request, int length);
 

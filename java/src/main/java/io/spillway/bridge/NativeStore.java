@@ -212,12 +212,14 @@ public final class NativeStore implements AutoCloseable {
   /**
    * Removes what has expired from one extent.
    *
+   * @param removes false to leave all that has expired to the caller
    * @param cursor brings the extent to start at; takes back the next one, or -1 at the end, the
    *     count of entries left and the bytes removed
    * @return the records that the caller must see to, as a batch
    */
-  public byte[] expire(int partition, String layout, long cutoffMs, long[] cursor) {
-    return call(store -> Native.expire(store, partition, layout, cutoffMs, cursor));
+  public byte[] expire(
+      int partition, String layout, boolean removes, long cutoffMs, long[] cursor) {
+    return call(store -> Native.expire(store, partition, layout, removes, cutoffMs, cursor));
   }
 
   /** Some of the partition's records as a batch, empty if it has none. */

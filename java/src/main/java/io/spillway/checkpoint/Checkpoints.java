@@ -46,6 +46,7 @@ public final class Checkpoints<K> {
   }
 
   public FullSnapshotResources<K> freezeCanonical() throws IOException {
+    changes.saveLateChanges();
     FrozenBackend<K> frozen = freezer.freeze(true, 0);
     frozen.view.closeWithBackendUnlessRead();
     return frozen;
@@ -61,6 +62,7 @@ public final class Checkpoints<K> {
     SnapshotType type = options.getCheckpointType();
     SnapshotType.SharingFilesStrategy sharing = type.getSharingFilesStrategy();
     pending.values().removeIf(Upload::isIrrelevant);
+    changes.saveLateChanges();
     Chain base = null;
     int nextEpoch = 0;
     if (confirmed != null && sharing != SnapshotType.SharingFilesStrategy.NO_SHARING) {

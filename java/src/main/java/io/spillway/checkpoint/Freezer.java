@@ -1,6 +1,7 @@
 package io.spillway.checkpoint;
 
 import io.spillway.codec.ValueCodec;
+import io.spillway.config.Semantics;
 import io.spillway.format.Table;
 import io.spillway.state.KnownState;
 import io.spillway.state.StateRegistry;
@@ -8,8 +9,11 @@ import io.spillway.tier.Tiers;
 import io.spillway.timer.TimerQueues;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 
@@ -20,13 +24,16 @@ public final class Freezer<K> {
   private final Tiers tiers;
   private final StateRegistry<K> states;
   private final TimerQueues timers;
+  private final Semantics semantics;
 
   /** {@code backend} only supplies Flink's settings. */
   public Freezer(
       AbstractKeyedStateBackend<K> backend,
       Tiers tiers,
       StateRegistry<K> states,
-      TimerQueues timers) {
+      TimerQueues timers,
+      Semantics semantics) {
+    this.semantics = semantics;
     this.backend = backend;
     this.tiers = tiers;
     this.states = states;
@@ -48,7 +55,7 @@ public final class Freezer<K> {
     List<StateMetaInfoSnapshot> metaInfos = new ArrayList<>();
     List<FrozenTable> tables = new ArrayList<>();
     for (KnownState<K, ?, ?> state : states.allForSnapshot()) {
-      metaInfos.add(state.metaInfo.snapshot());
+      metaInfos.add(marked(state.metaInfo.snapshot()));
       String name = state.metaInfo.getName();
       ValueCodec.ElementChange filter = filtered ? state.newSnapshotFilter() : null;
       tables.add(
@@ -67,11 +74,27 @@ public final class Freezer<K> {
         .describe()
         .forEach(
             (number, metaInfo) -> {
-              metaInfos.add(metaInfo);
+              metaInfos.add(marked(metaInfo));
               tables.add(
                   new FrozenTable(
                       new Table(metaInfo.getName(), Table.Role.TIMERS), number, null, null));
             });
     return new FrozenBackend<>(backend, tiers, metaInfos, tables, since);
+  }
+
+  /** Notes the semantics among the options, which Flink's backends read past. */
+  private StateMetaInfoSnapshot marked(StateMetaInfoSnapshot metaInfo) {
+    Map<String, String> options = new HashMap<>(metaInfo.getOptionsImmutable());
+    options.put(Semantics.META_INFO_OPTION, semantics.values);
+    Map<String, TypeSerializer<?>> serializers = new HashMap<>();
+    for (String role : metaInfo.getSerializerSnapshotsImmutable().keySet()) {
+      serializers.put(role, metaInfo.getTypeSerializer(role));
+    }
+    return new StateMetaInfoSnapshot(
+        metaInfo.getName(),
+        metaInfo.getBackendStateType(),
+        options,
+        metaInfo.getSerializerSnapshotsImmutable(),
+        serializers);
   }
 }

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 /** A list or a map of type {@code C}, or the {@link Head} of a large one. One byte tells which. */
 @SuppressWarnings("unchecked")
 abstract class CollectionCodec<C> extends ValueCodec<Object> {
-  CollectionCodec(ValueKind kind, TypeSerializer<C> serializer) {
-    super(kind, serializer);
+  CollectionCodec(ValueKind kind, TypeSerializer<?> serializer, TypeSerializer<?> elements) {
+    super(kind, serializer, elements);
   }
 
   abstract void writeWhole(C collection, DataOutputSerializer out) throws IOException;

@@ -15,14 +15,14 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public final class ElementCodec<V> extends ValueCodec<Object> {
-  /** Stands for a null value or key, which no table can hold. */
+  /** Stands for a null value, which no table can hold. */
   public static final Object NULL = new SharedByEntries() {};
 
   private final MapSerializer<?, V> maps;
   private final TypeSerializer<V> values;
 
   ElementCodec(MapSerializer<?, V> maps) {
-    super(ValueKind.ELEMENT, maps);
+    super(ValueKind.ELEMENT, maps, maps.getValueSerializer());
     this.maps = maps;
     this.values = maps.getValueSerializer();
   }
@@ -61,7 +61,7 @@ public final class ElementCodec<V> extends ValueCodec<Object> {
 
   @Override
   public boolean changesWhenExposed() {
-    return isMutable() && !Rows.areWrittenBack(values);
+    return isMutable();
   }
 
   @Override

@@ -1,5 +1,7 @@
 package io.spillway.codec;
 
+import io.spillway.config.Semantics;
+import io.spillway.key.KeyForm;
 import java.io.IOException;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
@@ -11,38 +13,45 @@ import org.apache.flink.runtime.state.CompositeKeySerializationUtils;
 
 /**
  * The bytes of a key and a namespace: those of Flink's canonical format, without the key group. So
- * snapshots and restores pass them through untouched.
+ * snapshots and restores pass them through untouched. Objects are in their {@linkplain KeyForm
+ * normal form}.
  */
 @Internal
-public class KeyCodec<K, N> {
-  public final TypeSerializer<K> keys;
-  public final TypeSerializer<N> namespaces;
+public final class KeyCodec {
+  public final KeyForm<?> keys;
+  public final KeyForm<?> namespaces;
+
+  private final Limit namespaceLimit;
 
   /** Flink adds lengths when both parts vary in size. */
   private final boolean ambiguous;
 
-  public KeyCodec(TypeSerializer<K> keys, TypeSerializer<N> namespaces) {
+  public KeyCodec(TypeSerializer<?> keys, TypeSerializer<?> namespaces, Semantics semantics) {
+    this(new KeyForm<>(keys, semantics), new KeyForm<>(namespaces, semantics), Limit.NAMESPACE);
+  }
+
+  private KeyCodec(KeyForm<?> keys, KeyForm<?> namespaces, Limit namespaceLimit) {
     this.keys = keys;
     this.namespaces = namespaces;
-    this.ambiguous = CompositeKeySerializationUtils.isAmbiguousKeyPossible(keys, namespaces);
+    this.namespaceLimit = namespaceLimit;
+    this.ambiguous =
+        CompositeKeySerializationUtils.isAmbiguousKeyPossible(
+            keys.serializer, namespaces.serializer);
   }
 
-  /** The codec for the keys of the parts of large lists or maps: see {@link Head}. */
-  @SuppressWarnings("unchecked")
-  public static KeyCodec<Long, Object> ofParts(TypeSerializer<?> collections) {
-    return collections instanceof MapSerializer
-        ? new ElementKeyCodec<>(((MapSerializer<?, ?>) collections).getKeySerializer())
-        : new KeyCodec<>(
-            LongSerializer.INSTANCE,
-            (TypeSerializer<Object>) (TypeSerializer<?>) LongSerializer.INSTANCE);
-  }
-
-  public K copyKey(K key) {
-    return keys.isImmutableType() ? key : keys.copy(key);
-  }
-
-  public N copyNamespace(N namespace) {
-    return namespaces.isImmutableType() ? namespace : namespaces.copy(namespace);
+  /**
+   * The codec for the parts of large lists or maps. The {@link Head}'s number takes the place of
+   * the key, and a chunk's number or a map's key that of the namespace.
+   */
+  public static KeyCodec ofParts(TypeSerializer<?> collections, Semantics semantics) {
+    TypeSerializer<?> parts =
+        collections instanceof MapSerializer
+            ? ((MapSerializer<?, ?>) collections).getKeySerializer()
+            : LongSerializer.INSTANCE;
+    return new KeyCodec(
+        new KeyForm<>(LongSerializer.INSTANCE, semantics),
+        new KeyForm<>(parts, semantics),
+        Limit.MAP_KEY);
   }
 
   /**
@@ -56,40 +65,50 @@ public class KeyCodec<K, N> {
   }
 
   /** A codec for another thread. */
-  public KeyCodec<K, N> duplicate() {
-    return new KeyCodec<>(keys.duplicate(), namespaces.duplicate());
+  public KeyCodec duplicate() {
+    return new KeyCodec(keys.duplicate(), namespaces.duplicate(), namespaceLimit);
   }
 
-  public void write(K key, N namespace, DataOutputSerializer out) throws IOException {
+  public void write(Object key, Object namespace, DataOutputSerializer out) throws IOException {
     int start = out.length();
-    keys.serialize(key, out);
+    keys.write(key, out);
     endPart(Limit.KEY, out.length() - start, out);
     start = out.length();
-    namespaces.serialize(namespace, out);
-    endPart(Limit.NAMESPACE, out.length() - start, out);
+    namespaces.write(namespace, out);
+    endPart(namespaceLimit, out.length() - start, out);
   }
 
   /** Reads past a key and a namespace that another backend wrote, and holds them to the limits. */
   public void skip(DataInputDeserializer in) throws IOException {
-    skipPart(Limit.KEY, keys, in);
-    skipPart(Limit.NAMESPACE, namespaces, in);
+    skipPart(Limit.KEY, keys.serializer, in);
+    skipPart(namespaceLimit, namespaces.serializer, in);
   }
 
   /** Reads the key. The namespace follows it. */
-  public K readKey(DataInputDeserializer in) throws IOException {
-    return CompositeKeySerializationUtils.readKey(keys, in, ambiguous);
+  public Object readKey(DataInputDeserializer in) throws IOException {
+    return readPart(keys, in);
   }
 
-  public N readNamespace(DataInputDeserializer in) throws IOException {
-    return CompositeKeySerializationUtils.readNamespace(namespaces, in, ambiguous);
+  public Object readNamespace(DataInputDeserializer in) throws IOException {
+    return readPart(namespaces, in);
+  }
+
+  private Object readPart(KeyForm<?> form, DataInputDeserializer in) throws IOException {
+    int before = in.available();
+    Object part = form.read(in);
+    skipLength(before - in.available(), in);
+    return part;
   }
 
   private void skipPart(Limit limit, TypeSerializer<?> serializer, DataInputDeserializer in)
       throws IOException {
-    int start = in.getPosition();
+    int before = in.available();
     serializer.deserialize(in);
-    int length = in.getPosition() - start;
-    limit.check(length);
+    limit.check(before - in.available());
+    skipLength(before - in.available(), in);
+  }
+
+  private void skipLength(int length, DataInputDeserializer in) throws IOException {
     if (ambiguous) {
       CompositeKeySerializationUtils.readVariableIntBytes(in, length);
     }

@@ -3,6 +3,8 @@ package io.spillway.codec;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.UnaryOperator;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.base.ListSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
@@ -16,7 +18,7 @@ final class ListCodec<T> extends CollectionCodec<List<T>> {
   private final TypeSerializer<T> elements;
 
   ListCodec(ListSerializer<T> lists) {
-    super(ValueKind.LIST, lists);
+    super(ValueKind.LIST, lists, lists.getElementSerializer());
     this.lists = lists;
     this.elements = lists.getElementSerializer();
   }
@@ -30,6 +32,25 @@ final class ListCodec<T> extends CollectionCodec<List<T>> {
   @Override
   public boolean changesWhenExposed() {
     return true;
+  }
+
+  @Override
+  public void forEachElement(Object value, BiConsumer<Object, Object> visitor) {
+    List<?> list = value instanceof ArrayList ? (List<?>) value : List.of();
+    for (int i = 0; i < list.size(); i++) {
+      visitor.accept(i, list.get(i));
+    }
+  }
+
+  @Override
+  @SuppressWarnings("unchecked")
+  public Object replaceElement(Object value, Object place, UnaryOperator<Object> replacement) {
+    List<Object> list = value instanceof ArrayList ? (List<Object>) value : List.of();
+    int index = (Integer) place;
+    if (index < list.size()) {
+      list.set(index, replacement.apply(list.get(index)));
+    }
+    return value;
   }
 
   @Override

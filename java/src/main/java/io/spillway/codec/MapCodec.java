@@ -1,45 +1,39 @@
 package io.spillway.codec;
 
+import io.spillway.config.Semantics;
+import io.spillway.key.KeyForm;
 import java.io.IOException;
-import java.util.Collections;
-import java.util.HashMap;
 import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.UnaryOperator;
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
-import org.jspecify.annotations.Nullable;
 
 /** A map as a {@link RecordBatch}, with its values as {@link ElementCodec} writes them. */
 @Internal
-public final class MapCodec<K, V> extends CollectionCodec<Map<K, V>> {
-  private static final int KEY_BUFFER_BYTES = 64;
+public final class MapCodec extends CollectionCodec<HeapMap> {
+  public final KeyForm<?> keys;
 
-  final TypeSerializer<K> keys;
-  private final TypeSerializer<V> values;
-  private final ElementCodec<V> elements;
-  private final @Nullable KeyForm<K> keyForm;
-  private final boolean trustsKeyBytes;
+  private final MapSerializer<?, ?> maps;
+  private final Semantics semantics;
+  private final ElementCodec<?> elements;
   private final DataInputDeserializer elementIn = new DataInputDeserializer();
-  private final DataOutputSerializer keyOut = new DataOutputSerializer(KEY_BUFFER_BYTES);
 
-  public MapCodec(MapSerializer<K, V> maps) {
-    super(ValueKind.MAP, maps);
-    keys = maps.getKeySerializer();
-    values = maps.getValueSerializer();
+  public MapCodec(MapSerializer<?, ?> maps, Semantics semantics) {
+    super(ValueKind.MAP, maps, maps.getValueSerializer());
+    this.maps = maps;
+    this.semantics = semantics;
+    keys = new KeyForm<>(maps.getKeySerializer(), semantics);
     elements = new ElementCodec<>(maps);
-    keyForm = KeyForm.of(keys);
-    trustsKeyBytes = keyForm != null || KeyForm.hasUniqueBytes(keys);
-  }
-
-  public Map<K, V> newMap() {
-    return keyForm == null ? new HashMap<>() : new NormalKeyMap<>(keyForm);
   }
 
   @Override
   public ValueCodec<Object> duplicate() {
-    return new MapCodec<>(new MapSerializer<>(keys.duplicate(), values.duplicate()));
+    return new MapCodec(
+        new MapSerializer<>(keys.serializer.duplicate(), maps.getValueSerializer().duplicate()),
+        semantics);
   }
 
   @Override
@@ -48,21 +42,34 @@ public final class MapCodec<K, V> extends CollectionCodec<Map<K, V>> {
   }
 
   @Override
-  public Map<K, V> copyWhole(Map<K, V> map) {
-    Map<K, V> copy = newMap();
-    map.forEach(
-        (key, value) -> copy.put(keys.copy(key), value == null ? null : values.copy(value)));
-    return copy;
+  public HeapMap copyWhole(HeapMap map) {
+    return map.transform(keys::copy, elements::copy);
   }
 
   @Override
-  void writeWhole(Map<K, V> map, DataOutputSerializer out) throws IOException {
-    for (Map.Entry<K, V> entry : map.entrySet()) {
+  public void forEachElement(Object value, BiConsumer<Object, Object> visitor) {
+    if (value instanceof HeapMap) {
+      ((HeapMap) value).forEach(visitor);
+    }
+  }
+
+  @Override
+  public Object replaceElement(Object value, Object place, UnaryOperator<Object> replacement) {
+    Object element = value instanceof HeapMap ? ((HeapMap) value).find(place) : null;
+    if (element != null) {
+      ((HeapMap) value).set(place, replacement.apply(element));
+    }
+    return value;
+  }
+
+  @Override
+  void writeWhole(HeapMap map, DataOutputSerializer out) throws IOException {
+    for (Map.Entry<Object, Object> entry : map.entrySet()) {
       int start = RecordBatch.beginField(out);
-      keys.serialize(entry.getKey(), out);
+      keys.write(entry.getKey(), out);
       Limit.MAP_KEY.check(out.length() - start);
       RecordBatch.endField(out, start);
-      writeElement(ElementCodec.mask(entry.getValue()), out);
+      writeElement(entry.getValue(), out);
     }
   }
 
@@ -76,69 +83,50 @@ public final class MapCodec<K, V> extends CollectionCodec<Map<K, V>> {
     return elements.read(entry.value(elementIn));
   }
 
-  byte[] keyBytes(K key) throws IOException {
-    keyOut.clear();
-    keys.serialize(key, keyOut);
-    return keyOut.getCopyOfBuffer();
+  @Override
+  Object pack(byte[] stored, Packed.Failures failures) {
+    return new PackedMap(this, stored, failures);
   }
 
   @Override
-  Object pack(byte[] stored, Packed.Failures failures) throws IOException {
-    return trustsKeyBytes
-        ? new PackedMap<>(this, stored, failures)
-        : readEntries(stored, elementIn);
+  HeapMap unpackWhole(Packed packed) throws IOException {
+    return ((PackedMap) packed).unpack(this);
   }
 
   @Override
-  @SuppressWarnings("unchecked")
-  Map<K, V> unpackWhole(Packed packed) throws IOException {
-    return ((PackedMap<K, V>) packed).unpack(this);
-  }
-
-  @Override
-  Map<K, V> readWhole(DataInputDeserializer in) throws IOException {
+  HeapMap readWhole(DataInputDeserializer in) throws IOException {
     return readEntries(rest(in), in);
   }
 
-  Map<K, V> readEntries(byte[] bytes, DataInputDeserializer in) throws IOException {
-    Map<K, V> map = newMap();
+  HeapMap readEntries(byte[] bytes, DataInputDeserializer in) throws IOException {
+    HeapMap map = new HeapMap();
     for (RecordBatch entries = new RecordBatch(bytes); entries.next(); ) {
-      K key = keys.deserialize(entries.key(in));
-      map.put(key, ElementCodec.unmask(elements.read(entries.value(in))));
+      Object key = keys.read(entries.key(in));
+      map.set(key, elements.read(entries.value(in)));
     }
     return map;
   }
 
   @Override
-  int size(Map<K, V> map) {
+  int size(HeapMap map) {
     return map.size();
   }
 
   @Override
-  Map<K, V> sample(Map<K, V> map) {
-    Map.Entry<K, V> first = map.entrySet().iterator().next();
-    return Collections.singletonMap(first.getKey(), first.getValue());
+  HeapMap sample(HeapMap map) {
+    Map.Entry<Object, Object> first = map.entrySet().iterator().next();
+    HeapMap sample = new HeapMap();
+    sample.set(first.getKey(), first.getValue());
+    return sample;
   }
 
   @Override
-  Map<K, V> changeWhole(Map<K, V> map, ElementChange change) {
-    Map<K, V> changed = null;
-    for (Map.Entry<K, V> entry : map.entrySet()) {
-      Object old = ElementCodec.mask(entry.getValue());
-      Object element = change.apply(old);
-      if (element == old) {
-        continue;
-      }
-      if (changed == null) {
-        changed = newMap();
-        changed.putAll(map);
-      }
-      if (element == null) {
-        changed.remove(entry.getKey());
-      } else {
-        changed.put(entry.getKey(), ElementCodec.unmask(element));
+  HeapMap changeWhole(HeapMap map, ElementChange change) {
+    for (Object element : map.values()) {
+      if (change.apply(element) != element) {
+        return map.transform(key -> key, change);
       }
     }
-    return changed == null ? map : changed;
+    return map;
   }
 }

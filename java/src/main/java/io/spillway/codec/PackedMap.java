@@ -1,20 +1,16 @@
 package io.spillway.codec;
 
 import java.io.IOException;
-import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
-/** A map that finds keys by their bytes. It takes no null key, and its entry set is a copy. */
-final class PackedMap<K, V> extends AbstractMap<K, V> implements Packed {
-  private final MapCodec<K, V> codec;
+/** A map that finds keys by their bytes. It takes no null key, and none that goes by equals. */
+final class PackedMap implements Packed, MapElements {
+  private final MapCodec codec;
   private final byte[] stored;
   private final Failures failures;
 
@@ -26,30 +22,25 @@ final class PackedMap<K, V> extends AbstractMap<K, V> implements Packed {
   /** How many more entries it has than were stored. */
   private int growth;
 
-  PackedMap(MapCodec<K, V> codec, byte[] stored, Failures failures) {
+  PackedMap(MapCodec codec, byte[] stored, Failures failures) {
     this.codec = codec;
     this.stored = stored;
     this.failures = failures;
   }
 
   @Override
-  public @Nullable V get(Object key) {
-    return ElementCodec.unmask(use(key).element);
+  public @Nullable Object find(Object key) {
+    return use(key).element;
   }
 
   @Override
-  public boolean containsKey(Object key) {
-    return use(key).element != null;
+  public void set(Object key, Object element) {
+    replaceElement(use(key), element);
   }
 
   @Override
-  public @Nullable V put(K key, @Nullable V value) {
-    return replaceElement(use(key), ElementCodec.mask(value));
-  }
-
-  @Override
-  public @Nullable V remove(Object key) {
-    return replaceElement(use(key), null);
+  public void delete(Object key) {
+    replaceElement(use(key), null);
   }
 
   /** No stored map is empty. */
@@ -58,22 +49,12 @@ final class PackedMap<K, V> extends AbstractMap<K, V> implements Packed {
     return growth < 0 && size() == 0;
   }
 
-  @Override
-  public int size() {
+  private int size() {
     int size = growth;
     for (RecordBatch entries = new RecordBatch(stored); entries.next(); ) {
       size++;
     }
     return size;
-  }
-
-  @Override
-  public Set<Entry<K, V>> entrySet() {
-    try {
-      return Collections.unmodifiableMap(unpack(codec)).entrySet();
-    } catch (Throwable e) {
-      throw failures.failure("deserialize a value", e);
-    }
   }
 
   @Override
@@ -102,34 +83,32 @@ final class PackedMap<K, V> extends AbstractMap<K, V> implements Packed {
   }
 
   /** The whole map, with the values that have been used. The codec may be another thread's. */
-  Map<K, V> unpack(MapCodec<K, V> own) throws IOException {
+  HeapMap unpack(MapCodec own) throws IOException {
     DataInputDeserializer in = new DataInputDeserializer();
-    Map<K, V> map = own.readEntries(stored, in);
+    HeapMap map = own.readEntries(stored, in);
     for (Place place : places.toArray(new Place[0])) {
       in.setBuffer(place.key);
-      K key = own.keys.deserialize(in);
+      Object key = own.keys.read(in);
       if (place.element == null) {
-        map.remove(key);
+        map.delete(key);
       } else {
-        map.put(key, ElementCodec.unmask(place.element));
+        map.set(key, place.element);
       }
     }
     return map;
   }
 
-  private @Nullable V replaceElement(Place place, @Nullable Object element) {
+  private void replaceElement(Place place, @Nullable Object element) {
     Object old = place.element;
     place.element = element;
     growth += (element == null ? 0 : 1) - (old == null ? 0 : 1);
-    return ElementCodec.unmask(old);
   }
 
-  @SuppressWarnings("unchecked")
   private Place use(Object key) {
     uses++;
     byte[] keyBytes;
     try {
-      keyBytes = codec.keyBytes((K) key);
+      keyBytes = codec.keys.bytesOf(key);
     } catch (Throwable e) {
       throw failures.failure("serialize a map key", e);
     }
@@ -139,7 +118,7 @@ final class PackedMap<K, V> extends AbstractMap<K, V> implements Packed {
       }
     }
 
-    Place found = find(keyBytes);
+    Place found = locate(keyBytes);
     int before = places.size();
     while (before > 0 && places.get(before - 1).start > found.start) {
       before--;
@@ -148,7 +127,7 @@ final class PackedMap<K, V> extends AbstractMap<K, V> implements Packed {
     return found;
   }
 
-  private Place find(byte[] key) {
+  private Place locate(byte[] key) {
     try {
       RecordBatch entries = new RecordBatch(stored);
       for (int start = 0; entries.next(); start = entries.position()) {

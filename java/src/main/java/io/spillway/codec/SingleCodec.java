@@ -11,7 +11,7 @@ final class SingleCodec<V> extends ValueCodec<V> {
   private final TypeSerializer<V> values;
 
   SingleCodec(TypeSerializer<V> values) {
-    super(ValueKind.VALUE, values);
+    super(ValueKind.VALUE, values, values);
     this.values = values;
   }
 
@@ -37,7 +37,7 @@ final class SingleCodec<V> extends ValueCodec<V> {
 
   @Override
   public boolean changesWhenExposed() {
-    return isMutable() && !Rows.areWrittenBack(values);
+    return isMutable();
   }
 
   @Override

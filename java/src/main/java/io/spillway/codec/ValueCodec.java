@@ -1,6 +1,9 @@
 package io.spillway.codec;
 
+import io.spillway.config.Semantics;
 import java.io.IOException;
+import java.util.function.BiConsumer;
+import java.util.function.UnaryOperator;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.state.StateDescriptor;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
@@ -18,19 +21,25 @@ public abstract class ValueCodec<V> {
   /** The state's own serializer, for a whole value, list or map. */
   public final TypeSerializer<?> serializer;
 
-  ValueCodec(ValueKind kind, TypeSerializer<?> serializer) {
+  /** That of the value itself, of a list's elements or of a map's values. */
+  public final TypeSerializer<Object> elementSerializer;
+
+  @SuppressWarnings("unchecked")
+  ValueCodec(ValueKind kind, TypeSerializer<?> serializer, TypeSerializer<?> elementSerializer) {
+    this.elementSerializer = (TypeSerializer<Object>) elementSerializer;
     this.kind = kind;
     this.serializer = serializer;
   }
 
   /** The codec for the entries of a state of the given type. */
   @SuppressWarnings("unchecked")
-  public static ValueCodec<Object> of(StateDescriptor.Type type, TypeSerializer<?> serializer) {
+  public static ValueCodec<Object> of(
+      StateDescriptor.Type type, TypeSerializer<?> serializer, Semantics semantics) {
     switch (type) {
       case LIST:
         return new ListCodec<>((ListSerializer<?>) serializer);
       case MAP:
-        return new MapCodec<>((MapSerializer<?, ?>) serializer);
+        return new MapCodec((MapSerializer<?, ?>) serializer, semantics);
       default:
         return new SingleCodec<>((TypeSerializer<Object>) serializer);
     }
@@ -38,10 +47,10 @@ public abstract class ValueCodec<V> {
 
   /** The codec for the parts of a state's large lists or maps. */
   public static ValueCodec<Object> ofParts(
-      StateDescriptor.Type type, TypeSerializer<?> serializer) {
+      StateDescriptor.Type type, TypeSerializer<?> serializer, Semantics semantics) {
     return type == StateDescriptor.Type.MAP
         ? new ElementCodec<>((MapSerializer<?, ?>) serializer)
-        : of(type, serializer);
+        : of(type, serializer, semantics);
   }
 
   /** A codec for another thread. */
@@ -89,6 +98,22 @@ public abstract class ValueCodec<V> {
    * @return {@code value} if all stay as they are, null if none stays, or else a shallow copy
    */
   public abstract @Nullable V changeElements(V value, ElementChange change);
+
+  /**
+   * Visits the value, a list's elements or a map's values, each after its <i>place</i>: an index or
+   * a map's key. A head and a packed collection have none.
+   */
+  public void forEachElement(V value, BiConsumer<Object, Object> visitor) {
+    visitor.accept(0, value);
+  }
+
+  /**
+   * Replaces the element in a place, if there is one. It returns the value, which it may change.
+   */
+  @SuppressWarnings("unchecked")
+  public V replaceElement(V value, Object place, UnaryOperator<Object> replacement) {
+    return (V) replacement.apply(value);
+  }
 
   /** Gives an element's replacement, or null to drop it. */
   public interface ElementChange {

@@ -11,7 +11,8 @@ public final class Settings {
   /** The name of a constant of the public {@code Mode}. Only Rust tells them apart. */
   public final String mode;
 
-  public final boolean copiesValues;
+  /** Null to follow the backend that the state comes from. */
+  public final @Nullable Semantics semantics;
 
   /** Flink's own option. */
   public final boolean incremental;
@@ -28,7 +29,7 @@ public final class Settings {
 
   public Settings(
       String mode,
-      boolean copiesValues,
+      @Nullable Semantics semantics,
       boolean incremental,
       Triggers triggers,
       List<Path> dirs,
@@ -37,7 +38,7 @@ public final class Settings {
       Ring ring,
       Observation observation) {
     this.mode = mode;
-    this.copiesValues = copiesValues;
+    this.semantics = semantics;
     this.incremental = incremental;
     this.triggers = triggers;
     this.dirs = List.copyOf(dirs);

@@ -96,6 +96,19 @@ public final class HotTable {
     writable.touch(slot);
   }
 
+  /** Notes that any entry may have changed. */
+  public void touchAll() {
+    for (long hash = 0; hash < Segment.HASHES; ) {
+      Segment segment = writable(segment((int) hash), (int) hash);
+      for (int slot = 0; slot < segment.slots(); slot++) {
+        if (segment.isOccupied(slot)) {
+          segment.touch(slot);
+        }
+      }
+      hash = segment.endOfHashes((int) hash);
+    }
+  }
+
   /** Storing the same object again would make the collector look through its neighbours. */
   @SuppressWarnings("ReferenceEquality")
   public void setValue(Segment writable, int slot, Object value) {

@@ -7,6 +7,7 @@ import static io.spillway.hot.Header.SHARED;
 import static java.util.Objects.requireNonNull;
 
 import io.spillway.size.HeapLayout;
+import java.util.function.IntConsumer;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.runtime.state.VoidNamespace;
 import org.jspecify.annotations.Nullable;
@@ -66,6 +67,15 @@ public final class Segment {
       }
       if ((int) (header >>> 32) == hash && holds(slot, key, namespace)) {
         return slot;
+      }
+    }
+  }
+
+  /** Visits the slots of the entries that have this hash. */
+  public void forEachWithHash(int hash, IntConsumer visitor) {
+    for (int slot = hash & mask; isOccupied(slot); slot = (slot + 1) & mask) {
+      if (hash(slot) == hash) {
+        visitor.accept(slot);
       }
     }
   }
@@ -164,7 +174,7 @@ public final class Segment {
     return hand;
   }
 
-  void setValue(int slot, Object value) {
+  public void setValue(int slot, Object value) {
     if (layout.unboxedValues) {
       words[(slot + 1) * wordStride - 1] = layout.values.unbox(value);
     } else {
@@ -240,7 +250,7 @@ public final class Segment {
   }
 
   /** A copy to write to, with every entry in the same slot and marked as shared. */
-  Segment thaw() {
+  public Segment thaw() {
     Segment copy = new Segment(layout, slots(), depth, epoch);
     System.arraycopy(refs, 0, copy.refs, 0, refs.length);
     System.arraycopy(words, 0, copy.words, 0, words.length);

@@ -1,6 +1,7 @@
 package io.spillway.keyed;
 
 import io.spillway.bridge.NativeLibrary;
+import io.spillway.config.Semantics;
 import io.spillway.config.Settings;
 import java.io.IOException;
 import org.apache.flink.annotation.Internal;
@@ -27,7 +28,7 @@ public final class HeapOnly {
       StateBackend.KeyedStateBackendParameters<K> parameters,
       NativeLibrary.Unavailable reason)
       throws IOException {
-    if (settings.copiesValues) {
+    if (settings.semantics == Semantics.ROCKSDB) {
       throw new IOException(
           "Without its native library, Spillway cannot copy values. Set"
               + " state.backend.spillable.values to shared, or use rocksdb on this machine.",

@@ -4,6 +4,7 @@ import io.spillway.checkpoint.Chain;
 import io.spillway.checkpoint.Checkpoints;
 import io.spillway.checkpoint.Freezer;
 import io.spillway.checkpoint.LocalCopies;
+import io.spillway.config.Semantics;
 import io.spillway.config.Settings;
 import io.spillway.restore.Restore;
 import io.spillway.state.StateRegistry;
@@ -41,21 +42,21 @@ public final class KeyedBackendBuilder {
     boolean complete = false;
     try {
       Tiers tiers = resources.tiers;
-      StateRegistry<K> states =
-          new StateRegistry<>(tiers, settings.copiesValues, parameters.getTtlTimeProvider());
-      TimerQueues timers =
-          new TimerQueues(tiers, parameters.getKeyGroupRange(), parameters.getNumberOfKeyGroups());
+      StateRegistry<K> states = new StateRegistry<>(tiers, parameters.getTtlTimeProvider());
+      TimerQueues timers = new TimerQueues(tiers, parameters.getKeyGroupRange());
       Restore<K> restore = new Restore<>(tiers, states, timers, resources.space, parameters);
       Chain chain = run(restore, settings.incremental);
+      Semantics semantics = restore.origin().choose(settings.semantics, resources.name);
       AbstractKeyedStateBackend<K> donor = donor(builtIn, parameters, restore.keySerializer());
       Checkpoints<K> checkpoints =
           new Checkpoints<>(
-              new Freezer<>(donor, tiers, states, timers),
+              new Freezer<>(donor, tiers, states, timers, semantics),
               tiers.changes,
               settings.incremental ? chain : null,
               LocalCopies.of(parameters.getEnv()));
       AbstractKeyedStateBackend<K> backend =
-          new SpillableKeyedStateBackend<>(donor, resources, states, timers, checkpoints);
+          new SpillableKeyedStateBackend<>(
+              donor, resources, states, timers, checkpoints, semantics);
       tiers.observer.start(parameters.getMetricGroup());
       resources.idleWork.start(parameters.getEnv());
       complete = true;

@@ -1,12 +1,17 @@
 package io.spillway.keyed;
 
 import io.spillway.checkpoint.Checkpoints;
+import io.spillway.config.Semantics;
+import io.spillway.key.KeyScope;
+import io.spillway.key.TimerForm;
 import io.spillway.state.KeyScan;
-import io.spillway.state.KeyScope;
+import io.spillway.state.StateContext;
 import io.spillway.state.StateRegistry;
+import io.spillway.state.StateUser;
 import io.spillway.tier.Tiers;
 import io.spillway.timer.TimerQueues;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.RunnableFuture;
@@ -43,21 +48,59 @@ final class SpillableKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
   private final StateRegistry<K> states;
   private final TimerQueues timers;
   private final KeyScope<K> scope;
+  private final StateContext context;
   private final Checkpoints<K> checkpoints;
+
+  /**
+   * The base class has them too, but on Flink 1.20 tells them only of keys that it places itself.
+   */
+  private final List<KeySelectionListener<K>> listeners = new ArrayList<>();
+
+  private boolean visitsAllKeys;
 
   SpillableKeyedStateBackend(
       AbstractKeyedStateBackend<K> donor,
       TaskResources resources,
       StateRegistry<K> states,
       TimerQueues timers,
-      Checkpoints<K> checkpoints) {
+      Checkpoints<K> checkpoints,
+      Semantics semantics) {
     super(donor);
     this.resources = resources;
     this.tiers = resources.tiers;
     this.states = states;
     this.timers = timers;
     this.checkpoints = checkpoints;
-    this.scope = new KeyScope<>(keyContext);
+    this.scope = new KeyScope<>(keyContext, keySerializer, semantics);
+    this.context = new StateContext(tiers, scope);
+  }
+
+  @Override
+  public void setCurrentKey(K key) {
+    if (!selectIfRemembered(key)) {
+      super.setCurrentKey(key);
+    }
+    keyChanged();
+  }
+
+  @Override
+  public void setCurrentKeyAndKeyGroup(K key, int keyGroup) {
+    if (!selectIfRemembered(key)) {
+      super.setCurrentKeyAndKeyGroup(key, keyGroup);
+    }
+    keyChanged();
+  }
+
+  @Override
+  public void registerKeySelectionListener(KeySelectionListener<K> listener) {
+    super.registerKeySelectionListener(listener);
+    listeners.add(listener);
+  }
+
+  @Override
+  public boolean deregisterKeySelectionListener(KeySelectionListener<K> listener) {
+    listeners.remove(listener);
+    return super.deregisterKeySelectionListener(listener);
   }
 
   @Override
@@ -67,13 +110,14 @@ final class SpillableKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
       StateDescriptor<S, V> descriptor,
       StateSnapshotTransformFactory<E> elementFilter)
       throws IOException, StateMigrationException {
-    return (I) states.register(scope, keySerializer, namespaces, descriptor, elementFilter);
+    return (I) states.register(context, keySerializer, namespaces, descriptor, elementFilter);
   }
 
   @Override
   public <T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
       KeyGroupedInternalPriorityQueue<T> create(String name, TypeSerializer<T> serializer) {
-    return timers.register(name, serializer);
+    boolean copiesKeys = !StateUser.ofCaller().leavesKeys(scope.semantics);
+    return timers.register(name, serializer, each -> new TimerForm<>(each, scope, copiesKeys));
   }
 
   @Override
@@ -83,13 +127,13 @@ final class SpillableKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
 
   @Override
   public <N> Stream<K> getKeys(List<String> names, N namespace) {
-    return KeyScan.open(tiers, states.findAll(names), keySerializer, namespace)
+    return KeyScan.open(context, states.findAll(names), keySerializer, namespace)
         .map(entry -> entry.f0);
   }
 
   @Override
   public <N> Stream<Tuple2<K, N>> getKeysAndNamespaces(String state) {
-    return KeyScan.open(tiers, states.findAll(List.of(state)), keySerializer, null);
+    return KeyScan.open(context, states.findAll(List.of(state)), keySerializer, null);
   }
 
   /** Unlike the base class, lets the function's exception through as it is, as hashmap does. */
@@ -101,6 +145,8 @@ final class SpillableKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
       KeyedStateFunction<K, S> function,
       PartitionStateFactory factory)
       throws Exception {
+    boolean visitedBefore = visitsAllKeys;
+    visitsAllKeys = true;
     try (Stream<K> keys = getKeys(descriptor.getName(), namespace)) {
       S state = factory.get(namespace, namespaces, descriptor);
       for (Iterator<K> each = keys.iterator(); each.hasNext(); ) {
@@ -108,6 +154,8 @@ final class SpillableKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
         setCurrentKey(key);
         function.process(key, state);
       }
+    } finally {
+      visitsAllKeys = visitedBefore;
     }
   }
 
@@ -139,7 +187,9 @@ final class SpillableKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
     return (int) Math.min(states.countEntries(), Integer.MAX_VALUE);
   }
 
-  /** Operators take this as a statement of behaviour: objects are kept, and maps are unsorted. */
+  /**
+   * SQL operators take this as a statement of behaviour: objects are kept, and maps are unsorted.
+   */
   @Override
   public String getBackendTypeIdentifier() {
     return StateBackendLoader.HASHMAP_STATE_BACKEND_NAME;
@@ -155,5 +205,25 @@ final class SpillableKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
   @Override
   public String toString() {
     return "SpillableKeyedStateBackend";
+  }
+
+  /** Selects a key that a timer or a scan has brought, if its hash code does not tell its group. */
+  private boolean selectIfRemembered(K key) {
+    Integer position = scope.groups.rememberedPositionOf(key);
+    if (position != null) {
+      listeners.forEach(listener -> listener.keySelected(key));
+      keyContext.setCurrentKey(key);
+      keyContext.setCurrentKeyGroupIndex(keyGroupRange.getStartKeyGroup() + position);
+    }
+    return position != null;
+  }
+
+  private void keyChanged() {
+    try {
+      scope.keyChanged();
+    } catch (Error e) {
+      throw tiers.fuse().blow(e);
+    }
+    tiers.beginRecord(visitsAllKeys);
   }
 }

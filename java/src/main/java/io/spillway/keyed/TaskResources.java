@@ -33,6 +33,9 @@ final class TaskResources implements AutoCloseable {
   /** Closed last to first. */
   private final ArrayDeque<AutoCloseable> acquired = new ArrayDeque<>();
 
+  /** What log lines call the backend. */
+  final String name;
+
   final Tiers tiers;
   final IdleWork idleWork;
   final Space space;
@@ -44,7 +47,7 @@ final class TaskResources implements AutoCloseable {
     Path scratch = environment.getTaskManagerInfo().getTmpWorkingDirectory().toPath();
     List<Path> dirs = createDirs(settings.dirs.isEmpty() ? List.of(scratch) : settings.dirs);
     NativeLibrary.load(scratch);
-    String name =
+    name =
         environment.getTaskInfo().getTaskNameWithSubtasks()
             + " ["
             + parameters.getOperatorIdentifier()

@@ -3,6 +3,7 @@ package io.spillway.large;
 import io.spillway.codec.Head;
 import io.spillway.codec.KeyCodec;
 import io.spillway.codec.ValueCodec;
+import io.spillway.config.Semantics;
 import io.spillway.tier.Access;
 import io.spillway.tier.StateTable;
 import io.spillway.tier.Tiers;
@@ -23,19 +24,15 @@ import org.jspecify.annotations.Nullable;
  * alone.
  */
 @Internal
-public abstract class LargeCollections<K, N, C> {
+public abstract class LargeCollections<C> {
   /** The whole collections and the heads. */
-  public final StateTable<K, N, Object> table;
+  public final StateTable<Object> table;
 
-  final StateTable<Long, Object, Object> parts;
+  public final StateTable<Object> parts;
   final Tiers tiers;
   final UseMix uses;
 
-  LargeCollections(
-      Tiers tiers,
-      StateTable<K, N, Object> table,
-      StateTable<Long, Object, Object> parts,
-      UseMix uses) {
+  LargeCollections(Tiers tiers, StateTable<Object> table, StateTable<Object> parts, UseMix uses) {
     this.uses = uses;
     this.tiers = tiers;
     this.table = table;
@@ -43,12 +40,12 @@ public abstract class LargeCollections<K, N, C> {
   }
 
   /** Stores a collection that has elements in place of what the entry had. */
-  public final void replace(int group, K key, N namespace, C whole) {
+  public final void replace(int group, Object key, Object namespace, C whole) {
     trashIfLarge(group, key, namespace);
     store(group, key, namespace, whole);
   }
 
-  public final void clear(int group, K key, N namespace) {
+  public final void clear(int group, Object key, Object namespace) {
     trashIfLarge(group, key, namespace);
     table.remove(group, key, namespace);
   }
@@ -59,22 +56,30 @@ public abstract class LargeCollections<K, N, C> {
   /** Reads a whole or large collection from any thread, with that thread's serializers. */
   @SuppressWarnings("unchecked")
   public final @Nullable C peek(
-      int group, K key, N namespace, KeyCodec<K, N> ownKeys, TypeSerializer<C> ownSerializer)
+      int group,
+      Object key,
+      Object namespace,
+      KeyCodec ownKeys,
+      TypeSerializer<?> ownSerializer,
+      Semantics semantics)
       throws IOException {
     Object stored =
-        table.peek(group, key, namespace, ownKeys, ValueCodec.of(type(), ownSerializer));
-    return stored instanceof Head ? peekLarge(group, (Head) stored, ownSerializer) : (C) stored;
+        table.peek(group, key, namespace, ownKeys, ValueCodec.of(type(), ownSerializer, semantics));
+    return stored instanceof Head
+        ? peekLarge(group, (Head) stored, ownSerializer, semantics)
+        : (C) stored;
   }
 
   /** Stores a collection that has elements, in an entry that has no head. */
-  public final void store(int group, K key, N namespace, C whole) {
+  public final void store(int group, Object key, Object namespace, C whole) {
     table.put(group, key, namespace, whole);
     spreadIfOversize(group, key, namespace, whole);
   }
 
   abstract StateDescriptor.Type type();
 
-  abstract C peekLarge(int group, Head head, TypeSerializer<C> ownSerializer) throws IOException;
+  abstract C peekLarge(int group, Head head, TypeSerializer<?> ownSerializer, Semantics semantics)
+      throws IOException;
 
   /**
    * Whether the collection that the table saw last should be held to the limit for spilled ones.
@@ -92,7 +97,7 @@ public abstract class LargeCollections<K, N, C> {
    * spilled one may be {@link io.spillway.codec.Packed}, if the caller allows it.
    */
   final @Nullable Object getForElement(
-      int group, K key, N namespace, Access access, boolean allowsPacked) {
+      int group, Object key, Object namespace, Access access, boolean allowsPacked) {
     uses.noteUseOfElement();
     Object stored = table.get(group, key, namespace, access, allowsPacked ? coldLimitBytes() : 0);
     return stored == null || stored instanceof Head
@@ -106,18 +111,18 @@ public abstract class LargeCollections<K, N, C> {
 
   /** Must directly follow the call in which the table saw {@code whole}. */
   @SuppressWarnings("unchecked")
-  private Object spreadIfOversize(int group, K key, N namespace, Object whole) {
+  private Object spreadIfOversize(int group, Object key, Object namespace, Object whole) {
     long limitBytes = coldLimitApplies() ? coldLimitBytes() : tiers.spreadAboveBytes(false);
     return table.last.bytes() > limitBytes ? spreadEntry(group, key, namespace, (C) whole) : whole;
   }
 
   /** Must directly follow the call in which the table saw {@code whole}. */
-  final Head spreadEntry(int group, K key, N namespace, C whole) {
+  final Head spreadEntry(int group, Object key, Object namespace, C whole) {
     Long id = tiers.numbers.newCollectionId();
     // The job may hold elements of a collection that was on the heap, and go on changing them.
-    boolean toHeap = !table.last.wasRead();
+    boolean toHeap = table.last.mayBeHeld();
     if (toHeap) {
-      parts.watch.touchCollection(id, table.last.bytes());
+      parts.pins.touchCollection(id, table.last.bytes());
     }
     Head head = spread(group, id, whole, table.last.bytes(), toHeap);
     tiers.withoutMoving(() -> table.put(group, key, namespace, head));
@@ -130,7 +135,7 @@ public abstract class LargeCollections<K, N, C> {
   }
 
   /** Where no collection is large, a spilled one can be replaced without reading it. */
-  private void trashIfLarge(int group, K key, N namespace) {
+  private void trashIfLarge(int group, Object key, Object namespace) {
     uses.noteUseOfWhole();
     Object old =
         parts.isEmpty(group)

@@ -2,13 +2,14 @@ package io.spillway.large;
 
 import io.spillway.codec.Head;
 import io.spillway.tier.Access;
-import io.spillway.tier.StateTable;
+import io.spillway.tier.EntryKey;
 import java.util.AbstractList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.Spliterator;
 import java.util.Spliterators;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * while the index does not fall.
  */
 final class LargeList<T> extends AbstractList<T> {
-  private final Lists<?, ?, T> lists;
+  private final Lists<T> lists;
   private final int group;
 
   /** What the list's entry has now. */
@@ -26,6 +27,7 @@ final class LargeList<T> extends AbstractList<T> {
   /** Whether the job gets this very list. If not, it is only read. */
   private final boolean shared;
 
+  private final Consumer<List<T>> handedOut;
   private final int expiredHeadsBefore;
   private Head head;
 
@@ -36,11 +38,13 @@ final class LargeList<T> extends AbstractList<T> {
   private @Nullable Cursor indexed;
 
   LargeList(
-      Lists<?, ?, T> lists,
+      Lists<T> lists,
       int group,
       Head head,
       Supplier<@Nullable Object> entry,
-      boolean shared) {
+      boolean shared,
+      Consumer<List<T>> handedOut) {
+    this.handedOut = handedOut;
     this.lists = lists;
     this.group = group;
     this.head = head;
@@ -153,7 +157,8 @@ final class LargeList<T> extends AbstractList<T> {
         if (chunk.isEmpty() && wasClearedEarlier()) {
           throw lists.clearedEarlier();
         }
-        hash = StateTable.hash(head.id, number);
+        handedOut.accept(chunk);
+        hash = EntryKey.hash(head.id, number);
         movesAtRead = lists.tiers.moves();
         position = 0;
         end = number + 1 == endChunk ? Math.min(lastEnd, chunk.size()) : chunk.size();
@@ -210,7 +215,7 @@ final class LargeList<T> extends AbstractList<T> {
         chunk = live.size() < chunk.size() ? chunk : live;
         movesAtRead = lists.tiers.moves();
       }
-      lists.parts.watch.touch(hash, 0);
+      lists.parts.pins.touch(hash, 0);
     }
 
     private boolean wasClearedEarlier() {

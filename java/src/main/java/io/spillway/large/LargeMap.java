@@ -1,25 +1,33 @@
 package io.spillway.large;
 
-import static java.util.Objects.requireNonNull;
-
-import io.spillway.codec.ElementCodec;
 import io.spillway.codec.Head;
+import io.spillway.codec.HeapMap;
+import io.spillway.codec.KeyCodec;
+import io.spillway.codec.MapElements;
+import io.spillway.codec.RecordBatch;
+import io.spillway.key.KeyForm;
 import io.spillway.tier.Access;
-import java.util.AbstractMap;
-import java.util.AbstractSet;
-import java.util.Iterator;
-import java.util.NoSuchElementException;
-import java.util.Set;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.memory.DataInputDeserializer;
 import org.jspecify.annotations.Nullable;
 
-/** A large map, seen through its head. Only {@code size} and what builds on it read all of it. */
-final class LargeMap<U, V> extends AbstractMap<U, V> {
-  final Head head;
-  private final Maps<?, ?, U, V> maps;
+/** A large map, seen through its head. */
+@Internal
+public final class LargeMap implements MapElements {
+  /** Stands for the element of a node in a page, which has only keys. */
+  public static final Object UNREAD = new Object();
+
+  private final Maps maps;
   private final int group;
+  private final Head head;
   private final Long id;
 
-  LargeMap(Maps<?, ?, U, V> maps, int group, Head head) {
+  LargeMap(Maps maps, int group, Head head) {
     this.maps = maps;
     this.group = group;
     this.head = head;
@@ -27,39 +35,30 @@ final class LargeMap<U, V> extends AbstractMap<U, V> {
   }
 
   @Override
-  public @Nullable V get(@Nullable Object key) {
-    return ElementCodec.unmask(element(key, maps.valueAccess));
+  public @Nullable Object find(Object key) {
+    return element(key, maps.valueAccess);
   }
 
   @Override
-  public boolean containsKey(@Nullable Object key) {
+  public boolean has(Object key) {
     return element(key, Access.READ) != null;
   }
 
   @Override
-  public @Nullable V put(@Nullable U key, @Nullable V value) {
-    Object normal = normal(key);
-    Object old = maps.parts.get(group, id, normal, Access.READ);
-    if (old == null) {
-      maps.directory.add(group, maps.parts.keyBytes(id, normal));
+  public void set(Object key, Object element) {
+    if (maps.parts.get(group, id, key, Access.READ) == null) {
+      maps.directory.add(group, maps.parts.keyBytes(id, key));
     }
-    maps.parts.put(group, id, normal, ElementCodec.mask(value));
+    maps.parts.put(group, id, key, element);
     maps.writes++;
     maps.tiers.trash.removeSome();
-    return ElementCodec.unmask(old);
   }
 
   @Override
-  public @Nullable V remove(@Nullable Object key) {
-    if (!maps.keys.canBeKey(key)) {
-      return null;
+  public void delete(Object key) {
+    if (has(key)) {
+      maps.removeElement(group, id, key);
     }
-    Object normal = normal(key);
-    Object old = maps.parts.get(group, id, normal, Access.READ);
-    if (old != null) {
-      maps.removeElement(group, id, normal);
-    }
-    return ElementCodec.unmask(old);
   }
 
   @Override
@@ -67,80 +66,32 @@ final class LargeMap<U, V> extends AbstractMap<U, V> {
     return !maps.directory.keys(group, head.keyPrefix(), 1).next();
   }
 
-  @Override
-  public Set<Entry<U, V>> entrySet() {
-    return new AbstractSet<>() {
-      @Override
-      public Iterator<Entry<U, V>> iterator() {
-        return new Entries();
+  /** Up to {@code limit} keys in the order of their bytes, read with the caller's codec. */
+  List<HeapMap.Node> page(KeyCodec keys, byte @Nullable [] after, int limit) throws IOException {
+    List<HeapMap.Node> page = new ArrayList<>();
+    DataInputDeserializer in = new DataInputDeserializer();
+    // The least key after another is that one with a zero byte more.
+    byte[] from =
+        after == null
+            ? head.keyPrefix()
+            : ByteBuffer.allocate(Long.BYTES + after.length + 1).putLong(id).put(after).array();
+    while (page.size() < limit) {
+      RecordBatch batch = maps.directory.keys(group, from, limit - page.size());
+      if (!batch.next()) {
+        break;
       }
-
-      @Override
-      public int size() {
-        int size = 0;
-        for (KeyCursor keys = newCursor(); size < Integer.MAX_VALUE && keys.next() != null; ) {
-          size++;
-        }
-        return size;
-      }
-    };
+      do {
+        keys.readKey(batch.key(in));
+        page.add(new HeapMap.Node(keys.readNamespace(in), UNREAD));
+      } while (batch.next());
+      from = Arrays.copyOf(batch.copyKey(), batch.keyLength() + 1);
+    }
+    return page;
   }
 
-  private @Nullable Object element(@Nullable Object key, Access access) {
-    return maps.keys.canBeKey(key) ? maps.parts.get(group, id, normal(key), access) : null;
-  }
-
-  private KeyCursor newCursor() {
-    return new KeyCursor(maps.directory, group, head, maps.keys, maps.table.guard);
-  }
-
-  @SuppressWarnings("unchecked")
-  private Object normal(@Nullable Object key) {
-    return maps.toNormal((U) key);
-  }
-
-  private final class Entries implements Iterator<Entry<U, V>> {
-    private final KeyCursor keys = newCursor();
-    private @Nullable Object nextKey;
-    private @Nullable Object nextElement;
-    private int changesAtLookAhead;
-    private @Nullable Object lastKey;
-
-    @Override
-    public boolean hasNext() {
-      while (nextElement == null) {
-        maps.tiers.beforeAccess();
-        nextKey = keys.next();
-        if (nextKey == null) {
-          return false;
-        }
-        nextElement = maps.parts.get(group, id, nextKey, maps.valueAccess);
-        changesAtLookAhead = changes();
-      }
-      return true;
-    }
-
-    @Override
-    public Entry<U, V> next() {
-      if (!hasNext()) {
-        throw new NoSuchElementException();
-      }
-      Object key = requireNonNull(nextKey);
-      Object current =
-          changes() == changesAtLookAhead ? null : maps.parts.get(group, id, key, maps.valueAccess);
-      V value = ElementCodec.unmask(current != null ? current : nextElement);
-      nextElement = null;
-      lastKey = key;
-      return new SimpleImmutableEntry<>(maps.fromNormal(key), value);
-    }
-
-    @Override
-    public void remove() {
-      maps.removeElement(group, id, requireNonNull(lastKey));
-    }
-
-    private int changes() {
-      return maps.writes + maps.tiers.moves();
-    }
+  private @Nullable Object element(Object key, Access access) {
+    return key != KeyForm.NULL || maps.takesNullKeys()
+        ? maps.parts.get(group, id, key, access)
+        : null;
   }
 }

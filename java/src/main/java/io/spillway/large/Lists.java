@@ -1,9 +1,12 @@
 package io.spillway.large;
 
+import static java.util.Objects.requireNonNull;
+
 import io.spillway.codec.Head;
 import io.spillway.codec.Packed;
 import io.spillway.codec.PackedList;
 import io.spillway.codec.ValueCodec;
+import io.spillway.config.Semantics;
 import io.spillway.tier.Access;
 import io.spillway.tier.StateTable;
 import io.spillway.tier.Tiers;
@@ -13,6 +16,9 @@ import java.util.Collection;
 import java.util.List;
 import java.util.PrimitiveIterator;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.LongStream;
 import org.apache.flink.annotation.Internal;
@@ -26,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * goes when its last element expires or is removed.
  */
 @Internal
-public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
+public final class Lists<T> extends LargeCollections<List<T>> {
   /** The heap that a full chunk takes. */
   private static final long CHUNK_BYTES = 8 << 10;
 
@@ -44,6 +50,7 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
   private static final int ADDS_PER_USE_OF_WHOLE = 4;
 
   private static final int REMOVALS_PER_STEP = 4;
+  private static final int SEARCHED_CHUNKS = 64;
 
   /** Counts the heads that went because all their elements had expired. */
   int expiredHeads;
@@ -53,11 +60,7 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
   /** Whether the job may hold a large list, whose chunks must then outlast it. */
   private boolean hasMadeViews;
 
-  public Lists(
-      Tiers tiers,
-      String name,
-      StateTable<K, N, Object> table,
-      StateTable<Long, Object, Object> chunks) {
+  public Lists(Tiers tiers, String name, StateTable<Object> table, StateTable<Object> chunks) {
     super(tiers, table, chunks, new UseMix(ADDS_PER_USE_OF_WHOLE));
     this.name = name;
   }
@@ -70,9 +73,16 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
    * which {@code add} spreads, so that a list does not change its form while the job holds it.
    *
    * @param copy null to hand out the list itself, or else what copies an element
+   * @param handedOut hears of the list itself or, of a large one, of each chunk that the job
+   *     reaches
    */
   @SuppressWarnings("unchecked")
-  public @Nullable List<T> get(int group, K key, N namespace, @Nullable UnaryOperator<T> copy) {
+  public @Nullable List<T> get(
+      int group,
+      Object key,
+      Object namespace,
+      @Nullable UnaryOperator<T> copy,
+      Consumer<List<T>> handedOut) {
     uses.noteUseOfWhole();
     long maxWholeBytes = tiers.spreadAboveBytes(false) / 4 * 3;
     Object stored = table.get(group, key, namespace, copy == null ? Access.EXPOSE : Access.READ);
@@ -90,7 +100,8 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
               group,
               (Head) stored,
               () -> table.get(group, key, namespace, Access.READ),
-              copy == null);
+              copy == null,
+              handedOut);
       return copy == null ? large : new CopiedList<>(large, copy);
     }
     List<T> whole = (List<T>) stored;
@@ -100,6 +111,7 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
       table.remove(group, key, namespace);
       return null;
     } else if (copy == null) {
+      handedOut.accept(whole);
       return whole;
     }
     List<T> copies = new ArrayList<>(whole);
@@ -112,7 +124,7 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
   }
 
   @SuppressWarnings("unchecked")
-  public void add(int group, K key, N namespace, T element) {
+  public void add(int group, Object key, Object namespace, T element) {
     Object stored = getForElement(group, key, namespace, Access.WRITE, true);
     if (stored instanceof Head) {
       addToLarge(group, key, namespace, (Head) stored, element);
@@ -127,7 +139,7 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
 
   /** May keep {@code elements}, which must be an {@code ArrayList} that has some. */
   @SuppressWarnings("unchecked")
-  public void addAll(int group, K key, N namespace, List<T> elements) {
+  public void addAll(int group, Object key, Object namespace, List<T> elements) {
     Object stored =
         getForElement(group, key, namespace, Access.WRITE, elements.size() < Packed.MAX_USES);
     if (stored instanceof Head) {
@@ -142,14 +154,29 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
     }
   }
 
+  /** The last element that passes a test, or null. Of a large list, only the end is searched. */
+  public @Nullable T findLast(int group, Object key, Object namespace, Predicate<T> test) {
+    Spot spot = locate(group, key, namespace, test);
+    return spot == null ? null : spot.element;
+  }
+
+  /** Replaces the element that {@link #findLast} finds. */
+  public void replaceLast(int group, Object key, Object namespace, Predicate<T> test, T element) {
+    tiers.withoutMoving(
+        () -> {
+          Spot spot = requireNonNull(locate(group, key, namespace, test));
+          spot.reader.apply(Access.WRITE).set(spot.index, element);
+        });
+  }
+
   /**
    * Moves the sources' elements to the end of the target. A large list that comes first stays in
    * place.
    */
   @SuppressWarnings("unchecked")
-  public void merge(int group, K key, N target, Collection<N> sources) {
+  public void merge(int group, Object key, Object target, Collection<?> sources) {
     List<Object> taken = new ArrayList<>();
-    for (N source : sources) {
+    for (Object source : sources) {
       Object stored = table.get(group, key, source, Access.WRITE);
       if (stored != null) {
         table.remove(group, key, source);
@@ -196,8 +223,8 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
 
   @Override
   @SuppressWarnings("unchecked")
-  List<T> peekLarge(int group, Head head, TypeSerializer<List<T>> ownSerializer) {
-    ValueCodec<Object> ownValues = ValueCodec.ofParts(type(), ownSerializer);
+  List<T> peekLarge(int group, Head head, TypeSerializer<?> ownSerializer, Semantics semantics) {
+    ValueCodec<Object> ownValues = ValueCodec.ofParts(type(), ownSerializer, semantics);
     List<T> list = new ArrayList<>();
     for (long number = head.firstChunk; number < head.endChunk; number++) {
       Object chunk = parts.peek(group, head.id, number, parts.keys, ownValues);
@@ -250,7 +277,35 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
             + " before that.");
   }
 
-  private void addToLarge(int group, K key, N namespace, Head head, T element) {
+  @SuppressWarnings("unchecked")
+  private @Nullable Spot locate(int group, Object key, Object namespace, Predicate<T> test) {
+    Object stored = table.get(group, key, namespace, Access.READ);
+    if (!(stored instanceof Head)) {
+      return stored == null
+          ? null
+          : spotIn(
+              access -> (List<T>) requireNonNull(table.get(group, key, namespace, access)), test);
+    }
+    Head head = (Head) stored;
+    Spot spot = null;
+    long first = Math.max(head.firstChunk, head.endChunk - SEARCHED_CHUNKS);
+    for (long number = head.endChunk - 1; spot == null && number >= first; number--) {
+      long searched = number;
+      spot = spotIn(access -> chunk(group, head, searched, access), test);
+    }
+    return spot;
+  }
+
+  private @Nullable Spot spotIn(Function<Access, List<T>> reader, Predicate<T> test) {
+    List<T> list = reader.apply(Access.READ);
+    int index = list.size() - 1;
+    while (index >= 0 && !test.test(list.get(index))) {
+      index--;
+    }
+    return index < 0 ? null : new Spot(reader, index, list.get(index));
+  }
+
+  private void addToLarge(int group, Object key, Object namespace, Head head, T element) {
     boolean atHand = parts.isAtHand(group, head.id, head.endChunk - 1);
     if (atHand || parts.elementBytes() < LONE_ELEMENT_BYTES) {
       List<T> last = chunk(group, head, head.endChunk - 1, Access.WRITE);
@@ -268,7 +323,7 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
   }
 
   /** Makes a large list whole again and returns it, or returns its head if it is over the limit. */
-  private Object gather(int group, K key, N namespace, Head head, long maxBytes) {
+  private Object gather(int group, Object key, Object namespace, Head head, long maxBytes) {
     List<T> whole = new ArrayList<>();
     // The job has not asked for these chunks, so they must not push out those that it holds.
     tiers.withoutMoving(() -> readUpTo(maxBytes, group, head, whole));
@@ -320,7 +375,7 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
   }
 
   /** Moves the head past missing chunks, or removes it and returns null if all are. */
-  private @Nullable Head trim(int group, K key, N namespace, Head head) {
+  private @Nullable Head trim(int group, Object key, Object namespace, Head head) {
     long first = head.firstChunk;
     while (first < head.endChunk && chunk(group, head, first, Access.READ).isEmpty()) {
       first++;
@@ -341,5 +396,18 @@ public final class Lists<K, N, T> extends LargeCollections<K, N, List<T>> {
     List<T> list = new ArrayList<>();
     list.add(element);
     return list;
+  }
+
+  /** An element, and its position in a whole list or a chunk. */
+  private final class Spot {
+    final Function<Access, List<T>> reader;
+    final int index;
+    final T element;
+
+    Spot(Function<Access, List<T>> reader, int index, T element) {
+      this.reader = reader;
+      this.index = index;
+      this.element = element;
+    }
   }
 }

@@ -1,38 +1,39 @@
 package io.spillway.large;
 
-import io.spillway.codec.ElementCodec;
-import io.spillway.codec.ElementKeyCodec;
 import io.spillway.codec.Head;
+import io.spillway.codec.HeapMap;
+import io.spillway.codec.KeyCodec;
 import io.spillway.codec.MapCodec;
+import io.spillway.codec.MapElements;
 import io.spillway.codec.RecordBatch;
 import io.spillway.codec.ValueCodec;
+import io.spillway.config.Semantics;
+import io.spillway.key.KeyForm;
 import io.spillway.tier.Access;
 import io.spillway.tier.Directory;
+import io.spillway.tier.Sharing;
 import io.spillway.tier.StateTable;
 import io.spillway.tier.Tiers;
 import java.io.IOException;
-import java.util.LinkedHashMap;
-import java.util.Map;
+import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.state.StateDescriptor;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
-import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.jspecify.annotations.Nullable;
 
 /** One state's maps. A large one has an entry for each element, and their keys in a directory. */
 @Internal
-public final class Maps<K, N, U, V> extends LargeCollections<K, N, Map<U, V>> {
+public final class Maps extends LargeCollections<HeapMap> {
   private static final int REMOVALS_PER_STEP = 4;
 
   /** Higher than for lists, since a map that has been spread stays so. */
   private static final int USES_PER_USE_OF_WHOLE = 16;
 
-  public final MapCodec<U, V> codec;
+  public final MapCodec codec;
   final Directory directory;
-  final ElementKeyCodec<U> keys;
 
   /** How values are read for the job. */
   final Access valueAccess;
@@ -42,50 +43,69 @@ public final class Maps<K, N, U, V> extends LargeCollections<K, N, Map<U, V>> {
 
   private final DataInputDeserializer in = new DataInputDeserializer();
 
-  @SuppressWarnings("unchecked")
   public Maps(
-      Tiers tiers,
-      StateTable<K, N, Object> table,
-      StateTable<Long, Object, Object> elements,
-      Directory directory,
-      boolean exposesValues) {
+      Tiers tiers, StateTable<Object> table, StateTable<Object> elements, Directory directory) {
     super(tiers, table, elements, new UseMix(USES_PER_USE_OF_WHOLE));
     this.directory = directory;
-    this.codec = (MapCodec<U, V>) table.values;
-    this.keys = (ElementKeyCodec<U>) elements.keys;
-    this.valueAccess = exposesValues ? Access.EXPOSE : Access.READ;
+    this.codec = (MapCodec) table.values;
+
+    this.valueAccess = table.sharing == Sharing.COPIED ? Access.READ : Access.EXPOSE;
   }
 
   /**
-   * The entry's map, for an operation on one element. A large one may be empty. A packed one takes
-   * one operation, and no null key.
+   * The entry's map, for one operation on this key or, for null, on none. A large one may be empty.
    */
-  public @Nullable Map<U, V> forElement(
-      int group, K key, N namespace, Access access, boolean allowsPacked) {
+  public @Nullable MapElements forElement(
+      int group, Object key, Object namespace, Access access, @Nullable Object mapKey) {
+    boolean allowsPacked =
+        mapKey == null || (mapKey != KeyForm.NULL && !KeyForm.goesByEquals(mapKey));
     return asMap(group, getForElement(group, key, namespace, access, allowsPacked));
   }
 
-  /** The entry's map, for iteration, which is no reason to spread it. */
-  public @Nullable Map<U, V> forIteration(int group, K key, N namespace, Access access) {
-    return asMap(group, table.get(group, key, namespace, access));
+  /** The entry's map, for iteration, which is no reason to spread it. No snapshot holds it. */
+  public @Nullable MapElements forIteration(int group, Object key, Object namespace) {
+    return asMap(group, table.get(group, key, namespace, Access.EXPOSE));
   }
 
   /** As {@link #forIteration}, when the job asks for a view. */
-  public @Nullable Map<U, V> forView(int group, K key, N namespace) {
+  public @Nullable MapElements forView(int group, Object key, Object namespace) {
     uses.noteUseOfWhole();
-    return forIteration(group, key, namespace, Access.EXPOSE);
+    return forIteration(group, key, namespace);
   }
 
-  /** Whether two results of the methods above are one map. */
-  public static boolean areSame(@Nullable Object first, @Nullable Object second) {
-    return first == second
-        || (first instanceof LargeMap
-            && second instanceof LargeMap
-            && ((LargeMap<?, ?>) first).head.id == ((LargeMap<?, ?>) second).head.id);
+  /**
+   * Up to {@code limit} nodes of a map that is not packed, in the order of their keys' bytes.
+   *
+   * @param after the bytes of the key before the first, or null to start at the least
+   */
+  public List<HeapMap.Node> page(MapElements map, byte @Nullable [] after, int limit) {
+    try {
+      return map instanceof HeapMap
+          ? ((HeapMap) map).ordered(codec.keys, after, limit)
+          : ((LargeMap) map).page(parts.keys, after, limit);
+    } catch (Throwable e) {
+      throw table.guard.failure("sort the keys of a map", e);
+    }
   }
 
-  public static boolean isLarge(Map<?, ?> map) {
-    return map instanceof LargeMap;
+  public byte[] bytesOf(Object mapKey) {
+    try {
+      return codec.keys.bytesOf(mapKey);
+    } catch (Throwable e) {
+      throw table.guard.failure("serialize a map key", e);
+    }
+  }
+
+  /**
+   * Changes whenever an element of a large map that was read may have stopped being the live one.
+   */
+  public int changes() {
+    return writes + tiers.moves();
+  }
+
+  /** Comes between two elements of a large map, since a walk over one may be long. */
+  public void letStateMove() {
+    tiers.beforeAccess();
   }
 
   @Override
@@ -97,7 +117,7 @@ public final class Maps<K, N, U, V> extends LargeCollections<K, N, Map<U, V>> {
         (group, id, key, dropExpired) -> {
           Object element = parts.get(group, id, key, Access.READ);
           if (element != null && dropExpired.apply(element) == null) {
-            removeElement(group, id, key);
+            removeElement(group, (Long) id, key);
           }
         });
     tiers.expire(
@@ -105,7 +125,7 @@ public final class Maps<K, N, U, V> extends LargeCollections<K, N, Map<U, V>> {
         ttlMs,
         clock,
         (group, key, namespace, dropExpired) -> {
-          Map<U, V> map = forIteration(group, key, namespace, Access.READ);
+          MapElements map = asMap(group, table.get(group, key, namespace, Access.READ));
           if (map != null && map.isEmpty()) {
             table.remove(group, key, namespace);
           }
@@ -118,17 +138,16 @@ public final class Maps<K, N, U, V> extends LargeCollections<K, N, Map<U, V>> {
   }
 
   @Override
-  Map<U, V> peekLarge(int group, Head head, TypeSerializer<Map<U, V>> ownSerializer)
+  HeapMap peekLarge(int group, Head head, TypeSerializer<?> ownSerializer, Semantics semantics)
       throws IOException {
-    ElementKeyCodec<U> ownKeys =
-        new ElementKeyCodec<>(((MapSerializer<U, V>) ownSerializer).getKeySerializer());
-    ValueCodec<Object> ownValues = ValueCodec.ofParts(type(), ownSerializer);
-    Map<U, V> map = new LinkedHashMap<>();
-    KeyCursor cursor = new KeyCursor(directory, group, head, ownKeys, table.guard);
-    for (Object key = cursor.next(); key != null; key = cursor.next()) {
-      Object element = parts.peek(group, head.id, key, ownKeys, ownValues);
+    KeyCodec ownKeys = KeyCodec.ofParts(ownSerializer, semantics);
+    ValueCodec<Object> ownValues = ValueCodec.ofParts(type(), ownSerializer, semantics);
+    HeapMap map = new HeapMap();
+    for (HeapMap.Node node :
+        new LargeMap(this, group, head).page(ownKeys, null, Integer.MAX_VALUE)) {
+      Object element = parts.peek(group, head.id, node.getKey(), ownKeys, ownValues);
       if (element != null) {
-        map.put(ownKeys.fromNormal(key), ElementCodec.unmask(element));
+        map.set(node.getKey(), element);
       }
     }
     return map;
@@ -140,13 +159,12 @@ public final class Maps<K, N, U, V> extends LargeCollections<K, N, Map<U, V>> {
   }
 
   @Override
-  Head spread(int group, Long id, Map<U, V> whole, long heapBytes, boolean toHeap) {
+  Head spread(int group, Long id, HeapMap whole, long heapBytes, boolean toHeap) {
     whole.forEach(
         (key, value) -> {
           tiers.trash.removeSome();
-          Object normal = toNormal(key);
-          if (directory.add(group, parts.keyBytes(id, normal))) {
-            parts.addNew(group, id, normal, ElementCodec.mask(value), toHeap);
+          if (directory.add(group, parts.keyBytes(id, key))) {
+            parts.addNew(group, id, key, value, toHeap);
           }
         });
     return new Head(id, 0, 0);
@@ -159,37 +177,42 @@ public final class Maps<K, N, U, V> extends LargeCollections<K, N, Map<U, V>> {
       for (RecordBatch first = directory.keys(group, head.keyPrefix(), REMOVALS_PER_STEP);
           first.next();
           removed = true) {
-        parts.remove(group, head.id, KeyCursor.read(first, keys, in, table.guard));
+        parts.remove(group, head.id, mapKeyOf(first));
         directory.remove(group, first.copyKey());
       }
       return removed;
     };
   }
 
-  Object toNormal(@Nullable U key) {
+  /** A map can be asked for null whether or not its serializer takes that. */
+  boolean takesNullKeys() {
     try {
-      return keys.toNormal(key);
-    } catch (Throwable e) {
+      codec.keys.bytesOf(KeyForm.NULL);
+      return true;
+    } catch (IOException | RuntimeException e) {
+      return false;
+    } catch (Error e) {
       throw table.guard.failure("serialize a map key", e);
     }
   }
 
-  @Nullable U fromNormal(Object normal) {
+  /** The element must have just been read. */
+  void removeElement(int group, Long id, Object key) {
+    directory.remove(group, parts.storedKeyBytes(group, id, key));
+    parts.remove(group, id, key);
+    writes++;
+  }
+
+  private Object mapKeyOf(RecordBatch record) {
     try {
-      return keys.fromNormal(normal);
+      parts.keys.readKey(record.key(in));
+      return parts.keys.readNamespace(in);
     } catch (Throwable e) {
       throw table.guard.failure("deserialize a map key", e);
     }
   }
 
-  void removeElement(int group, Long id, Object key) {
-    directory.remove(group, parts.keyBytes(id, key));
-    parts.remove(group, id, key);
-    writes++;
-  }
-
-  @SuppressWarnings("unchecked")
-  private @Nullable Map<U, V> asMap(int group, @Nullable Object stored) {
-    return stored instanceof Head ? new LargeMap<>(this, group, (Head) stored) : (Map<U, V>) stored;
+  private @Nullable MapElements asMap(int group, @Nullable Object stored) {
+    return stored instanceof Head ? new LargeMap(this, group, (Head) stored) : (MapElements) stored;
   }
 }

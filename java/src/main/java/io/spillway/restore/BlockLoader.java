@@ -33,7 +33,7 @@ final class BlockLoader {
   private final Tiers tiers;
   private final String file;
   private final Map<String, KnownState<?, ?, ?>> states = new HashMap<>();
-  private final Map<String, TimerQueues.Restorer> queues = new HashMap<>();
+  private final Map<String, TimerQueues.Restorer<?>> queues = new HashMap<>();
   private final DataInputDeserializer in = new DataInputDeserializer();
   private final DataOutputSerializer keys = new DataOutputSerializer(64);
 
@@ -90,10 +90,13 @@ final class BlockLoader {
     return target;
   }
 
-  private void loadTimers(Block block, TimerQueues.Restorer queue) throws IOException {
+  private void loadTimers(Block block, TimerQueues.Restorer<?> queue) throws IOException {
     try {
       for (RecordBatch timers = new RecordBatch(block.records); timers.next(); ) {
-        queue.apply(timers.key(in), block.kind == Block.Kind.DELETES);
+        queue.apply(
+            destination.positionOf(block.keyGroup),
+            timers.copyKey(),
+            block.kind == Block.Kind.DELETES);
       }
     } catch (StoreException e) {
       throw e;

@@ -19,6 +19,7 @@ import org.apache.flink.runtime.state.StreamCompressionDecorator;
 /** Reads a canonical savepoint. Unlike Flink's reader, it never holds a large list whole. */
 final class CanonicalReader extends GroupReader {
   private final int prefixBytes;
+  private final KeyOrder order = new KeyOrder();
   private final DataInputDeserializer keyIn = new DataInputDeserializer();
   private final DataOutputSerializer record = new DataOutputSerializer(256);
 
@@ -27,6 +28,11 @@ final class CanonicalReader extends GroupReader {
     prefixBytes =
         CompositeKeySerializationUtils.computeRequiredBytesInKeyGroupPrefix(
             destination.totalGroups);
+  }
+
+  @Override
+  void noteOrigin(Destination.Header header) {
+    destination.origin.noteCanonical(header.marked, order);
   }
 
   /** This format repeats the key for each element of a map. */
@@ -44,6 +50,7 @@ final class CanonicalReader extends GroupReader {
       throws IOException {
     try (InputStream decompressed = compression.decorateWithCompression(stream)) {
       Recorder in = new Recorder(decompressed);
+      order.beginGroup();
       for (int state = in.plain.readUnsignedShort();
           state != FullSnapshotUtil.END_OF_KEY_GROUP_MARK; ) {
         byte[] key = new byte[in.plain.readInt()];
@@ -66,7 +73,7 @@ final class CanonicalReader extends GroupReader {
     record.clear();
     if (loader.timers != null) {
       in.plain.skipBytesToRead(length);
-      loader.timers.apply(keyIn, false);
+      loader.timers.apply(group, Arrays.copyOfRange(key, prefixBytes, key.length), false);
       return;
     }
     KnownState<?, ?, ?> state = loader.state();
@@ -74,6 +81,7 @@ final class CanonicalReader extends GroupReader {
       // Nothing marks where the map's key starts. Only reading what comes before it can tell.
       loader.keys().skip(keyIn);
     }
+    order.note(state, key, prefixBytes, state.isMap() ? keyIn.getPosition() : key.length);
     if (state.isMap()) {
       int split = keyIn.getPosition();
       Limit.MAP_KEY.check(key.length - split);

@@ -48,6 +48,7 @@ final class ChainReader {
     Destination.Header header =
         destination.readHeader(
             new ByteArrayInputStream(manifest.flinkHeader), handle.getKeyGroupRange());
+    destination.origin.noteSpillway(header.marked);
     int first = sources.size();
     for (DataFile file : manifest.files) {
       StreamStateHandle stored = locate(handle, file);

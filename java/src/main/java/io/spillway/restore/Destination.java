@@ -1,5 +1,6 @@
 package io.spillway.restore;
 
+import io.spillway.config.Semantics;
 import io.spillway.state.KnownState;
 import io.spillway.state.StateRegistry;
 import io.spillway.tier.Tiers;
@@ -31,6 +32,7 @@ final class Destination<K> {
   final KeyGroupRange range;
   final int totalGroups;
   final Space space;
+  final Origin origin = new Origin();
   private final StateRegistry<K> states;
   private final TimerQueues timers;
   private final ClassLoader userCode;
@@ -84,6 +86,7 @@ final class Destination<K> {
     }
     return new Header(
         targets,
+        Origin.markIn(proxy.getStateMetaInfoSnapshots()),
         proxy.isUsingKeyGroupCompression()
             ? SnappyStreamCompressionDecorator.INSTANCE
             : UncompressedStreamCompressionDecorator.INSTANCE);
@@ -114,10 +117,15 @@ final class Destination<K> {
     /** By their numbers in the snapshot. */
     final List<Target> targets;
 
+    /** The semantics that Spillway has noted in it, or null. */
+    final @Nullable Semantics marked;
+
     final StreamCompressionDecorator compression;
 
-    Header(List<Target> targets, StreamCompressionDecorator compression) {
+    Header(
+        List<Target> targets, @Nullable Semantics marked, StreamCompressionDecorator compression) {
       this.targets = targets;
+      this.marked = marked;
       this.compression = compression;
     }
 
@@ -130,12 +138,12 @@ final class Destination<K> {
   static final class Target {
     final StateMetaInfoSnapshot metaInfo;
     final @Nullable KnownState<?, ?, ?> state;
-    final TimerQueues.@Nullable Restorer timers;
+    final TimerQueues.@Nullable Restorer<?> timers;
 
     Target(
         StateMetaInfoSnapshot metaInfo,
         @Nullable KnownState<?, ?, ?> state,
-        TimerQueues.@Nullable Restorer timers) {
+        TimerQueues.@Nullable Restorer<?> timers) {
       this.metaInfo = metaInfo;
       this.state = state;
       this.timers = timers;

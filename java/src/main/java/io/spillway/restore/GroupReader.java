@@ -37,6 +37,9 @@ abstract class GroupReader {
       int keyGroup, InputStream in, StreamCompressionDecorator compression, List<Loader> loaders)
       throws IOException;
 
+  /** Says which backend wrote the snapshot, once all of it has been read. */
+  abstract void noteOrigin(Destination.Header header);
+
   /** Whether the store keeps about all of the bytes that this format has for such a state. */
   abstract boolean keepsBytesOf(KnownState<?, ?, ?> state);
 
@@ -70,6 +73,7 @@ abstract class GroupReader {
           }
         }
       }
+      noteOrigin(header);
     } catch (EOFException e) {
       IOException damage =
           FormatException.damaged(

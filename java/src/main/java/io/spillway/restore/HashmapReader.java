@@ -26,6 +26,11 @@ final class HashmapReader extends GroupReader {
     super(destination);
   }
 
+  @Override
+  void noteOrigin(Destination.Header header) {
+    destination.origin.noteHashmap();
+  }
+
   /** This format has entries for empty lists and maps. */
   @Override
   boolean keepsBytesOf(KnownState<?, ?, ?> state) {
@@ -53,7 +58,9 @@ final class HashmapReader extends GroupReader {
         Loader loader = loaders.get(in.plain.readShort());
         for (int entries = in.plain.readInt(); entries > 0; entries--) {
           if (loader.timers != null) {
-            loader.timers.apply(in.plain, false);
+            record.clear();
+            in.copy(loader.timers.serializer, record);
+            loader.timers.apply(destination.positionOf(keyGroup), record.getCopyOfBuffer(), false);
           } else {
             try {
               readEntry(loader, destination.positionOf(keyGroup), in);
@@ -67,11 +74,11 @@ final class HashmapReader extends GroupReader {
   }
 
   private void readEntry(Loader loader, int group, Recorder in) throws IOException {
-    KeyCodec<?, ?> keys = loader.keys();
+    KeyCodec keys = loader.keys();
     namespace.clear();
-    keys.endPart(Limit.NAMESPACE, in.copy(keys.namespaces, namespace), namespace);
+    keys.endPart(Limit.NAMESPACE, in.copy(keys.namespaces.serializer, namespace), namespace);
     record.clear();
-    keys.endPart(Limit.KEY, in.copy(keys.keys, record), record);
+    keys.endPart(Limit.KEY, in.copy(keys.keys.serializer, record), record);
     record.write(namespace.getSharedBuffer(), 0, namespace.length());
     KnownState<?, ?, ?> state = loader.state();
     if (state.isMap()) {

@@ -3,6 +3,7 @@ package io.spillway.restore;
 import static java.util.Objects.requireNonNull;
 
 import io.spillway.codec.KeyCodec;
+import io.spillway.config.Semantics;
 import io.spillway.state.KnownState;
 import io.spillway.timer.TimerQueues;
 import java.io.IOException;
@@ -16,11 +17,11 @@ import org.jspecify.annotations.Nullable;
  * reads.
  */
 final class Loader {
-  final TimerQueues.@Nullable Restorer timers;
+  final TimerQueues.@Nullable Restorer<?> timers;
   private final Destination<?> destination;
   private final Destination.Target target;
   private @Nullable RegisteredKeyValueStateBackendMetaInfo<Object, Object> metaInfo;
-  private @Nullable KeyCodec<?, ?> keys;
+  private @Nullable KeyCodec keys;
   private @Nullable MapBuilder maps;
 
   Loader(Destination<?> destination, Destination.Target target) {
@@ -38,11 +39,13 @@ final class Loader {
     return metaInfo().getStateSerializer();
   }
 
-  KeyCodec<?, ?> keys() {
+  KeyCodec keys() {
     if (keys == null) {
       keys =
-          new KeyCodec<>(
-              destination.keySerializer().duplicate(), metaInfo().getNamespaceSerializer());
+          new KeyCodec(
+              destination.keySerializer().duplicate(),
+              metaInfo().getNamespaceSerializer(),
+              Semantics.ROCKSDB);
     }
     return keys;
   }

@@ -20,10 +20,7 @@ import org.apache.flink.runtime.state.SavepointKeyedStateHandle;
 import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.util.StateMigrationException;
 
-/**
- * Streams snapshots into the store. Entries load afterwards, as the heap allows. Timers go to their
- * queues, which spill as they always do.
- */
+/** Streams snapshots into the store. Entries and timers load afterwards, as the heap allows. */
 @Internal
 public final class Restore<K> {
   private final Tiers tiers;
@@ -62,6 +59,11 @@ public final class Restore<K> {
     }
     int firstEpoch = tiers.changes.begin(incremental);
     return handles.size() == 1 ? chains.toBuildOn(handles.get(0), firstEpoch) : Chain.NONE;
+  }
+
+  /** What the snapshots have said of the backend that wrote them. */
+  public Origin origin() {
+    return destination.origin;
   }
 
   /** The key serializer to use, which Flink may have reconfigured to read the old keys. */

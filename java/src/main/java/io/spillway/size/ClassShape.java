@@ -55,6 +55,8 @@ final class ClassShape {
         if (level.getName().startsWith("java.")) {
           // All that this one class refers to is views.
           jdkFields |= level != AbstractMap.class;
+        } else if (SizedAsHashMap.class.isAssignableFrom(type)) {
+          jdkFields = true;
         } else if (field.trySetAccessible()) {
           references.add(field);
         }

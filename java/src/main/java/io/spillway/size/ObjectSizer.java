@@ -54,11 +54,16 @@ public final class ObjectSizer {
   }
 
   /** The size of a string or a byte array, and zero for anything else. */
-  static long flatBytes(@Nullable Object object) {
+  public static long flatBytes(@Nullable Object object) {
     if (object instanceof byte[]) {
       return HeapLayout.arrayBytes(byte.class, ((byte[]) object).length);
     }
     return object instanceof String ? stringBytes((String) object) : 0;
+  }
+
+  /** Whether objects of this class belong to the program, and not to any one value. */
+  public static boolean belongsToProgram(Class<?> type) {
+    return new ClassShape(type).shared;
   }
 
   /** Whether the last object had parts that could not be measured. */

@@ -1,6 +1,11 @@
 package io.spillway.state;
 
+import static java.util.Objects.requireNonNull;
+
+import io.spillway.alias.StateAliases;
+import io.spillway.codec.JobObjects;
 import io.spillway.tier.Access;
+import io.spillway.tier.Sharing;
 import io.spillway.tier.StateTable;
 import java.util.Collection;
 import org.apache.flink.runtime.state.internal.InternalMergingState;
@@ -9,24 +14,47 @@ import org.jspecify.annotations.Nullable;
 /** State that folds its inputs into one object. */
 abstract class FoldedState<K, N, I, V, O> extends SingleState<K, N, V>
     implements InternalMergingState<K, N, I, V, O> {
-  FoldedState(StateTable<K, N, V> table, KeyScope<K> scope, boolean copiesValues) {
-    super(table, scope, copiesValues);
+  /** The last input that began an entry. */
+  private @Nullable I firstInput;
+
+  FoldedState(StateTable<V> table, StateContext context) {
+    super(table, context);
   }
 
   @Override
   public final void add(@Nullable I input) throws Exception {
-    // The result may be the input or hold a part of it, so it is the result that is copied.
-    write(input == null ? null : copier.passNullable(fold(read(Access.WRITE), input)));
+    if (input == null && table.sharing != Sharing.COPIED) {
+      clear();
+      return;
+    }
+    StateAliases<V> aliases = handover.aliases;
+    if (aliases != null) {
+      aliases.beforeFold(requireNonNull(input));
+    }
+    Object key = key();
+    Object namespace = namespace();
+    V soFar = takeForFold(key, namespace);
+    // The result may be the input or hold a part of it, so it is the result that is handed over.
+    V folded = fold(soFar, input);
+    if (folded == null) {
+      clear();
+      return;
+    } else if (aliases != null && soFar == null && JobObjects.in(input) != null) {
+      // Sliding windows get one input after another, and each may keep it to change it later.
+      folded = input == firstInput ? guard.copy(getValueSerializer(), folded) : folded;
+      firstInput = input;
+    }
+    write(key, namespace, folded);
   }
 
   @Override
   public final @Nullable V getInternal() {
-    return copier.passNullable(read(copier.access));
+    return read();
   }
 
   @Override
   public final void updateInternal(@Nullable V value) {
-    write(copier.passNullable(value));
+    write(value);
   }
 
   @Override
@@ -34,25 +62,32 @@ abstract class FoldedState<K, N, I, V, O> extends SingleState<K, N, V>
     if (sources == null) {
       return;
     }
-    K key = key();
-    int group = scope.group();
+    Object key = key();
     V merged = null;
     for (N source : sources) {
-      V value = table.get(group, key, source, Access.WRITE);
+      Object namespace = normalNamespace(source);
+      V value = takeForFold(key, namespace);
       if (value != null) {
-        table.remove(group, key, source);
+        table.remove(scope.group(), key, namespace);
         merged = merged == null ? value : merge(merged, value);
       }
     }
     if (merged != null) {
-      V existing = table.get(group, key, target, Access.WRITE);
-      table.put(group, key, target, existing == null ? merged : merge(existing, merged));
+      Object namespace = normalNamespace(target);
+      V existing = takeForFold(key, namespace);
+      write(key, namespace, existing == null ? merged : merge(existing, merged));
     }
   }
 
-  /** May change and return {@code soFar}. */
-  abstract V fold(@Nullable V soFar, I input) throws Exception;
+  /** May change and return {@code soFar}. Only RocksDB passes a null input on. */
+  abstract @Nullable V fold(@Nullable V soFar, @Nullable I input) throws Exception;
 
   /** May change and return either argument. */
   abstract V merge(V first, V second) throws Exception;
+
+  private @Nullable V takeForFold(Object key, Object namespace) {
+    Access access = table.sharing == Sharing.COPIED ? Access.READ : Access.WRITE;
+    V value = table.get(scope.group(), key, namespace, access);
+    return value == null ? null : handover.out(value, scope.group(), key, namespace, null);
+  }
 }

@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.spillway.codec.KeyCodec;
 import io.spillway.codec.RecordBatch;
+import io.spillway.key.KeyForm;
+import io.spillway.key.KeyGroups;
 import io.spillway.tier.FrozenView;
 import io.spillway.tier.Guard;
 import io.spillway.tier.RecordCursor;
-import io.spillway.tier.Tiers;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -31,9 +33,13 @@ import org.jspecify.annotations.Nullable;
 public final class KeyScan<K, N> implements Iterator<Tuple2<K, N>> {
   private final FrozenView view;
   private final List<Integer> states = new ArrayList<>();
-  private final List<KeyCodec<K, ?>> codecs = new ArrayList<>();
+  private final List<KeyCodec> codecs = new ArrayList<>();
   private final List<Guard> guards = new ArrayList<>();
-  private final @Nullable N onlyNamespace;
+  private final KeyGroups keyGroups;
+
+  /** For each state in its normal form, or empty for all namespaces. */
+  private final List<Object> onlyNamespace = new ArrayList<>();
+
   private final int groups;
   private final DataInputDeserializer in = new DataInputDeserializer();
   private @Nullable RecordCursor records;
@@ -41,19 +47,29 @@ public final class KeyScan<K, N> implements Iterator<Tuple2<K, N>> {
   private int group;
   private int state;
 
+  @SuppressWarnings("unchecked")
   private KeyScan(
-      Tiers tiers,
+      StateContext context,
       List<KnownState<K, ?, ?>> known,
       TypeSerializer<K> keys,
-      @Nullable N onlyNamespace) {
-    this.onlyNamespace = onlyNamespace;
+      @Nullable N namespace) {
+    keyGroups = context.scope.groups;
     for (KnownState<K, ?, ?> each : known) {
+      Guard guard = new Guard(each.metaInfo.getName(), context.tiers);
+      KeyCodec codec = each.newKeyCodec(keys, context.scope.semantics);
       states.add(each.id);
-      guards.add(new Guard(each.metaInfo.getName(), tiers));
-      codecs.add(each.newKeyCodec(keys));
+      guards.add(guard);
+      codecs.add(codec);
+      try {
+        if (namespace != null) {
+          onlyNamespace.add(((KeyForm<N>) codec.namespaces).toNormal(namespace));
+        }
+      } catch (Throwable e) {
+        throw guard.failure("serialize a key", e);
+      }
     }
-    groups = known.isEmpty() ? 0 : tiers.groups();
-    view = tiers.freezeKeys(states);
+    groups = known.isEmpty() ? 0 : context.tiers.groups();
+    view = context.tiers.freezeKeys(states);
   }
 
   /**
@@ -63,11 +79,11 @@ public final class KeyScan<K, N> implements Iterator<Tuple2<K, N>> {
    *     given, and a key then comes once however many of them have it.
    */
   public static <K, N> Stream<Tuple2<K, N>> open(
-      Tiers tiers,
+      StateContext context,
       List<KnownState<K, ?, ?>> states,
       TypeSerializer<K> keys,
       @Nullable N onlyNamespace) {
-    KeyScan<K, N> scan = new KeyScan<>(tiers, states, keys, onlyNamespace);
+    KeyScan<K, N> scan = new KeyScan<>(context, states, keys, onlyNamespace);
     scan.view.closeWith(scan);
     return StreamSupport.stream(
             Spliterators.spliteratorUnknownSize(scan, Spliterator.NONNULL), false)
@@ -111,11 +127,39 @@ public final class KeyScan<K, N> implements Iterator<Tuple2<K, N>> {
       group += state == 0 ? 1 : 0;
       return;
     }
-    K key = codecs.get(state).readKey(record.key(in));
-    N namespace = (N) codecs.get(state).readNamespace(in);
-    boolean wanted = onlyNamespace == null || onlyNamespace.equals(namespace);
-    if (wanted && (states.size() == 1 || view.keep(group, record.copyKey(), new byte[0]))) {
-      ahead = Tuple2.of(key, namespace);
+    KeyCodec codec = codecs.get(state);
+    Object key = codec.readKey(record.key(in));
+    Object namespace = codec.readNamespace(in);
+    boolean wanted = onlyNamespace.isEmpty() || onlyNamespace.get(state).equals(namespace);
+    if (wanted && (states.size() == 1 || isFirstTime(codec, key))) {
+      ahead =
+          Tuple2.of(
+              (K) requireNonNull(codec.keys.fromNormal(key, false)),
+              (N) codec.namespaces.fromNormal(namespace, false));
+      if (!codec.keys.isPlain) {
+        keyGroups.handOut(ahead.f0, group);
+      }
     }
+  }
+
+  /** A key that goes by equals is kept under its hash code, and the number of those before it. */
+  private boolean isFirstTime(KeyCodec codec, Object key) throws IOException {
+    byte[] bytes = codec.keys.bytesOf(key);
+    for (int number = 0; KeyForm.goesByEquals(key); number++) {
+      byte[] name =
+          ByteBuffer.allocate(1 + Long.BYTES)
+              .put((byte) 1)
+              .putInt(key.hashCode())
+              .putInt(number)
+              .array();
+      byte[] earlier = view.recall(group, name);
+      if (earlier == null) {
+        return view.keep(group, name, bytes);
+      } else if (key.equals(codec.keys.read(new DataInputDeserializer(earlier)))) {
+        return false;
+      }
+    }
+    return view.keep(
+        group, ByteBuffer.allocate(1 + bytes.length).put((byte) 0).put(bytes).array(), new byte[0]);
   }
 }

@@ -3,6 +3,7 @@ package io.spillway.state;
 import io.spillway.codec.ElementCodec;
 import io.spillway.codec.KeyCodec;
 import io.spillway.codec.ValueCodec;
+import io.spillway.config.Semantics;
 import io.spillway.tier.Records;
 import io.spillway.tier.Tiers;
 import java.util.HashMap;
@@ -61,15 +62,17 @@ public final class KnownState<K, N, V> {
   }
 
   /** A codec for the keys, with serializers of its own. */
-  public KeyCodec<K, N> newKeyCodec(TypeSerializer<K> keys) {
-    return new KeyCodec<>(keys, metaInfo.getNamespaceSerializer()).duplicate();
+  public KeyCodec newKeyCodec(TypeSerializer<K> keys, Semantics semantics) {
+    return new KeyCodec(keys, metaInfo.getNamespaceSerializer(), semantics).duplicate();
   }
 
-  /** A codec for the values or for their parts, with serializers of its own. */
+  /** A codec for the values or their parts, with serializers of its own. Map keys go by bytes. */
   public ValueCodec<Object> newValueCodec(boolean ofParts) {
     StateDescriptor.Type type = metaInfo.getStateType();
     TypeSerializer<V> serializer = metaInfo.getStateSerializer();
-    return (ofParts ? ValueCodec.ofParts(type, serializer) : ValueCodec.of(type, serializer))
+    return (ofParts
+            ? ValueCodec.ofParts(type, serializer, Semantics.ROCKSDB)
+            : ValueCodec.of(type, serializer, Semantics.ROCKSDB))
         .duplicate();
   }
 

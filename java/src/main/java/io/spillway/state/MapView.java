@@ -1,56 +1,40 @@
 package io.spillway.state;
 
+import static java.util.Objects.requireNonNull;
+import static org.apache.flink.util.Preconditions.checkState;
+
+import io.spillway.codec.ElementCodec;
+import io.spillway.codec.HeapMap;
+import io.spillway.codec.MapElements;
 import io.spillway.large.Maps;
-import io.spillway.tier.Access;
-import io.spillway.tier.LimitCheck;
-import io.spillway.tier.StateTable;
+import io.spillway.tier.Sharing;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The entries, keys or values of one key's map.
- *
- * <p>The map may spill, load, be spread or be copied for a snapshot while an iterator is open. The
- * iterator then goes on through the keys of the map that it began with, and reads and writes the
- * live one.
- */
-final class MapView<K, N, U, V, T> implements Iterable<T> {
-  private final Maps<K, N, U, V> maps;
+/** The entries, keys or values of one key's map. */
+final class MapView<U, V, T> implements Iterable<T> {
+  private final SpillableMapState<?, ?, U, V> state;
+  private final Maps maps;
   private final int group;
-  private final K key;
-  private final N namespace;
-  private final Copier<U> keyCopier;
-  private final Copier<V> valueCopier;
-  private final LimitCheck<V> valueLimit;
+  private final Object key;
+  private final Object namespace;
   private final Part part;
-  private final int hash;
   private final long accessesAtStart;
   private final int movesAtStart;
 
   /** The map as it last was while the entry existed. */
-  private @Nullable Map<U, V> lastSeen;
+  private @Nullable MapElements lastSeen;
 
-  MapView(
-      Maps<K, N, U, V> maps,
-      int group,
-      K key,
-      N namespace,
-      Copier<U> keyCopier,
-      Copier<V> valueCopier,
-      LimitCheck<V> valueLimit,
-      Part part) {
-    this.maps = maps;
+  MapView(SpillableMapState<?, ?, U, V> state, int group, Object key, Object namespace, Part part) {
+    this.state = state;
+    this.maps = state.maps;
     this.group = group;
     this.key = key;
     this.namespace = namespace;
-    this.keyCopier = keyCopier;
-    this.valueCopier = valueCopier;
-    this.valueLimit = valueLimit;
     this.part = part;
-    this.hash = StateTable.hash(key, namespace);
     this.lastSeen = maps.forView(group, key, namespace);
     this.accessesAtStart = maps.table.accesses();
     this.movesAtStart = maps.table.moves();
@@ -60,17 +44,25 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
   public Iterator<T> iterator() {
     boolean isFresh =
         accessesAtStart == maps.table.accesses() && movesAtStart == maps.table.moves();
-    Map<U, V> map = isFresh ? lastSeen : lookUp(Access.EXPOSE);
-    if (map == null) {
-      // As on hashmap, a view that was taken before a clear still shows what was cleared.
-      return lastSeen == null
-          ? Collections.emptyIterator()
-          : new Cursor(Maps.isLarge(lastSeen) ? lastSeen : copyOf(lastSeen), null);
+    MapElements map = isFresh ? lastSeen : maps.forIteration(group, key, namespace);
+    if (map != null) {
+      lastSeen = map;
+      return new Items(cursorOn(map));
+    } else if (lastSeen == null || maps.table.sharing == Sharing.COPIED) {
+      return Collections.emptyIterator();
     }
-    return new Cursor(map, map);
+    // As on hashmap, a view that was taken before a clear still shows what was cleared.
+    MapCursor cursor =
+        cursorOn(lastSeen instanceof HeapMap ? copyOf((HeapMap) lastSeen) : lastSeen);
+    cursor.detach();
+    return new Items(cursor);
   }
 
-  private Map<U, V> copyOf(Map<U, V> map) {
+  private MapCursor cursorOn(MapElements map) {
+    return new MapCursor(maps, state.cursors, group, key, namespace, map, part != Part.KEY);
+  }
+
+  private HeapMap copyOf(HeapMap map) {
     try {
       return maps.codec.copyWhole(map);
     } catch (Throwable e) {
@@ -78,12 +70,9 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
     }
   }
 
-  private @Nullable Map<U, V> lookUp(Access access) {
-    Map<U, V> map = maps.forIteration(group, key, namespace, access);
-    if (map != null) {
-      lastSeen = map;
-    }
-    return map;
+  private @Nullable V valueFor(Object mapKey, Object element) {
+    V value = ElementCodec.unmask(element);
+    return value == null ? null : state.handover.out(value, group, key, namespace, mapKey);
   }
 
   /** What {@code T} is of each entry. */
@@ -93,84 +82,60 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
     VALUE
   }
 
-  private final class Cursor implements Iterator<T> {
-    private final Map<U, V> walked;
-    private final Iterator<Map.Entry<U, V>> entries;
-    private @Nullable Map<U, V> live;
-    private int movesAtLookUp = maps.table.moves();
-    private Map.@Nullable Entry<U, V> last;
+  private final class Items implements Iterator<T> {
+    private final MapCursor cursor;
+    private @Nullable Object removable;
 
-    Cursor(Map<U, V> walked, @Nullable Map<U, V> live) {
-      this.walked = walked;
-      this.entries = walked.entrySet().iterator();
-      this.live = live;
+    Items(MapCursor cursor) {
+      this.cursor = cursor;
     }
 
     @Override
     public boolean hasNext() {
-      return entries.hasNext();
+      return cursor.hasNext();
     }
 
     @Override
     @SuppressWarnings("unchecked")
     public @Nullable T next() {
-      Map<U, V> map = live();
-      Map.Entry<U, V> entry = entries.next();
-      last = entry;
-      maps.table.watch.touch(hash, 0);
+      HeapMap.Node node = cursor.next();
+      Object mapKey = node.getKey();
+      removable = mapKey;
       if (part == Part.KEY) {
-        return (T) keyCopier.passNullable(entry.getKey());
+        return (T) state.mapKeyFor(mapKey);
       }
-      V value =
-          map == null || Maps.areSame(map, walked)
-              ? entry.getValue()
-              : map.getOrDefault(entry.getKey(), entry.getValue());
-      return (T)
-          (part == Part.VALUE
-              ? valueCopier.passNullable(value)
-              : new WritableEntry(entry.getKey(), value));
+      V value = valueFor(mapKey, cursor.elementOf(node));
+      return (T) (part == Part.VALUE ? value : new WritableEntry(cursor, mapKey, value));
     }
 
     @Override
     public void remove() {
-      if (last == null) {
-        throw new IllegalStateException("remove() must follow a call to next().");
+      checkState(removable != null, "remove() must follow a call to next().");
+      if (!cursor.isDetached()) {
+        state.remove(group, key, namespace, requireNonNull(removable));
       }
-      Map<U, V> map = lookUp(Access.WRITE);
-      if (Maps.areSame(map, walked)) {
-        entries.remove();
-      } else if (map != null) {
-        map.remove(last.getKey());
-      }
-      last = null;
-      if (map != null && map.isEmpty()) {
-        maps.table.remove(group, key, namespace);
-      }
-    }
-
-    private @Nullable Map<U, V> live() {
-      if (movesAtLookUp != maps.table.moves()) {
-        live = lookUp(Access.EXPOSE);
-        movesAtLookUp = maps.table.moves();
-      }
-      return live;
+      removable = null;
     }
   }
 
   /** Keeps its key and value after a removal, and writes through to the live map. */
   private final class WritableEntry implements Map.Entry<U, V> {
-    private final U storedKey;
-    private final @Nullable U givenKey;
+    private final MapCursor cursor;
+    private final Object mapKey;
+    private @Nullable U givenKey;
     private @Nullable V value;
 
-    WritableEntry(U storedKey, @Nullable V storedValue) {
-      this.storedKey = storedKey;
-      this.givenKey = keyCopier.passNullable(storedKey);
-      this.value = valueCopier.passNullable(storedValue);
+    WritableEntry(MapCursor cursor, Object mapKey, @Nullable V value) {
+      this.cursor = cursor;
+      this.mapKey = mapKey;
+      this.value = value;
     }
 
     @Override
     public @Nullable U getKey() {
+      if (givenKey == null) {
+        givenKey = state.mapKeyFor(mapKey);
+      }
       return givenKey;
     }
 
@@ -179,12 +144,12 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
       return value;
     }
 
+    /** RocksDB writes it even if the key has been removed meanwhile. */
     @Override
     public @Nullable V setValue(@Nullable V newValue) {
-      valueLimit.check(newValue);
-      Map<U, V> map = lookUp(Access.WRITE);
-      if (map != null) {
-        map.replace(storedKey, valueCopier.passNullable(newValue));
+      state.handover.check(newValue);
+      if (maps.table.sharing == Sharing.COPIED || (!cursor.isDetached() && isLive())) {
+        state.put(group, key, namespace, mapKey, newValue, true);
       }
       V old = value;
       value = newValue;
@@ -194,18 +159,23 @@ final class MapView<K, N, U, V, T> implements Iterable<T> {
     @Override
     public boolean equals(@Nullable Object other) {
       return other instanceof Map.Entry
-          && Objects.equals(givenKey, ((Map.Entry<?, ?>) other).getKey())
+          && Objects.equals(getKey(), ((Map.Entry<?, ?>) other).getKey())
           && Objects.equals(value, ((Map.Entry<?, ?>) other).getValue());
     }
 
     @Override
     public int hashCode() {
-      return Objects.hashCode(givenKey) ^ Objects.hashCode(value);
+      return Objects.hashCode(getKey()) ^ Objects.hashCode(value);
     }
 
     @Override
     public String toString() {
-      return givenKey + "=" + value;
+      return getKey() + "=" + value;
+    }
+
+    private boolean isLive() {
+      MapElements map = maps.forIteration(group, key, namespace);
+      return map != null && map.has(mapKey);
     }
   }
 }

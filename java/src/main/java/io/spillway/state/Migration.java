@@ -1,14 +1,19 @@
 package io.spillway.state;
 
 import io.spillway.codec.ElementCodec;
+import io.spillway.codec.HeapMap;
+import io.spillway.codec.MapCodec;
 import io.spillway.codec.RecordBatch;
 import io.spillway.codec.ValueCodec;
 import io.spillway.codec.ValueKind;
+import io.spillway.config.Semantics;
+import io.spillway.key.KeyForm;
 import io.spillway.tier.FrozenView;
 import io.spillway.tier.RecordCursor;
 import io.spillway.tier.Records;
 import io.spillway.tier.Tiers;
 import java.io.IOException;
+import java.util.Map;
 import org.apache.flink.api.common.state.StateDescriptor;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.base.MapSerializer;
@@ -45,8 +50,8 @@ final class Migration {
         new RecordCursor(records, state.id, group),
         state.id,
         group,
-        ValueCodec.of(type, from),
-        ValueCodec.of(type, to));
+        ValueCodec.of(type, from, Semantics.ROCKSDB),
+        ValueCodec.of(type, to, Semantics.ROCKSDB));
     if (type == StateDescriptor.Type.MAP) {
       // A new key may have the bytes of another old one, so all old ones go first.
       RecordCursor old = new RecordCursor(mapKeys, state.partsId(), group);
@@ -62,8 +67,8 @@ final class Migration {
           new RecordCursor(records, state.partsId(), group),
           state.partsId(),
           group,
-          ValueCodec.ofParts(type, from),
-          ValueCodec.ofParts(type, to));
+          ValueCodec.ofParts(type, from, Semantics.ROCKSDB),
+          ValueCodec.ofParts(type, to, Semantics.ROCKSDB));
     }
   }
 
@@ -89,7 +94,11 @@ final class Migration {
       Object value = reader.changeElements(reader.read(record.value(in)), adaptTtl);
       start = RecordBatch.beginField(out);
       if (value != null) {
-        writer.write(value, out);
+        writer.write(
+            value instanceof HeapMap
+                ? withNewKeys((HeapMap) value, (MapCodec) reader, (MapCodec) writer)
+                : value,
+            out);
       }
       RecordBatch.endField(out, start);
       int directory = isElements ? state.directoryId() : Records.NO_DIRECTORY;
@@ -98,8 +107,21 @@ final class Migration {
     }
   }
 
+  /** A key in normal form has the bytes of the serializer that it came from. */
   @SuppressWarnings("unchecked")
-  private static TypeSerializer<Object> mapKeysOf(TypeSerializer<?> maps) {
+  private static HeapMap withNewKeys(HeapMap map, MapCodec reader, MapCodec writer)
+      throws IOException {
+    KeyForm<Object> newKeys = (KeyForm<Object>) writer.keys;
+    HeapMap migrated = new HeapMap();
+    for (Map.Entry<Object, Object> entry : map.entrySet()) {
+      migrated.set(
+          newKeys.toNormal(reader.keys.fromNormal(entry.getKey(), false)), entry.getValue());
+    }
+    return migrated;
+  }
+
+  @SuppressWarnings("unchecked")
+  static TypeSerializer<Object> mapKeysOf(TypeSerializer<?> maps) {
     return ((MapSerializer<Object, ?>) maps).getKeySerializer();
   }
 

@@ -65,9 +65,14 @@ final class SerializerUpgrade<K, N, V> {
         throw refusal("state", values, writer);
       }
     }
-    // A reconfigured serializer may give a key other bytes, by which a large map would look for it.
-    boolean hasMapKeys = state.isMap() && tiers.countEntries(state.partsId()) > 0;
-    if (valueFit.isCompatibleAfterMigration() || (hasMapKeys && !valueFit.isCompatibleAsIs())) {
+    // A reconfigured serializer may give a map's key other bytes, by which the map would look for
+    // it.
+    boolean rewritesKeys =
+        state.isMap()
+            && !valueFit.isCompatibleAsIs()
+            && !SerializerFit.of(Migration.mapKeysOf(oldValues), Migration.mapKeysOf(values))
+                .isCompatibleAsIs();
+    if (valueFit.isCompatibleAfterMigration() || rewritesKeys) {
       IntStream.range(0, tiers.groups())
           .forEach(group -> state.otherWriters.putIfAbsent(group, oldValues));
     }

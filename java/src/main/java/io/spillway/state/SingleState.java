@@ -1,10 +1,10 @@
 package io.spillway.state;
 
+import io.spillway.alias.Place;
+import io.spillway.alias.StateAliases;
 import io.spillway.codec.KeyCodec;
-import io.spillway.codec.Limit;
 import io.spillway.codec.ValueCodec;
 import io.spillway.tier.Access;
-import io.spillway.tier.LimitCheck;
 import io.spillway.tier.StateTable;
 import java.io.IOException;
 import org.apache.flink.api.common.state.StateDescriptor;
@@ -13,17 +13,14 @@ import org.apache.flink.queryablestate.client.state.serialization.KvStateSeriali
 import org.jspecify.annotations.Nullable;
 
 /** State whose entries are one object each. */
-abstract class SingleState<K, N, V> extends TableState<K, N, V> {
-  final StateTable<K, N, V> table;
-  final Copier<V> copier;
+abstract class SingleState<K, N, V> extends TableState<K, N, V> implements StateAliases.Holder<V> {
+  final StateTable<V> table;
+  final Handover<V> handover;
 
-  private final LimitCheck<V> limit;
-
-  SingleState(StateTable<K, N, V> table, KeyScope<K> scope, boolean copiesValues) {
-    super(table, scope);
+  SingleState(StateTable<V> table, StateContext context) {
+    super(table, context);
     this.table = table;
-    this.copier = new Copier<>(getValueSerializer(), copiesValues, guard);
-    this.limit = guard.limit(Limit.VALUE, getValueSerializer());
+    this.handover = new Handover<>(context, table, this);
   }
 
   @Override
@@ -32,31 +29,47 @@ abstract class SingleState<K, N, V> extends TableState<K, N, V> {
   }
 
   @Override
+  public final @Nullable V find(Place place) {
+    V value = table.get(place.group, place.key, place.namespace, Access.READ);
+    return place.isHeldBy(value) ? value : null;
+  }
+
+  @Override
+  public final void replace(Place place, V value) {
+    table.put(place.group, place.key, place.namespace, value);
+  }
+
+  @Override
   @SuppressWarnings("unchecked")
   final byte @Nullable [] query(
-      int group, K key, N queried, KeyCodec<K, N> ownKeys, TypeSerializer<V> ownValues)
+      int group, Object key, Object queried, KeyCodec ownKeys, TypeSerializer<V> ownValues)
       throws IOException {
-    V value =
-        table.peek(
-            group,
-            key,
-            queried,
-            ownKeys,
-            (ValueCodec<V>) ValueCodec.of(StateDescriptor.Type.VALUE, ownValues));
+    ValueCodec<Object> codec =
+        ValueCodec.of(StateDescriptor.Type.VALUE, ownValues, scope.semantics);
+    V value = table.peek(group, key, queried, ownKeys, (ValueCodec<V>) codec);
     return value == null ? null : KvStateSerializer.serializeValue(value, ownValues);
   }
 
-  final @Nullable V read(Access access) {
-    return table.get(scope.group(), key(), namespace(), access);
+  /** The value for the job. */
+  final @Nullable V read() {
+    Object key = key();
+    Object namespace = namespace();
+    V value = table.get(scope.group(), key, namespace, handover.access);
+    return value == null ? null : handover.out(value, scope.group(), key, namespace, null);
   }
 
-  /** Null deletes the entry. */
+  /** Takes a value of the job's. Null deletes the entry. */
   final void write(@Nullable V value) {
     if (value == null) {
       clear();
     } else {
-      limit.check(value);
-      table.put(scope.group(), key(), namespace(), value);
+      write(key(), namespace(), value);
     }
+  }
+
+  final void write(Object key, Object namespace, V value) {
+    handover.check(value);
+    table.put(
+        scope.group(), key, namespace, handover.in(value, scope.group(), key, namespace, null));
   }
 }

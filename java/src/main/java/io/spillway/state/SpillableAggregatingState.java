@@ -11,11 +11,8 @@ final class SpillableAggregatingState<K, N, I, A, O> extends FoldedState<K, N, I
   private final AggregateFunction<I, A, O> function;
 
   SpillableAggregatingState(
-      StateTable<K, N, A> table,
-      KeyScope<K> scope,
-      boolean copiesValues,
-      AggregateFunction<I, A, O> function) {
-    super(table, scope, copiesValues);
+      StateTable<A> table, StateContext context, AggregateFunction<I, A, O> function) {
+    super(table, context);
     this.function = function;
   }
 
@@ -26,7 +23,7 @@ final class SpillableAggregatingState<K, N, I, A, O> extends FoldedState<K, N, I
   }
 
   @Override
-  A fold(@Nullable A soFar, I input) {
+  A fold(@Nullable A soFar, @Nullable I input) {
     return function.add(input, soFar == null ? function.createAccumulator() : soFar);
   }
 

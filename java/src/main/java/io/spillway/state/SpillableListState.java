@@ -2,10 +2,11 @@ package io.spillway.state;
 
 import static org.apache.flink.util.Preconditions.checkNotNull;
 
+import io.spillway.alias.Place;
+import io.spillway.alias.StateAliases;
 import io.spillway.codec.KeyCodec;
-import io.spillway.codec.Limit;
 import io.spillway.large.Lists;
-import io.spillway.tier.LimitCheck;
+import io.spillway.tier.Sharing;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -20,18 +21,19 @@ import org.jspecify.annotations.Nullable;
 
 /** {@code ListState} over {@link Lists}. */
 final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
-    implements InternalListState<K, N, T> {
-  private final Lists<K, N, T> lists;
-  private final Copier<T> copier;
-  private final LimitCheck<T> limit;
+    implements InternalListState<K, N, T>, StateAliases.Holder<T> {
+  /** How many of the elements that are stored at once the job is taken to be able to refill. */
+  private static final int REMEMBERED_ELEMENTS = 8;
+
+  private final Lists<T> lists;
+  private final Handover<T> handover;
   private final @Nullable UnaryOperator<T> copyElement;
 
-  SpillableListState(Lists<K, N, T> lists, KeyScope<K> scope, boolean copiesValues) {
-    super(lists.table, scope);
+  SpillableListState(Lists<T> lists, StateContext context) {
+    super(lists.table, context);
     this.lists = lists;
-    this.copier = new Copier<>(elementsOf(getValueSerializer()), copiesValues, guard);
-    this.limit = guard.limit(Limit.VALUE, elementsOf(getValueSerializer()));
-    this.copyElement = copiesValues ? copier::pass : null;
+    this.handover = new Handover<>(context, lists.table, this);
+    this.copyElement = lists.table.sharing == Sharing.COPIED ? handover::copyOut : null;
   }
 
   @Override
@@ -41,12 +43,27 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
 
   @Override
   public @Nullable List<T> getInternal() {
-    return lists.get(scope.group(), key(), namespace(), copyElement);
+    int group = scope.group();
+    Object key = lists.table.ownKey(key());
+    Object namespace = lists.table.ownNamespace(namespace());
+    StateAliases<T> aliases = handover.aliases;
+    return lists.get(
+        group,
+        key,
+        namespace,
+        copyElement,
+        aliases == null
+            ? elements -> {}
+            : elements -> aliases.readList(elements, group, key, namespace));
   }
 
   @Override
   public void add(T element) {
-    lists.add(scope.group(), key(), namespace(), pass(element));
+    check(element);
+    Object key = key();
+    Object namespace = namespace();
+    lists.add(
+        scope.group(), key, namespace, handover.in(element, scope.group(), key, namespace, null));
   }
 
   @Override
@@ -55,9 +72,11 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
       elements.forEach(this::add);
       return;
     }
-    List<T> accepted = passAll(elements);
-    if (!accepted.isEmpty()) {
-      lists.addAll(scope.group(), key(), namespace(), accepted);
+    checkAll(elements);
+    if (!elements.isEmpty()) {
+      Object key = key();
+      Object namespace = namespace();
+      lists.addAll(scope.group(), key, namespace, handOver(elements, key, namespace));
     }
   }
 
@@ -69,11 +88,14 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
       each.forEachRemaining(this::add);
       return;
     }
-    List<T> accepted = passAll(elements);
-    if (accepted.isEmpty()) {
+    checkAll(elements);
+    if (elements.isEmpty()) {
       clear();
     } else {
-      lists.replace(scope.group(), key(), namespace(), accepted);
+      Object key = key();
+      Object namespace = namespace();
+      vacate(key, namespace);
+      lists.replace(scope.group(), key, namespace, handOver(elements, key, namespace));
     }
   }
 
@@ -85,40 +107,76 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
   @Override
   public void mergeNamespaces(N target, @Nullable Collection<N> sources) {
     if (sources != null) {
-      lists.merge(scope.group(), key(), target, sources);
+      List<Object> normalSources = new ArrayList<>(sources.size());
+      sources.forEach(source -> normalSources.add(normalNamespace(source)));
+      Object key = key();
+      Object namespace = normalNamespace(target);
+      lists.merge(scope.group(), key, namespace, normalSources);
+      if (handover.aliases != null) {
+        for (Object source : normalSources) {
+          handover.aliases.moveList(scope.group(), key, source, namespace);
+        }
+      }
     }
   }
 
   @Override
   public void clear() {
-    lists.clear(scope.group(), key(), namespace());
+    Object key = key();
+    Object namespace = namespace();
+    vacate(key, namespace);
+    lists.clear(scope.group(), key, namespace);
+  }
+
+  @Override
+  public @Nullable T find(Place place) {
+    return lists.findLast(place.group, place.key, place.namespace, place::isHeldBy);
+  }
+
+  @Override
+  public void replace(Place place, T element) {
+    lists.replaceLast(place.group, place.key, place.namespace, place::isHeldBy, element);
   }
 
   @Override
   byte @Nullable [] query(
-      int group, K key, N queried, KeyCodec<K, N> ownKeys, TypeSerializer<List<T>> ownValues)
+      int group, Object key, Object queried, KeyCodec ownKeys, TypeSerializer<List<T>> ownValues)
       throws IOException {
-    List<T> list = lists.peek(group, key, queried, ownKeys, ownValues);
+    List<T> list = lists.peek(group, key, queried, ownKeys, ownValues, scope.semantics);
     return list == null || list.isEmpty()
         ? null
-        : new ListDelimitedSerializer().serializeList(list, elementsOf(ownValues));
+        : new ListDelimitedSerializer()
+            .serializeList(list, ((ListSerializer<T>) ownValues).getElementSerializer());
   }
 
-  private List<T> passAll(List<T> elements) {
-    List<T> passed =
-        new ArrayList<>(checkNotNull(elements, "ListState takes no null list.").size());
-    for (T element : elements) {
-      passed.add(pass(element));
+  private void vacate(Object key, Object namespace) {
+    if (handover.aliases != null) {
+      handover.aliases.vacateList(scope.group(), key, namespace);
     }
-    return passed;
   }
 
-  private T pass(T element) {
-    limit.check(checkNotNull(element, "ListState takes no null elements."));
-    return copier.pass(element);
+  private List<T> handOver(List<T> elements, Object key, Object namespace) {
+    List<T> stored = new ArrayList<>(elements.size());
+    int left = elements.size();
+    T previous = null;
+    for (T element : elements) {
+      boolean remembers = left-- <= REMEMBERED_ELEMENTS;
+      // The first of two such elements is not in state yet, where the aliases would look for it.
+      boolean repeats = handover.aliases != null && element == previous;
+      stored.add(
+          repeats
+              ? guard.copy(handover.serializer, element)
+              : handover.in(element, scope.group(), key, namespace, null, remembers));
+      previous = element;
+    }
+    return stored;
   }
 
-  private static <T> TypeSerializer<T> elementsOf(TypeSerializer<List<T>> serializer) {
-    return ((ListSerializer<T>) serializer).getElementSerializer();
+  private void checkAll(List<T> elements) {
+    checkNotNull(elements, "ListState takes no null list.").forEach(this::check);
+  }
+
+  private void check(T element) {
+    handover.check(checkNotNull(element, "ListState takes no null elements."));
   }
 }

@@ -1,12 +1,24 @@
 package io.spillway.state;
 
+import static java.util.Objects.requireNonNull;
+
+import io.spillway.alias.Place;
+import io.spillway.alias.StateAliases;
+import io.spillway.codec.ElementCodec;
+import io.spillway.codec.HeapMap;
 import io.spillway.codec.KeyCodec;
 import io.spillway.codec.Limit;
+import io.spillway.codec.MapElements;
+import io.spillway.key.KeyForm;
 import io.spillway.large.Maps;
 import io.spillway.tier.Access;
 import io.spillway.tier.LimitCheck;
+import io.spillway.tier.Sharing;
 import java.io.IOException;
+import java.util.AbstractMap;
+import java.util.ArrayList;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.base.MapSerializer;
@@ -16,85 +28,86 @@ import org.jspecify.annotations.Nullable;
 
 /** {@code MapState} over {@link Maps}. An empty map is no entry. */
 final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
-    implements InternalMapState<K, N, U, V> {
-  private final Maps<K, N, U, V> maps;
-  private final Copier<U> keyCopier;
-  private final Copier<V> valueCopier;
+    implements InternalMapState<K, N, U, V>, StateAliases.Holder<V> {
+  /** How many of the entries of one {@code putAll} the job is taken to be able to refill. */
+  private static final int REMEMBERED_ENTRIES = 8;
+
+  final Maps maps;
+  final Handover<V> handover;
+  final OpenCursors cursors;
+
+  private final KeyForm<U> mapKeys;
   private final LimitCheck<U> keyLimit;
-  private final LimitCheck<V> valueLimit;
 
-  SpillableMapState(Maps<K, N, U, V> maps, KeyScope<K> scope, boolean copiesValues) {
-    super(maps.table, scope);
+  @SuppressWarnings("unchecked")
+  SpillableMapState(Maps maps, StateContext context) {
+    super(maps.table, context);
     this.maps = maps;
-    MapSerializer<U, V> serializer = (MapSerializer<U, V>) getValueSerializer();
-    keyCopier = new Copier<>(serializer.getKeySerializer(), copiesValues, guard);
-    valueCopier = new Copier<>(serializer.getValueSerializer(), copiesValues, guard);
-    keyLimit = guard.limit(Limit.MAP_KEY, serializer.getKeySerializer());
-    valueLimit = guard.limit(Limit.VALUE, serializer.getValueSerializer());
+    handover = new Handover<>(context, maps.table, this);
+    cursors = new OpenCursors(context.tiers);
+    mapKeys = (KeyForm<U>) maps.codec.keys;
+    keyLimit = guard.limit(Limit.MAP_KEY, mapKeys.serializer);
   }
 
   @Override
-  public @Nullable V get(U key) {
-    keyLimit.check(key);
-    Map<U, V> map = read(valueCopier.access, key != null);
-    return map == null ? null : valueCopier.passNullable(map.get(key));
+  public @Nullable V get(U mapKey) {
+    Object normal = normalMapKey(mapKey);
+    Object key = key();
+    Object namespace = namespace();
+    MapElements map = maps.forElement(scope.group(), key, namespace, handover.access, normal);
+    V value = map == null ? null : ElementCodec.unmask(map.find(normal));
+    return value == null ? null : handover.out(value, scope.group(), key, namespace, normal);
   }
 
   @Override
-  public boolean contains(U key) {
-    keyLimit.check(key);
-    Map<U, V> map = read(Access.READ, key != null);
-    return map != null && map.containsKey(key);
+  public boolean contains(U mapKey) {
+    Object normal = normalMapKey(mapKey);
+    MapElements map = maps.forElement(scope.group(), key(), namespace(), Access.READ, normal);
+    return map != null && map.has(normal);
   }
 
   @Override
   public boolean isEmpty() {
-    Map<U, V> map = read(Access.READ, true);
+    MapElements map = maps.forElement(scope.group(), key(), namespace(), Access.READ, null);
     return map == null || map.isEmpty();
   }
 
   @Override
-  public void put(U key, @Nullable V value) {
-    checkLimits(key, value);
-    Map<U, V> existing = read(Access.WRITE, key != null);
-    Map<U, V> map = existing == null ? maps.codec.newMap() : existing;
-    putInto(map, key, value);
-    if (existing == null) {
-      maps.store(scope.group(), key(), namespace(), map);
-    }
+  public void put(U mapKey, @Nullable V value) {
+    handover.check(value);
+    put(scope.group(), key(), namespace(), normalMapKey(mapKey), value, true);
   }
 
   @Override
   public void putAll(@Nullable Map<U, V> entries) {
-    if (entries == null || entries.isEmpty()) {
+    if (entries == null) {
       return;
     }
-    entries.forEach(this::checkLimits);
-    Map<U, V> existing = read(Access.WRITE, false);
-    if (existing != null && Maps.isLarge(existing)) {
-      entries.forEach(this::put);
-      return;
+    entries.forEach(
+        (mapKey, value) -> {
+          keyLimit.check(mapKey);
+          handover.check(value);
+        });
+    Object key = key();
+    Object namespace = namespace();
+    int left = entries.size();
+    for (Map.Entry<U, V> entry : entries.entrySet()) {
+      boolean remembers = left-- <= REMEMBERED_ENTRIES;
+      put(scope.group(), key, namespace, normalMapKey(entry.getKey()), entry.getValue(), remembers);
     }
-    Map<U, V> map = existing == null ? maps.codec.newMap() : existing;
-    entries.forEach((key, value) -> putInto(map, key, value));
-    maps.store(scope.group(), key(), namespace(), map);
   }
 
   @Override
-  public void remove(U key) {
-    keyLimit.check(key);
-    Map<U, V> map = read(Access.WRITE, key != null);
-    if (map != null) {
-      map.remove(key);
-      if (map.isEmpty()) {
-        maps.table.remove(scope.group(), key(), namespace());
-      }
-    }
+  public void remove(U mapKey) {
+    remove(scope.group(), key(), namespace(), normalMapKey(mapKey));
   }
 
   @Override
   public void clear() {
-    maps.clear(scope.group(), key(), namespace());
+    Object key = key();
+    Object namespace = namespace();
+    cursors.beforeClear(scope.group(), key, namespace);
+    maps.clear(scope.group(), key, namespace);
   }
 
   @Override
@@ -118,33 +131,97 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
   }
 
   @Override
+  public @Nullable V find(Place place) {
+    Object element = elementIn(place, Access.READ).find(requireNonNull(place.mapKey));
+    return place.isHeldBy(element) ? ElementCodec.unmask(element) : null;
+  }
+
+  @Override
+  public void replace(Place place, V value) {
+    elementIn(place, Access.WRITE).set(requireNonNull(place.mapKey), value);
+  }
+
+  @Override
+  @SuppressWarnings("unchecked")
   byte @Nullable [] query(
-      int group, K key, N queried, KeyCodec<K, N> ownKeys, TypeSerializer<Map<U, V>> ownValues)
+      int group, Object key, Object queried, KeyCodec ownKeys, TypeSerializer<Map<U, V>> ownValues)
       throws IOException {
-    Map<U, V> map = maps.peek(group, key, queried, ownKeys, ownValues);
+    HeapMap map = maps.peek(group, key, queried, ownKeys, ownValues, scope.semantics);
+    if (map == null || map.isEmpty()) {
+      return null;
+    }
     MapSerializer<U, V> serializer = (MapSerializer<U, V>) ownValues;
-    return map == null || map.isEmpty()
-        ? null
-        : KvStateSerializer.serializeMap(
-            map.entrySet(), serializer.getKeySerializer(), serializer.getValueSerializer());
+    KeyForm<U> form = new KeyForm<>(serializer.getKeySerializer(), scope.semantics);
+    List<Map.Entry<U, V>> entries = new ArrayList<>();
+    for (Map.Entry<Object, Object> entry : map.entrySet()) {
+      entries.add(
+          new AbstractMap.SimpleEntry<>(
+              form.fromNormal(entry.getKey(), false), ElementCodec.unmask(entry.getValue())));
+    }
+    return KvStateSerializer.serializeMap(
+        entries, serializer.getKeySerializer(), serializer.getValueSerializer());
   }
 
-  private @Nullable Map<U, V> read(Access access, boolean allowsPacked) {
-    return maps.forElement(scope.group(), key(), namespace(), access, allowsPacked);
+  void put(
+      int group,
+      Object key,
+      Object namespace,
+      Object mapKey,
+      @Nullable V value,
+      boolean remembers) {
+    Object kept = maps.parts.ownNamespace(mapKey);
+    Object element =
+        value == null
+            ? ElementCodec.NULL
+            : handover.in(value, group, key, namespace, kept, remembers);
+    cursors.beforeWrite(group, key, namespace, kept);
+    MapElements map = maps.forElement(group, key, namespace, Access.WRITE, kept);
+    if (map != null) {
+      map.set(kept, element);
+    } else {
+      HeapMap created = new HeapMap();
+      created.set(kept, element);
+      maps.store(group, key, namespace, created);
+    }
   }
 
-  private void checkLimits(U key, @Nullable V value) {
-    keyLimit.check(key);
-    valueLimit.check(value);
+  void remove(int group, Object key, Object namespace, Object mapKey) {
+    cursors.beforeWrite(group, key, namespace, mapKey);
+    MapElements map = maps.forElement(group, key, namespace, Access.WRITE, mapKey);
+    if (map != null) {
+      map.delete(mapKey);
+      if (map.isEmpty()) {
+        maps.table.remove(group, key, namespace);
+      }
+    }
   }
 
-  private void putInto(Map<U, V> map, U key, @Nullable V value) {
-    map.put(keyCopier.passNullable(key), valueCopier.passNullable(value));
+  @Nullable U mapKeyFor(Object normal) {
+    try {
+      return mapKeys.fromNormal(normal, maps.table.sharing != Sharing.WRITTEN_BACK);
+    } catch (Throwable e) {
+      throw guard.failure("deserialize a map key", e);
+    }
+  }
+
+  private Object normalMapKey(@Nullable U mapKey) {
+    keyLimit.check(mapKey);
+    try {
+      return mapKeys.toNormal(mapKey);
+    } catch (Throwable e) {
+      throw guard.failure("serialize a map key", e);
+    }
+  }
+
+  private MapElements elementIn(Place place, Access access) {
+    MapElements map =
+        maps.forElement(place.group, place.key, place.namespace, access, place.mapKey);
+    return map != null ? map : new HeapMap();
   }
 
   /** The view stays with the key and namespace that are current now. */
   private <T> Iterable<T> view(MapView.Part part) {
     return new MapView<>(
-        maps, scope.group(), key(), namespace(), keyCopier, valueCopier, valueLimit, part);
+        this, scope.group(), maps.table.ownKey(key()), maps.table.ownNamespace(namespace()), part);
   }
 }

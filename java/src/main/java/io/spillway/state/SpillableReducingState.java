@@ -10,12 +10,8 @@ final class SpillableReducingState<K, N, V> extends FoldedState<K, N, V, V, V>
     implements InternalReducingState<K, N, V> {
   private final ReduceFunction<V> function;
 
-  SpillableReducingState(
-      StateTable<K, N, V> table,
-      KeyScope<K> scope,
-      boolean copiesValues,
-      ReduceFunction<V> function) {
-    super(table, scope, copiesValues);
+  SpillableReducingState(StateTable<V> table, StateContext context, ReduceFunction<V> function) {
+    super(table, context);
     this.function = function;
   }
 
@@ -25,7 +21,7 @@ final class SpillableReducingState<K, N, V> extends FoldedState<K, N, V, V, V>
   }
 
   @Override
-  V fold(@Nullable V soFar, V input) throws Exception {
+  @Nullable V fold(@Nullable V soFar, @Nullable V input) throws Exception {
     return soFar == null ? input : function.reduce(soFar, input);
   }
 

@@ -10,26 +10,22 @@ final class SpillableValueState<K, N, V> extends SingleState<K, N, V>
 
   private final @Nullable V defaultValue;
 
-  SpillableValueState(
-      StateTable<K, N, V> table,
-      KeyScope<K> scope,
-      boolean copiesValues,
-      @Nullable V defaultValue) {
-    super(table, scope, copiesValues);
+  SpillableValueState(StateTable<V> table, StateContext context, @Nullable V defaultValue) {
+    super(table, context);
     this.defaultValue = defaultValue;
   }
 
   @Override
   public @Nullable V value() {
-    V value = read(copier.access);
+    V value = read();
     if (value != null) {
-      return copier.pass(value);
+      return value;
     }
     return defaultValue == null ? null : guard.copy(getValueSerializer(), defaultValue);
   }
 
   @Override
   public void update(@Nullable V value) {
-    write(copier.passNullable(value));
+    write(value);
   }
 }

@@ -2,12 +2,13 @@ package io.spillway.state;
 
 import io.spillway.codec.KeyCodec;
 import io.spillway.codec.ValueCodec;
+import io.spillway.config.Semantics;
 import io.spillway.large.LargeCollections;
 import io.spillway.large.Lists;
 import io.spillway.large.Maps;
 import io.spillway.tier.Directory;
+import io.spillway.tier.Sharing;
 import io.spillway.tier.StateTable;
-import io.spillway.tier.TableRole;
 import io.spillway.tier.Tiers;
 import org.apache.flink.api.common.state.AggregatingStateDescriptor;
 import org.apache.flink.api.common.state.ReducingStateDescriptor;
@@ -23,32 +24,31 @@ import org.apache.flink.util.FlinkRuntimeException;
 final class StateOpener<K, N, V> {
   private final Tiers tiers;
   private final KnownState<K, N, V> known;
-  private final KeyScope<K> scope;
-  private final boolean copiesValues;
+  private final StateContext context;
+  private final Semantics semantics;
+  private final Sharing sharing;
   private final TtlTimeProvider clock;
 
   StateOpener(
-      Tiers tiers,
-      KnownState<K, N, V> known,
-      KeyScope<K> scope,
-      boolean copiesValues,
-      TtlTimeProvider clock) {
-    this.tiers = tiers;
+      StateContext context, KnownState<K, N, V> known, StateUser user, TtlTimeProvider clock) {
+    this.tiers = context.tiers;
     this.known = known;
-    this.scope = scope;
-    this.copiesValues = copiesValues;
+    this.context = context;
+    this.semantics = context.scope.semantics;
+    this.sharing = user.sharing(semantics, known.metaInfo.getStateSerializer());
     this.clock = clock;
   }
 
   @SuppressWarnings("unchecked")
   TableState<K, N, V> open(TypeSerializer<K> keys, StateDescriptor<?, V> descriptor) {
-    StateTable<K, N, Object> table =
+    StateTable<Object> table =
         tiers.open(
             descriptor.getName(),
             known.id,
-            new KeyCodec<>(keys.duplicate(), known.metaInfo.getNamespaceSerializer()),
-            ValueCodec.of(descriptor.getType(), known.metaInfo.getStateSerializer()),
-            copiesValues ? TableRole.COPIED : TableRole.SHARED);
+            new KeyCodec(keys.duplicate(), known.metaInfo.getNamespaceSerializer(), semantics),
+            ValueCodec.of(descriptor.getType(), known.metaInfo.getStateSerializer(), semantics),
+            sharing,
+            false);
     long ttlMs = sweptTtlMs(descriptor.getTtlConfig());
     if (known.hasParts()) {
       return (TableState<K, N, V>) openCollections(table, descriptor, ttlMs);
@@ -56,26 +56,21 @@ final class StateOpener<K, N, V> {
     if (ttlMs > 0) {
       tiers.expire(table, ttlMs, clock, null);
     }
-    return openSingle((StateTable<K, N, V>) table, descriptor);
+    return openSingle((StateTable<V>) table, descriptor);
   }
 
   @SuppressWarnings("unchecked")
-  private TableState<K, N, V> openSingle(
-      StateTable<K, N, V> table, StateDescriptor<?, V> descriptor) {
+  private TableState<K, N, V> openSingle(StateTable<V> table, StateDescriptor<?, V> descriptor) {
     switch (descriptor.getType()) {
       case VALUE:
-        return new SpillableValueState<>(table, scope, copiesValues, descriptor.getDefaultValue());
+        return new SpillableValueState<>(table, context, descriptor.getDefaultValue());
       case REDUCING:
         return new SpillableReducingState<>(
-            table,
-            scope,
-            copiesValues,
-            ((ReducingStateDescriptor<V>) descriptor).getReduceFunction());
+            table, context, ((ReducingStateDescriptor<V>) descriptor).getReduceFunction());
       case AGGREGATING:
         return new SpillableAggregatingState<>(
             table,
-            scope,
-            copiesValues,
+            context,
             ((AggregatingStateDescriptor<?, V, ?>) descriptor).getAggregateFunction());
       default:
         throw new FlinkRuntimeException(
@@ -87,27 +82,25 @@ final class StateOpener<K, N, V> {
   }
 
   private TableState<K, N, ?> openCollections(
-      StateTable<K, N, Object> table, StateDescriptor<?, V> descriptor, long ttlMs) {
+      StateTable<Object> table, StateDescriptor<?, V> descriptor, long ttlMs) {
     TypeSerializer<V> serializer = known.metaInfo.getStateSerializer();
-    StateTable<Long, Object, Object> parts =
+    StateTable<Object> parts =
         tiers.open(
             descriptor.getName(),
             known.partsId(),
-            KeyCodec.ofParts(serializer),
-            ValueCodec.ofParts(descriptor.getType(), serializer),
-            TableRole.PARTS);
+            KeyCodec.ofParts(serializer, semantics),
+            ValueCodec.ofParts(descriptor.getType(), serializer, semantics),
+            sharing,
+            true);
     if (descriptor.getType() == StateDescriptor.Type.LIST) {
       return new SpillableListState<>(
-          swept(new Lists<>(tiers, descriptor.getName(), table, parts), ttlMs),
-          scope,
-          copiesValues);
+          swept(new Lists<>(tiers, descriptor.getName(), table, parts), ttlMs), context);
     }
-    Maps<K, N, Object, Object> maps =
-        new Maps<>(tiers, table, parts, new Directory(tiers, known.directoryId()), !copiesValues);
-    return new SpillableMapState<>(swept(maps, ttlMs), scope, copiesValues);
+    Maps maps = new Maps(tiers, table, parts, new Directory(tiers, known.directoryId()));
+    return new SpillableMapState<>(swept(maps, ttlMs), context);
   }
 
-  private <C extends LargeCollections<K, N, ?>> C swept(C collections, long ttlMs) {
+  private <C extends LargeCollections<?>> C swept(C collections, long ttlMs) {
     if (ttlMs > 0) {
       collections.expire(ttlMs, clock);
     }

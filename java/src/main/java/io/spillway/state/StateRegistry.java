@@ -23,12 +23,12 @@ import org.apache.flink.util.StateMigrationException;
 public final class StateRegistry<K> {
   private final Map<String, KnownState<K, ?, ?>> states = new LinkedHashMap<>();
   private final Tiers tiers;
-  private final boolean copiesValues;
+
   private final TtlTimeProvider clock;
 
-  public StateRegistry(Tiers tiers, boolean copiesValues, TtlTimeProvider clock) {
+  public StateRegistry(Tiers tiers, TtlTimeProvider clock) {
     this.tiers = tiers;
-    this.copiesValues = copiesValues;
+
     this.clock = clock;
   }
 
@@ -65,7 +65,7 @@ public final class StateRegistry<K> {
   /** Returns the state for the job to use, with its restored bytes migrated if they need it. */
   @SuppressWarnings("unchecked")
   public <N, V> InternalKvState<K, N, V> register(
-      KeyScope<K> scope,
+      StateContext context,
       TypeSerializer<K> keys,
       TypeSerializer<N> namespaces,
       StateDescriptor<?, V> descriptor,
@@ -90,7 +90,7 @@ public final class StateRegistry<K> {
     }
     known.snapshotFilter = elementFilter;
     TableState<K, N, V> view =
-        new StateOpener<>(tiers, known, scope, copiesValues, clock).open(keys, descriptor);
+        new StateOpener<>(context, known, StateUser.ofCaller(), clock).open(keys, descriptor);
     known.view = view;
     return view;
   }

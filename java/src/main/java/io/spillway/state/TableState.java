@@ -1,9 +1,12 @@
 package io.spillway.state;
 
+import static org.apache.flink.util.Preconditions.checkArgument;
 import static org.apache.flink.util.Preconditions.checkNotNull;
 
 import io.spillway.codec.KeyCodec;
 import io.spillway.codec.Limit;
+import io.spillway.key.KeyForm;
+import io.spillway.key.KeyScope;
 import io.spillway.tier.Guard;
 import io.spillway.tier.LimitCheck;
 import io.spillway.tier.StateTable;
@@ -18,30 +21,35 @@ import org.jspecify.annotations.Nullable;
 abstract class TableState<K, N, V> implements InternalKvState<K, N, V> {
   final KeyScope<K> scope;
   final Guard guard;
-  private final KeyCodec<K, N> keys;
+  private final TypeSerializer<K> keys;
+  private final KeyForm<N> namespaces;
   private final TypeSerializer<V> serializer;
   private final LimitCheck<K> keyLimit;
   private final LimitCheck<N> namespaceLimit;
   private @Nullable N namespace;
 
+  /** Its normal form, if that has been needed and cannot change. */
+  private @Nullable Object normalNamespace;
+
   @SuppressWarnings("unchecked")
-  TableState(StateTable<K, N, ?> table, KeyScope<K> scope) {
-    this.keys = table.keys;
+  TableState(StateTable<?> table, StateContext context) {
+    this.keys = (TypeSerializer<K>) table.keys.keys.serializer;
+    this.namespaces = (KeyForm<N>) table.keys.namespaces;
     this.serializer = (TypeSerializer<V>) table.values.serializer;
-    this.scope = scope;
+    this.scope = (KeyScope<K>) context.scope;
     this.guard = table.guard;
-    keyLimit = guard.limit(Limit.KEY, keys.keys);
-    namespaceLimit = guard.limit(Limit.NAMESPACE, keys.namespaces);
+    keyLimit = guard.limit(Limit.KEY, keys);
+    namespaceLimit = guard.limit(Limit.NAMESPACE, namespaces.serializer);
   }
 
   @Override
   public final TypeSerializer<K> getKeySerializer() {
-    return keys.keys;
+    return keys;
   }
 
   @Override
   public final TypeSerializer<N> getNamespaceSerializer() {
-    return keys.namespaces;
+    return namespaces.serializer;
   }
 
   @Override
@@ -55,6 +63,7 @@ abstract class TableState<K, N, V> implements InternalKvState<K, N, V> {
     if (namespace != checkNotNull(newNamespace, "A namespace cannot be null.")) {
       namespaceLimit.check(newNamespace);
       namespace = newNamespace;
+      normalNamespace = null;
     }
   }
 
@@ -68,11 +77,13 @@ abstract class TableState<K, N, V> implements InternalKvState<K, N, V> {
       throws IOException {
     Tuple2<K, N> entry =
         KvStateSerializer.deserializeKeyAndNamespace(keyAndNamespace, ownKeys, ownNamespaces);
+    int group = scope.groups.positionByHash(entry.f0);
+    checkArgument(scope.groups.isInRange(group), "The key belongs to another subtask.");
     return query(
-        scope.groupOf(entry.f0),
-        entry.f0,
-        entry.f1,
-        new KeyCodec<>(ownKeys, ownNamespaces),
+        group,
+        new KeyForm<>(ownKeys, scope.semantics).toNormal(entry.f0),
+        new KeyForm<>(ownNamespaces, scope.semantics).toNormal(entry.f1),
+        new KeyCodec(ownKeys, ownNamespaces, scope.semantics),
         ownValues);
   }
 
@@ -84,17 +95,38 @@ abstract class TableState<K, N, V> implements InternalKvState<K, N, V> {
 
   /** An entry in the form that queryable state sends, read with another thread's serializers. */
   abstract byte @Nullable [] query(
-      int group, K key, N queried, KeyCodec<K, N> ownKeys, TypeSerializer<V> ownValues)
+      int group, Object key, Object queried, KeyCodec ownKeys, TypeSerializer<V> ownValues)
       throws IOException;
 
-  /** Reads are held to the limit too, since only those of spilled state would meet it otherwise. */
-  final K key() {
-    K key = scope.key();
-    keyLimit.check(key);
-    return key;
+  /**
+   * The current key in normal form. Reads are held to the limit too, since only those of spilled
+   * state would meet it otherwise.
+   */
+  final Object key() {
+    keyLimit.check(scope.key());
+    try {
+      return scope.normalKey();
+    } catch (Throwable e) {
+      throw guard.failure("serialize a key", e);
+    }
   }
 
-  final N namespace() {
-    return checkNotNull(namespace, "Keyed state was used where no namespace is set.");
+  /** The current namespace in normal form. */
+  final Object namespace() {
+    N current = checkNotNull(namespace, "Keyed state was used where no namespace is set.");
+    if (namespaces.isPlain) {
+      return current;
+    } else if (normalNamespace == null || !namespaces.serializer.isImmutableType()) {
+      normalNamespace = normalNamespace(current);
+    }
+    return normalNamespace;
+  }
+
+  final Object normalNamespace(N any) {
+    try {
+      return namespaces.toNormal(any);
+    } catch (Throwable e) {
+      throw guard.failure("serialize a key", e);
+    }
   }
 }

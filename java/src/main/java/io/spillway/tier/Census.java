@@ -43,7 +43,7 @@ final class Census {
   void plan(List<Traffic> states) {
     LongStream.Builder sizes = LongStream.builder();
     for (Traffic state : states) {
-      StateTable<?, ?, ?> table = tiers.tables.get(state.state);
+      StateTable<?> table = tiers.tables.get(state.state);
       if (table != null && table.values.serializer.getLength() < 0) {
         table
             .partitions()
@@ -106,8 +106,7 @@ final class Census {
     return next < Segment.HASHES ? next : END;
   }
 
-  private void countHotEntry(
-      StateTable<?, ?, ?> table, Segment segment, int slot, boolean hasHeads) {
+  private void countHotEntry(StateTable<?> table, Segment segment, int slot, boolean hasHeads) {
     // Looking at a value is a cache miss.
     boolean isHead = hasHeads && segment.value(slot) instanceof Head;
     if (isHead || segment.bytes(slot) > leastBytes) {

@@ -26,11 +26,30 @@ public final class Changes {
     }
   }
 
+  /** Comes first in any snapshot: stores what the job has changed in objects that have spilled. */
+  public void saveLateChanges() {
+    synchronized (tiers) {
+      for (StateTable<?> table : tiers.tables.values()) {
+        if (table.released != null) {
+          table.released.saveChanges();
+        }
+      }
+      tiers.releases.trim();
+    }
+  }
+
   /** Ends the epoch between two records, and returns the new one. */
   public int barrier() {
     synchronized (tiers) {
       tiers.quiesce();
-      return raiseEpoch();
+      for (StateTable<?> table : tiers.tables.values()) {
+        if (table.stampLateChanges()) {
+          forgetAll();
+        }
+      }
+      int epoch = raiseEpoch();
+      tiers.tables.values().forEach(StateTable::beginEpoch);
+      return epoch;
     }
   }
 

@@ -6,6 +6,7 @@ import io.spillway.codec.Limit;
 import io.spillway.codec.RecordBatch;
 import io.spillway.codec.ValueCodec;
 import io.spillway.hot.Stamps;
+import io.spillway.key.KeyForm;
 import java.io.IOException;
 import java.util.Arrays;
 import org.apache.flink.core.memory.DataInputDeserializer;
@@ -13,43 +14,58 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
 /** One state's records in the store, as objects. Used under the lock of {@link Tiers}. */
-final class ColdEntries<K, N, V> {
+final class ColdEntries<V> {
   private static final int BUFFER_BYTES = 256;
   private static final int MAX_KEPT_BUFFER_BYTES = 64 << 10;
   private static final byte[] NO_BYTES = {};
 
-  final ContractChecks checks;
   final Guard guard;
 
   private final Traffic traffic;
   private final NativeStore store;
-  private final KeyCodec<K, N> keys;
+  private final EqualKeyIndex equalKeys;
+  private final KeyCodec keys;
   private final ValueCodec<V> values;
   private final Onlooking onlooking = new Onlooking();
   private final DataInputDeserializer in = new DataInputDeserializer();
   private DataOutputSerializer out = new DataOutputSerializer(BUFFER_BYTES);
 
-  ColdEntries(Traffic traffic, Tiers tiers, KeyCodec<K, N> keys, ValueCodec<V> values) {
+  ColdEntries(
+      Traffic traffic, Tiers tiers, EqualKeyIndex equalKeys, KeyCodec keys, ValueCodec<V> values) {
     this.guard = new Guard(traffic.name, tiers);
     this.traffic = traffic;
     this.store = tiers.store;
-    this.checks = new ContractChecks(traffic.name);
+    this.equalKeys = equalKeys;
     this.keys = keys;
     this.values = values;
   }
 
-  byte[] keyBytes(K key, N namespace) {
-    byte[] bytes = serializeKey(key, namespace).getCopyOfBuffer();
-    try {
-      checks.keySpills(key, namespace, bytes, keys);
-    } catch (Error e) {
-      throw guard.failure("check a key", e);
+  byte[] keyBytes(Object key, Object namespace) {
+    return serializeKey(key, namespace).getCopyOfBuffer();
+  }
+
+  /** An entry without a value, which is in no ring. */
+  RingEntry entry(Partition partition, int hash, Object key, Object namespace) {
+    return new RingEntry(partition, hash, key, namespace, keyBytes(key, namespace));
+  }
+
+  /** The entry that the store has under a key that equals this one, without its value, or null. */
+  @Nullable RingEntry findEqual(Partition partition, int hash, Object key, Object namespace) {
+    if (!partition.stored || !EntryKey.goesByEquals(key, namespace)) {
+      return null;
     }
-    return bytes;
+    byte[] bytes =
+        equalKeys.find(partition.group(), new EntryKey(key, namespace), this::indexedKey);
+    return bytes == null ? null : decodeKey(partition, bytes);
+  }
+
+  /** Whether records may leave the store only through this class. */
+  boolean indexesKeys() {
+    return equalKeys.isBuilt();
   }
 
   /** Valid until the next call of any method. */
-  DataOutputSerializer serializeKey(K key, N namespace) {
+  DataOutputSerializer serializeKey(Object key, Object namespace) {
     try {
       out.clear();
       keys.write(key, namespace, out);
@@ -60,11 +76,10 @@ final class ColdEntries<K, N, V> {
   }
 
   /** The same, but null if that fails, which matters only once the key has to be serialized. */
-  @SuppressWarnings("unchecked")
   @Nullable DataOutputSerializer tryKey(Object key, Object namespace) {
     try {
       out.clear();
-      keys.write((K) key, (N) namespace, out);
+      keys.write(key, namespace, out);
       return out;
     } catch (IOException | RuntimeException e) {
       return null;
@@ -99,17 +114,18 @@ final class ColdEntries<K, N, V> {
    * Stores the value, or deletes the record if the value is an empty collection. See {@link
    * NativeStore#put}.
    */
-  void write(Partition partition, byte[] keyBytes, V value, int stamp) {
-    writeUnlessSame(partition, keyBytes, value, stamp, null);
+  void write(RingEntry entry, V value, int stamp) {
+    writeUnlessSame(entry, value, stamp, null);
   }
 
   /** The same, but it leaves the store alone if the value still has the bytes that were read. */
-  void writeUnlessSame(
-      Partition partition, byte[] keyBytes, V value, int stamp, byte @Nullable [] readBytes) {
+  void writeUnlessSame(RingEntry entry, V value, int stamp, byte @Nullable [] readBytes) {
     if (values.isEmpty(value)) {
-      delete(partition, keyBytes);
+      delete(entry);
       return;
     }
+    Partition partition = entry.partition;
+    byte[] keyBytes = entry.keyBytes;
     try {
       out.clear();
       out.write(keyBytes);
@@ -131,20 +147,29 @@ final class ColdEntries<K, N, V> {
     if (out.getSharedBuffer().length > MAX_KEPT_BUFFER_BYTES) {
       out = new DataOutputSerializer(BUFFER_BYTES);
     }
+    if (!entry.indexed && EntryKey.goesByEquals(entry.key, entry.namespace)) {
+      equalKeys.add(
+          partition.group(), new EntryKey(entry.key, entry.namespace), keyBytes, this::indexedKey);
+      entry.indexed = true;
+    }
   }
 
-  void delete(Partition partition, byte[] keyBytes) {
+  void delete(RingEntry entry) {
+    Partition partition = entry.partition;
     if (partition.stored) {
-      partition.stored = store.remove(partition.id, keyBytes);
+      partition.stored = store.remove(partition.id, entry.keyBytes);
+      unindex(entry);
     }
   }
 
   /** Removes a record that moves to the heap, and returns its stamp. */
-  int take(Partition partition, byte[] keyBytes) {
+  int take(RingEntry entry) {
+    Partition partition = entry.partition;
     if (!partition.stored) {
       return Stamps.NONE;
     }
-    long answer = store.take(partition.id, keyBytes);
+    long answer = store.take(partition.id, entry.keyBytes);
+    unindex(entry);
     partition.stored = answer >>> 32 != 0;
     return (int) answer;
   }
@@ -168,37 +193,49 @@ final class ColdEntries<K, N, V> {
     }
   }
 
-  K copyKey(K key) {
+  Object copyKey(KeyForm<?> form, Object key) {
     try {
-      return keys.copyKey(key);
+      return form.copy(key);
     } catch (Throwable e) {
       throw guard.failure("copy a key", e);
     }
   }
 
-  N copyNamespace(N namespace) {
-    try {
-      return keys.copyNamespace(namespace);
-    } catch (Throwable e) {
-      throw guard.failure("copy a namespace", e);
-    }
-  }
-
   /** The objects of the batch's current record. */
   RingEntry decode(Partition partition, RecordBatch record) {
-    K key;
-    N namespace;
-    try {
-      key = keys.readKey(record.key(in));
-      namespace = keys.readNamespace(in);
-    } catch (Throwable e) {
-      throw guard.failure("deserialize a key", e);
-    }
-    RingEntry entry =
-        new RingEntry(partition, StateTable.hash(key, namespace), key, namespace, record.copyKey());
+    RingEntry entry = decodeKey(partition, record.copyKey());
     record.value(in);
     entry.value = readValue(0);
     return entry;
+  }
+
+  private RingEntry decodeKey(Partition partition, byte[] bytes) {
+    EntryKey key = readKey(bytes);
+    RingEntry entry = new RingEntry(partition, key.hashCode(), key.key, key.namespace, bytes);
+    entry.indexed = true;
+    return entry;
+  }
+
+  private @Nullable EntryKey indexedKey(byte[] bytes) {
+    EntryKey key = readKey(bytes);
+    return EntryKey.goesByEquals(key.key, key.namespace) ? key : null;
+  }
+
+  private EntryKey readKey(byte[] bytes) {
+    try {
+      in.setBuffer(bytes);
+      return new EntryKey(keys.readKey(in), keys.readNamespace(in));
+    } catch (Throwable e) {
+      throw guard.failure("deserialize a key", e);
+    }
+  }
+
+  private void unindex(RingEntry entry) {
+    entry.indexed = false;
+    if (EntryKey.goesByEquals(entry.key, entry.namespace)) {
+      equalKeys.remove(
+          entry.partition.group(), new EntryKey(entry.key, entry.namespace), entry.keyBytes);
+    }
   }
 
   private V readValue(long maxPackedBytes) {

@@ -9,14 +9,14 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 
 /** Serializes the entries of a {@link StateTable}. */
 @SuppressWarnings("unchecked")
-final class EntryEncoder<K, N, V> extends SegmentEncoder {
-  private final KeyCodec<K, N> keys;
+final class EntryEncoder<V> extends SegmentEncoder {
+  private final KeyCodec keys;
   private final ValueCodec<V> values;
 
   /** A scan's values are not frozen, so it must not look at them. */
   private final boolean withValues;
 
-  EntryEncoder(String stateName, KeyCodec<K, N> keys, ValueCodec<V> values, boolean withValues) {
+  EntryEncoder(String stateName, KeyCodec keys, ValueCodec<V> values, boolean withValues) {
     super(stateName);
     this.keys = keys;
     this.values = values;
@@ -30,7 +30,7 @@ final class EntryEncoder<K, N, V> extends SegmentEncoder {
 
   @Override
   void writeKey(Segment segment, int slot, DataOutputSerializer out) throws IOException {
-    keys.write((K) segment.key(slot), (N) segment.namespace(slot), out);
+    keys.write(segment.key(slot), segment.namespace(slot), out);
   }
 
   @Override

@@ -7,10 +7,10 @@ final class Expirer {
   private static final long IDLE_SLICE_NANOS = 4_000_000;
   private static final long MAX_SLICE_NANOS = 20_000_000;
 
-  private final ArrayDeque<ExpirySweep<?, ?, ?>> sweeps = new ArrayDeque<>();
+  private final ArrayDeque<ExpirySweep<?>> sweeps = new ArrayDeque<>();
   private long lastSliceEndNanos = System.nanoTime();
 
-  void add(ExpirySweep<?, ?, ?> sweep) {
+  void add(ExpirySweep<?> sweep) {
     sweeps.add(sweep);
   }
 
@@ -27,7 +27,7 @@ final class Expirer {
         idle ? IDLE_SLICE_NANOS : Math.min((startNanos - lastSliceEndNanos) / 3, MAX_SLICE_NANOS);
     int resting = 0;
     do {
-      ExpirySweep<?, ?, ?> sweep = sweeps.remove();
+      ExpirySweep<?> sweep = sweeps.remove();
       sweeps.add(sweep);
       resting = sweep.step() ? 0 : resting + 1;
       lastSliceEndNanos = System.nanoTime();

@@ -21,12 +21,12 @@ import org.jspecify.annotations.Nullable;
  * <p>A pass over the whole state starts every quarter of the TTL. So an entry is looked at about
  * four times in its life, however long that is. Used under the lock of {@link Tiers}.
  */
-final class ExpirySweep<K, N, V> {
+final class ExpirySweep<V> {
   private static final long MIN_PERIOD_MS = 100;
 
   private final Tiers tiers;
-  private final StateTable<K, N, V> table;
-  private final @Nullable Tidier<K, N> tidier;
+  private final StateTable<V> table;
+  private final @Nullable Tidier tidier;
   private final long ttlMs;
   private final TtlTimeProvider clock;
   private long passStartMs = Long.MIN_VALUE / 2;
@@ -44,10 +44,10 @@ final class ExpirySweep<K, N, V> {
 
   ExpirySweep(
       Tiers tiers,
-      StateTable<K, N, V> table,
+      StateTable<V> table,
       long ttlMs,
       TtlTimeProvider clock,
-      @Nullable Tidier<K, N> tidier) {
+      @Nullable Tidier tidier) {
     this.tiers = tiers;
     this.table = table;
     this.tidier = tidier;
@@ -67,7 +67,7 @@ final class ExpirySweep<K, N, V> {
       passStartMs = nowMs;
       group = 0;
     }
-    long cutoffMs = nowMs - ttlMs;
+    long cutoffMs = passStartMs - ttlMs;
     Partition partition = table.usedPartition(group);
     if (partition != null && nextHash < Segment.HASHES) {
       sweepHot(partition, dropExpired(cutoffMs));
@@ -93,7 +93,7 @@ final class ExpirySweep<K, N, V> {
     nextHash = swept.endOfHashes((int) nextHash);
     List<Runnable> changes = new ArrayList<>();
     for (int slot = 0; slot < swept.slots(); slot++) {
-      if (!swept.isOccupied(slot) || table.watch.covers(swept.hash(slot), swept.key(slot))) {
+      if (!swept.isOccupied(slot) || table.pins.covers(swept.hash(slot), swept.key(slot))) {
         continue;
       }
       V value = (V) swept.value(slot);
@@ -118,7 +118,12 @@ final class ExpirySweep<K, N, V> {
   private void sweepCold(Partition partition, long cutoffMs) {
     RecordBatch unsettled =
         new RecordBatch(
-            tiers.store.expire(partition.id, table.values.kind.name(), cutoffMs, coldCursor));
+            tiers.store.expire(
+                partition.id,
+                table.values.kind.name(),
+                !table.cold.indexesKeys(),
+                cutoffMs,
+                coldCursor));
     partition.stored = coldCursor[1] > 0;
     removedBytes += coldCursor[2];
     ValueCodec.ElementChange dropExpired = dropExpired(cutoffMs);
@@ -126,15 +131,25 @@ final class ExpirySweep<K, N, V> {
     List<Runnable> tidying = new ArrayList<>();
     while (unsettled.next()) {
       RingEntry record = table.cold.decode(partition, unsettled);
+      // An element is only looked at here. Whoever reads it next gets the job's object back.
+      ReleasedObjects<V> released =
+          needsTidier((V) requireNonNull(record.value)) ? null : table.released;
+      if (released != null) {
+        released.recall(record);
+      }
       V value = (V) requireNonNull(record.value);
       V live = table.values.changeElements(value, dropExpired);
       noteLoss(unsettled.keyLength() + unsettled.valueLength(), value, live);
       if (needsTidier(value)) {
         tidying.add(() -> tidy(record.key, record.namespace, dropExpired));
       } else if (live == null) {
-        table.cold.delete(partition, record.keyBytes);
+        table.cold.delete(record);
       } else {
-        table.cold.write(partition, record.keyBytes, live, Stamps.NONE);
+        table.cold.write(record, live, Stamps.NONE);
+        if (released != null && record.recalled) {
+          record.value = live;
+          released.keepTracking(record);
+        }
       }
     }
     tidying.forEach(Runnable::run);
@@ -157,9 +172,8 @@ final class ExpirySweep<K, N, V> {
     return value instanceof Head || table.values.kind == ValueKind.ELEMENT;
   }
 
-  @SuppressWarnings("unchecked")
   private void tidy(Object key, Object namespace, ValueCodec.ElementChange dropExpired) {
-    requireNonNull(tidier).tidy(group, (K) key, (N) namespace, dropExpired);
+    requireNonNull(tidier).tidy(group, key, namespace, dropExpired);
   }
 
   /** RocksDB's savepoints have nulls in place of expired map values. */

@@ -69,7 +69,12 @@ public final class FrozenView implements AutoCloseable {
       }
     }
     stored = tiers.store.freeze(states.stream().mapToLong(state -> state).toArray(), since);
-    encoders.keySet().forEach(this::freezeHot);
+    try {
+      encoders.keySet().forEach(this::freezeHot);
+    } catch (RuntimeException | Error e) {
+      close();
+      throw e;
+    }
   }
 
   /**
@@ -214,12 +219,14 @@ public final class FrozenView implements AutoCloseable {
     final int id;
     final ArrayDeque<Segment> segments;
     private final HotTable table;
+    private final Map<Segment, Segment> standIns;
     private int nextSlot;
 
     FrozenPartition(HotState state, int id, HotTable table) {
       this.state = state;
       this.id = id;
       this.table = table;
+      this.standIns = withValues ? state.standIns(NativeStore.groupOf(id)) : Map.of();
       this.segments = table.freeze(withValues, since);
     }
 
@@ -227,7 +234,9 @@ public final class FrozenView implements AutoCloseable {
     long takeBatch(SegmentEncoder encoder, DataOutputSerializer records) throws IOException {
       Segment segment = segments.getFirst();
       int firstSlot = nextSlot;
-      nextSlot = encoder.encode(segment, firstSlot, since, records, sample);
+      nextSlot =
+          encoder.encode(
+              standIns.getOrDefault(segment, segment), firstSlot, since, records, sample);
       long heapBytes = segment.bytesIn(firstSlot, nextSlot);
       if (nextSlot == segment.slots()) {
         releaseSegment();

@@ -12,7 +12,7 @@ import org.apache.flink.util.FlinkRuntimeException;
 /** Names one state in the failures of its serializers, and stops the backend after them. */
 @Internal
 public final class Guard implements Packed.Failures {
-  final String state;
+  public final String state;
 
   private final Fuse fuse;
   private final ObjectSizer sizer;
@@ -35,6 +35,11 @@ public final class Guard implements Packed.Failures {
       throw fuse.blow((Error) cause);
     }
     return fuse.blow(explain(state, action, cause));
+  }
+
+  /** Stops the backend, and returns what to throw. */
+  public RuntimeException refusal(String message) {
+    return fuse.blow(new FlinkRuntimeException(message));
   }
 
   /** What to throw where only a snapshot is affected, and the backend can go on. */

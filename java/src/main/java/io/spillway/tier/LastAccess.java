@@ -7,6 +7,7 @@ import org.apache.flink.annotation.Internal;
 public final class LastAccess {
   long bytes;
   boolean wasRead;
+  boolean recalled;
   boolean staysCold;
 
   /**
@@ -17,9 +18,14 @@ public final class LastAccess {
     return bytes;
   }
 
-  /** Whether the call read it from the store, so that nobody else has its objects. */
+  /** Whether the call read it from the store, so that nobody else has the value itself. */
   public boolean wasRead() {
     return wasRead;
+  }
+
+  /** Whether the job may hold any of its objects. */
+  public boolean mayBeHeld() {
+    return !wasRead || recalled;
   }
 
   /** Whether it goes back to the store soon. */
@@ -30,6 +36,7 @@ public final class LastAccess {
   void reset() {
     bytes = 0;
     wasRead = false;
+    recalled = false;
     staysCold = false;
   }
 }

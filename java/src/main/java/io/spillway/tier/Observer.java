@@ -77,7 +77,7 @@ public final class Observer {
   }
 
   /** Takes the access at which the countdown of the table's traffic has ended. */
-  void sample(StateTable<?, ?, ?> table, Object key, Object namespace) {
+  void sample(StateTable<?> table, Object key, Object namespace) {
     Traffic traffic = table.traffic;
     int gap = UNSAMPLED_GAP;
     if (settings.hasInsights) {

@@ -7,7 +7,7 @@ import java.util.function.BooleanSupplier;
 
 /** One state in one key group, across the tiers. */
 final class Partition implements Movable {
-  final StateTable<?, ?, ?> table;
+  final StateTable<?> table;
   final int id;
   final HotTable hot;
 
@@ -21,7 +21,7 @@ final class Partition implements Movable {
 
   private final NativeStore store;
 
-  Partition(StateTable<?, ?, ?> table, int id, HotTable hot, NativeStore store) {
+  Partition(StateTable<?> table, int id, HotTable hot, NativeStore store) {
     this.table = table;
     this.id = id;
     this.hot = hot;
@@ -35,7 +35,11 @@ final class Partition implements Movable {
 
   @Override
   public long evictableBytes() {
-    return hot.size() == 0 ? 0 : hot.bytes();
+    return hot.size() == 0 || !table.allowsEviction() ? 0 : hot.bytes();
+  }
+
+  int group() {
+    return NativeStore.groupOf(id);
   }
 
   @Override

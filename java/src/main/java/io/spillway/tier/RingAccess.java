@@ -12,19 +12,21 @@ import org.jspecify.annotations.Nullable;
  * <p>Room is made in the ring before an entry joins it, so that the new one cannot be the one that
  * leaves.
  */
-final class RingAccess<K, N, V> {
+final class RingAccess<V> {
   private static final int MAX_LEAD = 256;
 
   /** A needless look in the store costs about twice as much as one in the hot table. */
   private static final int HOT_HIT_WEIGHT = 2;
 
   private final Tiers tiers;
-  private final StateTable<K, N, V> table;
+  private final StateTable<V> table;
+  private final @Nullable ReleasedObjects<V> released;
 
   /** Positive while reads mostly end in the store. */
   private int lead = -MAX_LEAD;
 
-  RingAccess(Tiers tiers, StateTable<K, N, V> table) {
+  RingAccess(Tiers tiers, StateTable<V> table, @Nullable ReleasedObjects<V> released) {
+    this.released = released;
     this.tiers = tiers;
     this.table = table;
   }
@@ -45,8 +47,9 @@ final class RingAccess<K, N, V> {
   @Nullable V get(
       Partition partition,
       int hash,
-      K key,
-      N namespace,
+      Object key,
+      Object namespace,
+      Access access,
       boolean changing,
       boolean notHot,
       long maxPackedBytes) {
@@ -57,28 +60,30 @@ final class RingAccess<K, N, V> {
         return null;
       }
       synchronized (tiers) {
-        byte[] keyBytes = table.cold.keyBytes(key, namespace);
+        entry = table.cold.entry(partition, hash, table.ownKey(key), table.ownNamespace(namespace));
         if (tiers.ring.isOldestDirty()) {
           // Its write-back then fills the wait for the index.
-          tiers.store.expectSearch(partition.id, keyBytes);
+          tiers.store.expectSearch(partition.id, entry.keyBytes);
         }
         tiers.trimRing();
-        V stored = table.cold.read(partition, keyBytes, maxPackedBytes);
-        if (stored != null) {
+        entry = read(entry, released == null || released.allowsPacking(hash) ? maxPackedBytes : 0);
+        if (entry.value != null) {
           provedHot = tiers.store.provedHot();
-          table.last.wasRead = true;
           lead = Math.min(lead + 1, MAX_LEAD);
         } else if (notHot) {
           table.traffic.blindMisses++;
         } else {
           return null;
         }
-        entry = add(partition, hash, key, namespace, keyBytes, stored);
-        entry.maybeStored = stored != null;
-        if (changing && mayChangeInPlace(stored)) {
+        if (changing && mayChangeInPlace(entry.value)) {
           entry.readBytes = table.cold.bytesWorthKeeping();
         }
-        entry.packed = maxPackedBytes > 0 && stored instanceof Packed;
+        if (released != null) {
+          released.recall(entry);
+        }
+        table.last.wasRead = entry.value != null && !entry.exposed;
+        table.last.recalled = entry.recalled;
+        tiers.ring.add(entry);
       }
     }
     if (entry.packed) {
@@ -93,9 +98,28 @@ final class RingAccess<K, N, V> {
     V value = (V) entry.value;
     if (value != null) {
       entry.dirty |= changing && mayChangeInPlace(value);
+      entry.exposed |= access == Access.EXPOSE;
       keep(entry, value, provedHot);
     }
     return value;
+  }
+
+  /** Returns the entry with its value, or the one that the store has under an equal key. */
+  private RingEntry read(RingEntry wanted, long maxPackedBytes) {
+    RingEntry entry = wanted;
+    entry.value = table.cold.read(entry.partition, entry.keyBytes, maxPackedBytes);
+    RingEntry equal =
+        entry.value != null
+            ? null
+            : table.cold.findEqual(entry.partition, entry.hash, entry.key, entry.namespace);
+    if (equal != null) {
+      entry = equal;
+      entry.value = table.cold.read(entry.partition, entry.keyBytes, maxPackedBytes);
+    }
+    entry.maybeStored = entry.value != null;
+    entry.indexed = entry.value != null;
+    entry.packed = maxPackedBytes > 0 && entry.value instanceof Packed;
+    return entry;
   }
 
   /** A head is only ever replaced. */
@@ -103,14 +127,29 @@ final class RingAccess<K, N, V> {
     return value != null && !(value instanceof Head);
   }
 
-  /** Writes an entry that the ring lacks, without reading the store. Null deletes it. */
-  void putUncached(Partition partition, int hash, K key, N namespace, @Nullable V value) {
+  /** Writes an entry that the ring lacks, without reading its record. Null deletes it. */
+  void putUncached(Partition partition, int hash, Object key, Object namespace, @Nullable V value) {
     synchronized (tiers) {
-      byte[] keyBytes = table.cold.keyBytes(key, namespace);
-      tiers.store.expectSearch(partition.id, keyBytes);
+      RingEntry entry = table.cold.findEqual(partition, hash, key, namespace);
+      if (entry == null) {
+        entry = table.cold.entry(partition, hash, table.ownKey(key), table.ownNamespace(namespace));
+      }
+      tiers.store.expectSearch(partition.id, entry.keyBytes);
       table.traffic.blindMisses++;
       tiers.trimRing();
-      putCached(add(partition, hash, key, namespace, keyBytes, value), value);
+      if (released != null) {
+        released.forget(entry);
+      }
+      tiers.ring.add(entry);
+      putCached(entry, value);
+    }
+  }
+
+  /** Drops a cached absence, since the key may now come with other bytes than it had. */
+  void dropAbsent(RingEntry entry) {
+    synchronized (tiers) {
+      table.transfers.writeBack(entry);
+      tiers.ring.remove(entry);
     }
   }
 
@@ -122,15 +161,6 @@ final class RingAccess<K, N, V> {
     if (value != null) {
       keep(entry, value, false);
     }
-  }
-
-  private RingEntry add(
-      Partition partition, int hash, K key, N namespace, byte[] keyBytes, @Nullable V value) {
-    RingEntry entry =
-        new RingEntry(partition, hash, table.ownKey(key), table.ownNamespace(namespace), keyBytes);
-    entry.value = value;
-    tiers.ring.add(entry);
-    return entry;
   }
 
   /** Books a ring entry that has just been used, and admits it if it may be hot. */
@@ -149,7 +179,7 @@ final class RingAccess<K, N, V> {
   private void keepPacked(RingEntry entry, Packed packed) {
     long bytes = packed.storedBytes() + (packed.uses() + 1) * table.elementBytes();
     tiers.ring.resize(entry, bytes);
-    table.watch.touch(entry.hash, bytes);
+    table.pins.touch(entry.hash, bytes);
     table.last.staysCold = true;
   }
 }

@@ -1,5 +1,6 @@
 package io.spillway.tier;
 
+import io.spillway.key.KeyForm;
 import org.jspecify.annotations.Nullable;
 
 /** A cold entry's objects, for the short time that they are in use. */
@@ -25,6 +26,17 @@ final class RingEntry {
   /** False once a read has shown that the store has no record under this key. */
   boolean maybeStored = true;
 
+  /** Whether the job may have been handed the value itself, as opposed to elements of it. */
+  boolean exposed;
+
+  /** Whether the job may hold the value's objects, although it has not been handed them again. */
+  boolean recalled;
+
+  /**
+   * Whether the store is known to have the key in its {@link EqualKeyIndex}, if it belongs there.
+   */
+  boolean indexed;
+
   /** Set when the entry leaves the ring, which may be before its turn. */
   boolean gone;
 
@@ -37,5 +49,10 @@ final class RingEntry {
     this.key = key;
     this.namespace = namespace;
     this.keyBytes = keyBytes;
+  }
+
+  /** For a key and a namespace that are the same as its own. */
+  boolean hasOtherBytesThan(Object sameKey, Object sameNamespace) {
+    return !KeyForm.haveSameBytes(key, sameKey) || !KeyForm.haveSameBytes(namespace, sameNamespace);
   }
 }

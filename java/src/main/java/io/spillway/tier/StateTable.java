@@ -11,7 +11,9 @@ import io.spillway.size.GrowthInPlace;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
@@ -22,21 +24,31 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>An entry is in its hot table or in the store, never in both. The ring caches the store, and is
  * the truth for the entries that it has. A {@code group} is a key group's position in the backend's
- * range.
+ * range. Keys and namespaces are in their {@linkplain KeyForm normal form}.
  */
 @Internal
-public final class StateTable<K, N, V> implements HotState {
-  public final KeyCodec<K, N> keys;
+public final class StateTable<V> implements HotState {
+  private static final long MAX_STAND_IN_BYTES = 128 << 10;
+
+  public final KeyCodec keys;
   public final ValueCodec<V> values;
-  public final TableWatch watch;
+  public final TablePins pins;
   public final Guard guard;
+  public final Sharing sharing;
   public final LastAccess last = new LastAccess();
 
   final Traffic traffic;
-  final ColdEntries<K, N, V> cold;
-  final Transfers<K, N, V> transfers;
+  final ColdEntries<V> cold;
+  final Transfers<V> transfers;
 
-  private final RingAccess<K, N, V> viaRing;
+  /** Both are null unless the job can change objects in place, and has such changes kept. */
+  final @Nullable ReleasedObjects<V> released;
+
+  private final @Nullable ResidentChanges<V> resident;
+
+  private final RecentEntries recent = new RecentEntries();
+  private final EqualKeyIndex equalKeys;
+  private final RingAccess<V> viaRing;
   private final Tiers tiers;
   final int id;
   private final Layout layout;
@@ -50,31 +62,38 @@ public final class StateTable<K, N, V> implements HotState {
 
   private final boolean changesWhenExposed;
 
-  private final boolean copiesKeys;
   private final boolean isParts;
 
   StateTable(
       Tiers tiers,
       Traffic traffic,
       int id,
-      KeyCodec<K, N> keys,
+      KeyCodec keys,
       ValueCodec<V> values,
-      TableRole role) {
+      Sharing sharing,
+      boolean isParts) {
     this.tiers = tiers;
     this.traffic = traffic;
     this.id = id;
     this.keys = keys;
     this.values = values;
-    copiesKeys = role != TableRole.SHARED;
-    isParts = role == TableRole.PARTS;
-
-    cold = new ColdEntries<>(traffic, tiers, keys, values);
+    this.sharing = sharing;
+    this.isParts = isParts;
+    equalKeys = new EqualKeyIndex(tiers, traffic, id);
+    cold = new ColdEntries<>(traffic, tiers, equalKeys, keys, values);
     guard = cold.guard;
-    layout = new Layout(keys.keys, keys.namespaces, values.serializer);
+    layout = new Layout(keys.keys.serializer, keys.namespaces.serializer, values.serializer);
     mutable = values.isMutable();
-    changesWhenExposed = values.changesWhenExposed();
-
-    watch = new TableWatch(tiers, id, mutable, isParts);
+    changesWhenExposed = sharing == Sharing.SHARED && values.changesWhenExposed();
+    pins = new TablePins(tiers, id, mutable, isParts, changesWhenExposed);
+    if (changesWhenExposed) {
+      ValueComparer<V> comparer = new ValueComparer<>(values, guard);
+      released = new ReleasedObjects<>(tiers.releases, cold, values, comparer, recent);
+      resident = new ResidentChanges<>(tiers.stamps, comparer, recent, released);
+    } else {
+      released = null;
+      resident = null;
+    }
     EntrySizer.Kind single =
         layout.unboxedValues ? EntrySizer.Kind.UNBOXED : EntrySizer.Kind.OBJECT;
     sizer =
@@ -84,13 +103,13 @@ public final class StateTable<K, N, V> implements HotState {
             values.kind.isCollection() ? EntrySizer.Kind.COLLECTION : single,
             this::serializedBytes);
     growth = new GrowthInPlace(tiers.objectSizer);
-    transfers = new Transfers<>(tiers, cold, sizer, watch);
-    viaRing = new RingAccess<>(tiers, this);
+    transfers = new Transfers<>(tiers, cold, sizer, pins, released, resident);
+    viaRing = new RingAccess<>(tiers, this, released);
     partitions = new Partition[tiers.groups()];
   }
 
   /** The entry's value, or null. */
-  public @Nullable V get(int group, K key, N namespace, Access access) {
+  public @Nullable V get(int group, Object key, Object namespace, Access access) {
     return get(group, key, namespace, access, 0);
   }
 
@@ -99,14 +118,19 @@ public final class StateTable<K, N, V> implements HotState {
    * {@link io.spillway.codec.Packed}. The caller may use it once, before the next call.
    */
   @SuppressWarnings("unchecked")
-  public @Nullable V get(int group, K key, N namespace, Access access, long maxPackedBytes) {
+  public @Nullable V get(
+      int group, Object key, Object namespace, Access access, long maxPackedBytes) {
     Partition partition = access(group, key, namespace);
-    int hash = hash(key, namespace);
+    int hash = EntryKey.hash(key, namespace);
     boolean changing =
         access == Access.WRITE ? mutable : access == Access.EXPOSE && changesWhenExposed;
+    if (changing && resident != null) {
+      resident.noteUse(group, hash);
+    }
     boolean coldFirst = viaRing.comesFirst() && !isAllHot(partition);
     if (coldFirst) {
-      V value = viaRing.get(partition, hash, key, namespace, changing, false, maxPackedBytes);
+      V value =
+          viaRing.get(partition, hash, key, namespace, access, changing, false, maxPackedBytes);
       if (value != null) {
         tiers.noteMiss(traffic);
         return value;
@@ -121,7 +145,7 @@ public final class StateTable<K, N, V> implements HotState {
       tiers.noteMiss(traffic);
       return coldFirst
           ? null
-          : viaRing.get(partition, hash, key, namespace, changing, true, maxPackedBytes);
+          : viaRing.get(partition, hash, key, namespace, access, changing, true, maxPackedBytes);
     }
     viaRing.noteHotHit();
     segment.reference(slot);
@@ -130,14 +154,16 @@ public final class StateTable<K, N, V> implements HotState {
         : (V) segment.value(slot);
   }
 
-  public void put(int group, K key, N namespace, V value) {
+  public void put(int group, Object key, Object namespace, V value) {
     Partition partition = access(group, key, namespace);
-    int hash = hash(key, namespace);
-    if (mutable && !isParts) {
-      cold.checks.valueWritten(key, value);
+    int hash = EntryKey.hash(key, namespace);
+    if (resident != null) {
+      resident.noteUse(group, hash);
     }
     RingEntry cached = tiers.ring.find(partition, hash, key, namespace);
-    if (cached != null) {
+    if (cached != null && cached.value == null && cached.hasOtherBytesThan(key, namespace)) {
+      viaRing.dropAbsent(cached);
+    } else if (cached != null) {
       viaRing.putCached(cached, value);
       return;
     }
@@ -160,9 +186,9 @@ public final class StateTable<K, N, V> implements HotState {
     }
   }
 
-  public void remove(int group, K key, N namespace) {
+  public void remove(int group, Object key, Object namespace) {
     Partition partition = access(group, key, namespace);
-    int hash = hash(key, namespace);
+    int hash = EntryKey.hash(key, namespace);
     RingEntry cached = tiers.ring.find(partition, hash, key, namespace);
     if (cached != null) {
       viaRing.putCached(cached, null);
@@ -179,29 +205,32 @@ public final class StateTable<K, N, V> implements HotState {
 
   /**
    * Adds an entry that is known not to exist, to the heap whether or not that has room, or else to
-   * the store. It ages no watched entry.
+   * the store. It ages no pinned entry.
    */
-  public void addNew(int group, K key, N namespace, V value, boolean toHeap) {
+  public void addNew(int group, Object key, Object namespace, V value, boolean toHeap) {
     Partition partition = partition(group);
     if (toHeap) {
       insertNew(
           partition.hot,
-          hash(key, namespace),
+          EntryKey.hash(key, namespace),
           key,
           namespace,
           value,
           sizer.estimate(key, namespace, value, 0));
     } else {
       synchronized (tiers) {
-        cold.write(partition, cold.keyBytes(key, namespace), value, tiers.stamps.born());
+        cold.write(
+            cold.entry(partition, EntryKey.hash(key, namespace), key, namespace),
+            value,
+            tiers.stamps.born());
       }
     }
   }
 
   /** False if using the entry would mean reading the store. */
-  public boolean isAtHand(int group, K key, N namespace) {
+  public boolean isAtHand(int group, Object key, Object namespace) {
     Partition partition = partition(group);
-    int hash = hash(key, namespace);
+    int hash = EntryKey.hash(key, namespace);
     return !partition.stored
         || tiers.ring.find(partition, hash, key, namespace) != null
         || partition.hot.segment(hash).find(hash, key, namespace) >= 0;
@@ -212,8 +241,23 @@ public final class StateTable<K, N, V> implements HotState {
     return sizer.unitBytes();
   }
 
-  public byte[] keyBytes(K key, N namespace) {
+  public byte[] keyBytes(Object key, Object namespace) {
     return cold.keyBytes(key, namespace);
+  }
+
+  /** The bytes under which the entry that was just read is stored. An equal key may have others. */
+  public byte[] storedKeyBytes(int group, Object key, Object namespace) {
+    Partition partition = partition(group);
+    int hash = EntryKey.hash(key, namespace);
+    RingEntry cached = tiers.ring.find(partition, hash, key, namespace);
+    if (cached != null) {
+      return cached.keyBytes;
+    }
+    Segment segment = partition.hot.segment(hash);
+    int slot = segment.find(hash, key, namespace);
+    return slot < 0
+        ? keyBytes(key, namespace)
+        : keyBytes(segment.key(slot), segment.namespace(slot));
   }
 
   /** True only if the key group has no entries. */
@@ -235,8 +279,8 @@ public final class StateTable<K, N, V> implements HotState {
   /** Reads an entry from any thread, with that thread's codecs, and moves nothing. */
   @SuppressWarnings("unchecked")
   public @Nullable V peek(
-      int group, K key, N namespace, KeyCodec<K, N> ownKeys, ValueCodec<V> ownValues) {
-    int hash = hash(key, namespace);
+      int group, Object key, Object namespace, KeyCodec ownKeys, ValueCodec<V> ownValues) {
+    int hash = EntryKey.hash(key, namespace);
     synchronized (tiers) {
       Partition partition = partitions[group];
       if (partition == null) {
@@ -248,8 +292,10 @@ public final class StateTable<K, N, V> implements HotState {
       if (entry != null || value != null) {
         return value == null ? null : unpackForQuery((V) value, ownValues);
       }
-      ColdEntries<K, N, V> reader = new ColdEntries<>(traffic, tiers, ownKeys, ownValues);
-      return reader.read(partition, reader.keyBytes(key, namespace), 0);
+      ColdEntries<V> reader = new ColdEntries<>(traffic, tiers, equalKeys, ownKeys, ownValues);
+      RingEntry equal = reader.findEqual(partition, hash, key, namespace);
+      return reader.read(
+          partition, equal != null ? equal.keyBytes : reader.keyBytes(key, namespace), 0);
     }
   }
 
@@ -258,14 +304,44 @@ public final class StateTable<K, N, V> implements HotState {
     used.forEach(partition -> visitor.accept(partition.hot, NativeStore.groupOf(partition.id)));
   }
 
+  /** The job may change or refill the objects that it had last, while the view is being read. */
+  @Override
+  @SuppressWarnings("unchecked")
+  public Map<Segment, Segment> standIns(int group) {
+    Map<Segment, Segment> standIns = new HashMap<>();
+    for (int hash : released == null ? List.<Integer>of() : recent.hashesIn(group)) {
+      Segment segment = partition(group).hot.segment(hash);
+      segment.forEachWithHash(
+          hash,
+          slot -> {
+            if (segment.bytes(slot) <= MAX_STAND_IN_BYTES) {
+              standIns
+                  .computeIfAbsent(segment, Segment::thaw)
+                  .setValue(slot, cold.copy((V) segment.value(slot)));
+            }
+          });
+    }
+    return standIns;
+  }
+
   @Override
   public SegmentEncoder encoder(boolean withValues) {
     return new EntryEncoder<>(traffic.name, keys, values, withValues);
   }
 
-  public static int hash(Object key, Object namespace) {
-    long mixed = (((long) key.hashCode() << 32) ^ namespace.hashCode()) * 0x9e37_79b9_7f4a_7c15L;
-    return (int) (((mixed ^ (mixed >>> 32)) * 0xd6e8_feb8_6659_fd93L) >>> 32);
+  boolean allowsEviction() {
+    return released == null || released.allowsEviction();
+  }
+
+  /** See {@link ResidentChanges#stampChanges}. */
+  boolean stampLateChanges() {
+    return resident != null && resident.stampChanges(used);
+  }
+
+  void beginEpoch() {
+    if (resident != null) {
+      resident.drawSamples(used);
+    }
   }
 
   /** The partitions that have been used. */
@@ -299,22 +375,23 @@ public final class StateTable<K, N, V> implements HotState {
     used.clear();
   }
 
-  /** Estimates the size of an entry whose value the job holds, and watches it. */
+  /** Estimates the size of an entry whose value the job holds, and pins it. */
   long weigh(int hash, Object key, Object namespace, V value, long oldBytes) {
     long bytes = sizer.estimate(key, namespace, value, oldBytes);
     if (mutable) {
-      watch.touch(hash, bytes);
+      pins.touch(hash, bytes);
       last.bytes = bytes;
     }
     return bytes;
   }
 
-  K ownKey(K key) {
-    return copiesKeys ? cold.copyKey(key) : key;
+  /** Flink's SQL operators never change a key that they have handed in. */
+  public Object ownKey(Object key) {
+    return sharing == Sharing.WRITTEN_BACK ? key : cold.copyKey(keys.keys, key);
   }
 
-  N ownNamespace(N namespace) {
-    return copiesKeys ? cold.copyNamespace(namespace) : namespace;
+  public Object ownNamespace(Object namespace) {
+    return sharing == Sharing.WRITTEN_BACK ? namespace : cold.copyKey(keys.namespaces, namespace);
   }
 
   /** How much a value that the job may change is expected to grow. */
@@ -336,7 +413,7 @@ public final class StateTable<K, N, V> implements HotState {
     }
   }
 
-  private Partition access(int group, K key, N namespace) {
+  private Partition access(int group, Object key, Object namespace) {
     guard.check();
     if (!isParts) {
       tiers.beforeAccess();
@@ -353,13 +430,15 @@ public final class StateTable<K, N, V> implements HotState {
     return partition;
   }
 
-  private void insertNew(HotTable hot, int hash, K key, N namespace, V value, long bytes) {
+  private void insertNew(
+      HotTable hot, int hash, Object key, Object namespace, V value, long bytes) {
     hot.insert(hash, ownKey(key), ownNamespace(namespace), value, bytes, tiers.stamps.born());
   }
 
   /** A hot value that may be changed: copied first if a view holds it, and weighed again. */
   @SuppressWarnings("unchecked")
-  private V handOut(HotTable hot, Segment found, int slot, K key, N namespace, boolean changing) {
+  private V handOut(
+      HotTable hot, Segment found, int slot, Object key, Object namespace, boolean changing) {
     int hash = found.hash(slot);
     Segment segment = hot.writable(found, hash);
     V value = (V) segment.value(slot);

@@ -3,6 +3,7 @@ package io.spillway.tier;
 import static java.util.Objects.requireNonNull;
 
 import io.spillway.bridge.Directive;
+import io.spillway.bridge.Fuse;
 import io.spillway.bridge.NativeStore;
 import io.spillway.codec.KeyCodec;
 import io.spillway.codec.ValueCodec;
@@ -41,13 +42,14 @@ public final class Tiers implements AutoCloseable {
   final NativeStore store;
   final HeapLedger ledger = new HeapLedger();
   final WriteBackRing ring = new WriteBackRing(ledger);
-  final Watch watch = new Watch();
-  final Watch partWatch = new Watch();
+  final Pins pins = new Pins();
+  final Pins partPins = new Pins();
+  final ReleaseQueue releases = new ReleaseQueue();
   final Stamps stamps = new Stamps();
   final ObjectSizer objectSizer = new ObjectSizer();
 
   /** By state number. Restored states that the job has not registered have none. */
-  final Map<Integer, StateTable<?, ?, ?>> tables = new LinkedHashMap<>();
+  final Map<Integer, StateTable<?>> tables = new LinkedHashMap<>();
 
   /** Those tables, and the timer queues. */
   final Map<Integer, HotState> hotStates = new HashMap<>();
@@ -70,6 +72,7 @@ public final class Tiers implements AutoCloseable {
 
   private Directive directive;
 
+  private int recordNumber;
   private long misses;
   private int accessesUntilReport;
   private long accessesReported;
@@ -83,7 +86,12 @@ public final class Tiers implements AutoCloseable {
     observer = new Observer(this, disks, observation);
     directive = store.report(0, 0, 0, 0, 0, 0, 0);
     figures = new Figures(0, 0, 0, directive);
+    limitPins();
     accessesUntilReport = directive.reportAfterAccesses;
+  }
+
+  public Fuse fuse() {
+    return store.fuse;
   }
 
   /** How many key groups the backend has. */
@@ -92,11 +100,15 @@ public final class Tiers implements AutoCloseable {
   }
 
   /** Starts serving a state, whose restored records must be readable with these codecs. */
-  public synchronized <K, N, V> StateTable<K, N, V> open(
-      String name, int state, KeyCodec<K, N> keys, ValueCodec<V> values, TableRole role) {
-    Traffic traffic =
-        role == TableRole.PARTS ? observer.followParts(state) : observer.follow(name, state, false);
-    StateTable<K, N, V> table = new StateTable<>(this, traffic, state, keys, values, role);
+  public synchronized <V> StateTable<V> open(
+      String name,
+      int state,
+      KeyCodec keys,
+      ValueCodec<V> values,
+      Sharing sharing,
+      boolean isParts) {
+    Traffic traffic = isParts ? observer.followParts(state) : observer.follow(name, state, false);
+    StateTable<V> table = new StateTable<>(this, traffic, state, keys, values, sharing, isParts);
     long[] storedGroups = store.markLoadable(state);
     tables.put(state, table);
     hotStates.put(state, table);
@@ -114,7 +126,7 @@ public final class Tiers implements AutoCloseable {
       String name, TypeSerializer<T> serializer, Function<TimerTable<T>, Q> factory) {
     Traffic traffic = observer.follow(name, numbers.newTableNumbers(name, 1), true);
     TimerTable<T> table = new TimerTable<>(this, traffic, serializer);
-    store.markLoadable(table.state);
+
     Q queue = factory.apply(table);
     queues.put(table.state, queue);
     hotStates.put(table.state, table);
@@ -125,8 +137,8 @@ public final class Tiers implements AutoCloseable {
    * From now on removes the table's entries some time after their TTL has passed. A table with
    * heads or map elements needs a tidier.
    */
-  public <K, N> void expire(
-      StateTable<K, N, ?> table, long ttlMs, TtlTimeProvider clock, @Nullable Tidier<K, N> tidier) {
+  public void expire(
+      StateTable<?> table, long ttlMs, TtlTimeProvider clock, @Nullable Tidier tidier) {
     expirer.add(new ExpirySweep<>(this, table, ttlMs, clock, tidier));
   }
 
@@ -149,7 +161,7 @@ public final class Tiers implements AutoCloseable {
   /** The entries of one state in all tiers. */
   public synchronized long countEntries(int state) {
     ring.flush();
-    StateTable<?, ?, ?> table = tables.get(state);
+    StateTable<?> table = tables.get(state);
     return store.entries(state)
         + (table == null
             ? 0
@@ -173,6 +185,20 @@ public final class Tiers implements AutoCloseable {
 
   public void noteMove() {
     moves++;
+  }
+
+  /** Notes that the job has turned to another key. */
+  public void beginRecord(boolean keepsPins) {
+    recordNumber++;
+    if (!keepsPins) {
+      pins.beginRecord();
+      partPins.beginRecord();
+    }
+  }
+
+  /** Changes with each record. */
+  public int record() {
+    return recordNumber;
   }
 
   /** Runs accesses that must not move state, because an operation is half done. */
@@ -215,6 +241,7 @@ public final class Tiers implements AutoCloseable {
       views.forEach(FrozenView::closeIfUnwanted);
       tables.values().forEach(StateTable::clear);
       ring.clear();
+      releases.clear();
       queues.clear();
       hotStates.clear();
       trash.clear();
@@ -262,7 +289,7 @@ public final class Tiers implements AutoCloseable {
   }
 
   Movable movable(int id) {
-    StateTable<?, ?, ?> table = tables.get(NativeStore.stateOf(id));
+    StateTable<?> table = tables.get(NativeStore.stateOf(id));
     return table != null
         ? table.partition(NativeStore.groupOf(id))
         : requireNonNull(queues.get(NativeStore.stateOf(id)));
@@ -273,8 +300,9 @@ public final class Tiers implements AutoCloseable {
   }
 
   private void endRecord() {
-    watch.clear();
-    partWatch.clear();
+    recordNumber++;
+    pins.clear();
+    partPins.clear();
     trash.release();
   }
 
@@ -301,6 +329,7 @@ public final class Tiers implements AutoCloseable {
     trimRing();
     still = true;
     try {
+      releases.forgetCollected();
       boolean moved = mover.runSlice(directive);
       if (moved) {
         // Other backends would go on to free the same bytes.
@@ -334,8 +363,14 @@ public final class Tiers implements AutoCloseable {
     accessesUntilReport = directive.reportAfterAccesses;
 
     ledger.grantCredit(directive.reportAfterBytes);
+    limitPins();
     ring.forgetPeakSlowly();
     figures = new Figures(ledger.bytes(), ledger.entries(), mover.busyNanos(), directive);
+  }
+
+  private void limitPins() {
+    pins.limitRecordTo(directive.recordPinBytes);
+    partPins.limitRecordTo(directive.recordPinBytes);
   }
 
   private long unreportedAccesses() {

@@ -8,6 +8,7 @@ import io.spillway.codec.RecordBatch;
 import io.spillway.hot.HotTable;
 import io.spillway.hot.Layout;
 import io.spillway.hot.Segment;
+import io.spillway.key.TimerForm;
 import io.spillway.size.HeapLayout;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -19,11 +20,13 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.VoidNamespace;
+import org.apache.flink.streaming.api.operators.TimerHeapInternalTimer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Which timers a queue has, wherever they are: a hot table for each key group, and a queue in the
- * store. The queue decides where each timer goes, and keeps the hot ones in order.
+ * store. The queue decides where each timer goes, and keeps the hot ones in order. Timers are in
+ * their {@linkplain TimerForm normal form}.
  */
 @Internal
 public final class TimerTable<T> implements HotState {
@@ -43,7 +46,12 @@ public final class TimerTable<T> implements HotState {
   private final BitSet used = new BitSet();
   private final DataOutputSerializer out = new DataOutputSerializer(64);
   private final DataInputDeserializer in = new DataInputDeserializer();
+  private final EqualKeyIndex equalTimers;
   private TypeSerializer<T> serializer;
+
+  /** Null until the job has registered the queue, whose timers are only bytes till then. */
+  private @Nullable TimerForm<T> form;
+
   private long coldSize;
   private long timerBytes;
   private int addsUntilSample;
@@ -54,6 +62,7 @@ public final class TimerTable<T> implements HotState {
     this.traffic = traffic;
     this.state = traffic.state;
     this.serializer = serializer;
+    this.equalTimers = new EqualKeyIndex(tiers, traffic, state);
     this.hot = new HotTable[tiers.groups()];
   }
 
@@ -61,9 +70,26 @@ public final class TimerTable<T> implements HotState {
     return serializer;
   }
 
-  /** The new serializer must read the bytes of the old one. */
-  public void useSerializer(TypeSerializer<T> compatible) {
-    serializer = compatible;
+  /** The form's serializer must read the bytes of the one before. */
+  public void register(TimerForm<T> compatible) {
+    serializer = compatible.serializer;
+    form = compatible;
+    synchronized (tiers) {
+      tiers.store.markLoadable(state);
+    }
+  }
+
+  public TimerForm<T> form() {
+    return requireNonNull(form);
+  }
+
+  /** Adds or deletes a timer of a snapshot's, before the queue is registered. */
+  public void restore(int group, DataOutputSerializer timer, boolean deletes) {
+    if (deletes) {
+      unstore(group, timer);
+    } else {
+      store(group, timer, tiers.stamps.born());
+    }
   }
 
   public long coldSize() {
@@ -95,7 +121,9 @@ public final class TimerTable<T> implements HotState {
   /** Adds a timer that is not hot, unless the store has it. */
   public void addCold(int group, T timer) {
     noteMiss();
-    store(group, timer, tiers.stamps.born());
+    if (findEqual(group, timer) == null) {
+      store(group, timer, tiers.stamps.born());
+    }
   }
 
   /** Deletes a hot timer, and returns the object that the table had. */
@@ -122,9 +150,16 @@ public final class TimerTable<T> implements HotState {
 
   public void removeCold(int group, T timer) {
     noteMiss();
-    synchronized (tiers) {
-      coldSize -=
-          tiers.store.removeTimer(NativeStore.partition(state, group), bytesOf(timer)) ? 1 : 0;
+    if (!form().goesByEquals(timer)) {
+      unstore(group, bytesOf(timer));
+      return;
+    }
+    byte[] bytes = findEqual(group, timer);
+    if (bytes != null) {
+      synchronized (tiers) {
+        unstore(group, bytesOf(read(bytes, group)));
+        equalTimers.remove(group, entryKeyOf(timer), bytes);
+      }
     }
   }
 
@@ -148,9 +183,15 @@ public final class TimerTable<T> implements HotState {
       records = tiers.store.takeFirstTimers(state);
     }
     for (RecordBatch batch = new RecordBatch(records); batch.next(); ) {
-      T timer = read(batch);
       ByteBuffer stampAndGroup = ByteBuffer.wrap(batch.copyValue());
-      addHot(stampAndGroup.getChar(Integer.BYTES), timer, stampAndGroup.getInt(0));
+      int group = stampAndGroup.getChar(Integer.BYTES);
+      T timer = read(batch.key(in), group);
+      if (form().goesByEquals(timer)) {
+        synchronized (tiers) {
+          equalTimers.remove(group, entryKeyOf(timer), batch.copyKey());
+        }
+      }
+      addHot(group, timer, stampAndGroup.getInt(0));
       coldSize--;
       traffic.readBytes += batch.keyLength();
       fetched.accept(timer);
@@ -158,10 +199,9 @@ public final class TimerTable<T> implements HotState {
     return records.length;
   }
 
-  /** The timer in the key of the batch's current record. */
-  public T read(RecordBatch record) {
+  public T read(DataInputDeserializer bytes, int group) {
     try {
-      return serializer.deserialize(record.key(in));
+      return form().read(bytes, group);
     } catch (Throwable e) {
       throw guard.failure("deserialize a timer", e);
     }
@@ -174,7 +214,7 @@ public final class TimerTable<T> implements HotState {
 
   @Override
   public SegmentEncoder encoder(boolean withValues) {
-    return new Encoder<>(guard.state, serializer);
+    return new Encoder<>(guard.state, form);
   }
 
   private void noteMiss() {
@@ -197,17 +237,56 @@ public final class TimerTable<T> implements HotState {
   }
 
   private void store(int group, T timer, int stamp) {
-    synchronized (tiers) {
-      coldSize +=
-          tiers.store.addTimer(NativeStore.partition(state, group), bytesOf(timer), stamp) ? 1 : 0;
-      traffic.writtenBytes += out.length();
+    store(group, bytesOf(timer), stamp);
+    traffic.writtenBytes += out.length();
+    if (form().goesByEquals(timer)) {
+      synchronized (tiers) {
+        equalTimers.add(group, entryKeyOf(timer), out.getCopyOfBuffer(), this::indexedKey);
+      }
     }
+  }
+
+  private void store(int group, DataOutputSerializer timer, int stamp) {
+    synchronized (tiers) {
+      coldSize += tiers.store.addTimer(NativeStore.partition(state, group), timer, stamp) ? 1 : 0;
+    }
+  }
+
+  private void unstore(int group, DataOutputSerializer timer) {
+    synchronized (tiers) {
+      coldSize -= tiers.store.removeTimer(NativeStore.partition(state, group), timer) ? 1 : 0;
+    }
+  }
+
+  /** Null if the store has no equal timer, or this one goes by its bytes. */
+  private byte @Nullable [] findEqual(int group, T timer) {
+    if (coldSize == 0 || !form().goesByEquals(timer)) {
+      return null;
+    }
+    synchronized (tiers) {
+      return equalTimers.find(group, entryKeyOf(timer), this::indexedKey);
+    }
+  }
+
+  private @Nullable EntryKey indexedKey(byte[] bytes) {
+    T timer = read(bytes, 0);
+    return form().goesByEquals(timer) ? entryKeyOf(timer) : null;
+  }
+
+  private T read(byte[] bytes, int group) {
+    return read(new DataInputDeserializer(bytes), group);
+  }
+
+  private static EntryKey entryKeyOf(Object normal) {
+    TimerHeapInternalTimer<?, ?> timer = (TimerHeapInternalTimer<?, ?>) normal;
+    return new EntryKey(
+        TimerForm.keyOf(timer), new EntryKey(timer.getTimestamp(), timer.getNamespace()));
   }
 
   private DataOutputSerializer bytesOf(T timer) {
     try {
       out.clear();
-      serializer.serialize(timer, out);
+      form().write(timer, out);
       Limit.TIMER.check(out.length());
       return out;
     } catch (Throwable e) {
@@ -216,27 +295,28 @@ public final class TimerTable<T> implements HotState {
   }
 
   private static int hash(Object timer) {
-    return StateTable.hash(timer, VoidNamespace.INSTANCE);
+    return EntryKey.hash(timer, VoidNamespace.INSTANCE);
   }
 
   private static final class Encoder<T> extends SegmentEncoder {
-    private final TypeSerializer<T> serializer;
+    /** Null if there are no objects to write. */
+    private final @Nullable TimerForm<T> form;
 
-    Encoder(String stateName, TypeSerializer<T> serializer) {
+    Encoder(String stateName, @Nullable TimerForm<T> form) {
       super(stateName);
-      this.serializer = serializer;
+      this.form = form;
     }
 
     @Override
     SegmentEncoder duplicate() {
-      return new Encoder<>(stateName, serializer.duplicate());
+      return new Encoder<>(stateName, form == null ? null : form.duplicate());
     }
 
     @Override
     @SuppressWarnings("unchecked")
     void writeKey(Segment segment, int slot, DataOutputSerializer out) throws IOException {
       int start = out.length();
-      serializer.serialize((T) segment.key(slot), out);
+      requireNonNull(form).write((T) segment.key(slot), out);
       Limit.TIMER.check(out.length() - start);
     }
   }

@@ -11,35 +11,55 @@ import org.jspecify.annotations.Nullable;
  * Moves single entries of one state between its hot tables, the ring and the store, under the lock
  * of {@link Tiers}. An entry leaves a tier only once it is safe in another.
  */
-final class Transfers<K, N, V> {
+final class Transfers<V> {
   private final Tiers tiers;
-  private final ColdEntries<K, N, V> cold;
+  private final ColdEntries<V> cold;
   private final EntrySizer sizer;
 
-  private final TableWatch watch;
+  private final TablePins pins;
+  private final @Nullable ReleasedObjects<V> released;
+  private final @Nullable ResidentChanges<V> resident;
 
-  Transfers(Tiers tiers, ColdEntries<K, N, V> cold, EntrySizer sizer, TableWatch watch) {
+  Transfers(
+      Tiers tiers,
+      ColdEntries<V> cold,
+      EntrySizer sizer,
+      TablePins pins,
+      @Nullable ReleasedObjects<V> released,
+      @Nullable ResidentChanges<V> resident) {
+    this.released = released;
+    this.resident = resident;
     this.tiers = tiers;
     this.cold = cold;
     this.sizer = sizer;
-    this.watch = watch;
+    this.pins = pins;
   }
 
   /** Writes a hot entry to the store, unless the job may still be changing it. */
   @SuppressWarnings("unchecked")
   boolean evict(Partition partition, Segment segment, int slot) {
-    if (watch.covers(segment.hash(slot), segment.key(slot))) {
+    if (pins.covers(segment.hash(slot), segment.key(slot))
+        || (released != null && !released.allowsEviction())) {
       return false;
     }
     V value = (V) segment.value(slot);
     if (cold.isEmpty(value)) {
       logDeletion(partition, segment, slot);
     } else {
+      RingEntry entry =
+          cold.entry(partition, segment.hash(slot), segment.key(slot), segment.namespace(slot));
       cold.write(
-          partition,
-          cold.keyBytes((K) segment.key(slot), (N) segment.namespace(slot)),
+          entry,
           value,
-          segment.stamp(slot));
+          resident == null
+              ? segment.stamp(slot)
+              : resident.stampForEviction(partition, segment, slot));
+      if (released != null) {
+        entry.value = value;
+        entry.bytes = segment.bytes(slot);
+        entry.exposed = true;
+        released.release(entry, true);
+      }
     }
     tiers.moves++;
     return true;
@@ -47,17 +67,27 @@ final class Transfers<K, N, V> {
 
   /** Moves the batch's current record to the hot table. The ring must be empty. */
   void load(Partition partition, RecordBatch record) {
-    moveToHot(cold.decode(partition, record), 0);
+    RingEntry entry = cold.decode(partition, record);
+    if (released != null) {
+      released.recall(entry);
+    }
+    moveToHot(entry, 0);
   }
 
-  /** Takes an entry out of the ring, to the hot table if that has room. False if it must stay. */
+  /**
+   * Takes an entry out of the ring, to the hot table if it belongs there. False if it must stay.
+   */
   boolean retire(RingEntry entry) {
-    if (tiers.hasRoom()) {
-      admit(entry, 0);
-    } else if (entry.value != null && watch.covers(entry.hash, entry.key)) {
+    boolean hasRoom = tiers.hasRoom();
+    if (!hasRoom && entry.value != null && pins.isRecent(entry.hash, entry.key)) {
       return false;
+    } else if (hasRoom || (entry.value != null && pins.isPinnedForRecord(entry.hash, entry.key))) {
+      admit(entry, 0);
     } else {
       writeBack(entry);
+      if (released != null && entry.value != null && (entry.dirty || entry.recalled)) {
+        released.release(entry, false);
+      }
       tiers.ring.remove(entry);
       tiers.moves++;
     }
@@ -83,12 +113,12 @@ final class Transfers<K, N, V> {
   void writeBack(RingEntry entry) {
     byte[] readBytes = entry.readBytes;
     entry.readBytes = null;
-    if (entry.dirty && entry.value != null) {
+    if ((entry.dirty || entry.recalled) && entry.value != null) {
       int stamp = entry.maybeStored ? Stamps.NONE : tiers.stamps.born();
       entry.maybeStored = true;
-      cold.writeUnlessSame(entry.partition, entry.keyBytes, (V) entry.value, stamp, readBytes);
+      cold.writeUnlessSame(entry, (V) entry.value, stamp, readBytes);
     } else if (entry.dirty && entry.maybeStored) {
-      cold.delete(entry.partition, entry.keyBytes);
+      cold.delete(entry);
     }
   }
 
@@ -112,14 +142,11 @@ final class Transfers<K, N, V> {
     partition.hot.remove(segment, slot);
   }
 
-  @SuppressWarnings("unchecked")
   private void logDeletion(Partition partition, Segment segment, int slot) {
     int stamp = segment.stamp(slot);
     if (tiers.changes.mustLogDeletion(stamp)) {
       tiers.changes.logDeletion(
-          partition.id,
-          cold.serializeKey((K) segment.key(slot), (N) segment.namespace(slot)),
-          stamp);
+          partition.id, cold.serializeKey(segment.key(slot), segment.namespace(slot)), stamp);
     }
   }
 
@@ -131,7 +158,7 @@ final class Transfers<K, N, V> {
       return;
     }
     long bytes = sizer.estimate(entry.key, entry.namespace, value, 0) + growthBytes;
-    int stamp = entry.maybeStored ? cold.take(entry.partition, entry.keyBytes) : Stamps.NONE;
+    int stamp = entry.maybeStored ? cold.take(entry) : Stamps.NONE;
     entry.partition.hot.insert(
         entry.hash,
         entry.key,

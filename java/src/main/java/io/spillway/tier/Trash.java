@@ -24,7 +24,7 @@ public final class Trash {
   private final ArrayDeque<Item> due = new ArrayDeque<>();
 
   /** {@code removeSome} removes a few parts of the collection, and tells whether any are left. */
-  public void add(StateTable<?, ?, ?> parts, int group, Head head, BooleanSupplier removeSome) {
+  public void add(StateTable<?> parts, int group, Head head, BooleanSupplier removeSome) {
     held.add(new Item(NativeStore.partition(parts.id, group), head, removeSome));
     if (held.size() > MAX_HELD) {
       due.add(held.removeFirst());

@@ -20,12 +20,12 @@ final class WriteBackRing {
 
   private static final int PEAK_MEMORY_CALLS = 512;
 
-  /** How many watched entries one trim passes over. */
+  /** How many pinned entries one trim passes over. */
   private static final int MAX_SKIPS = 4;
 
   /**
-   * Up to this multiple of its size, the ring waits for a watched entry. Those behind it are
-   * usually watched too, and passing over them would spoil the order.
+   * Up to this multiple of its size, the ring waits for a pinned entry. Those behind it are usually
+   * pinned too, and passing over them would spoil the order.
    */
   private static final int PATIENCE = 5;
 
@@ -66,7 +66,7 @@ final class WriteBackRing {
   }
 
   /**
-   * The room that large watched entries have lately taken, and will again. Were it filled, each of
+   * The room that large pinned entries have lately taken, and will again. Were it filled, each of
    * them would push hot entries out.
    */
   long reservedBytes() {
@@ -114,12 +114,12 @@ final class WriteBackRing {
     }
   }
 
-  /** Brings the other tiers up to date. Watched entries stay in the ring as well. */
+  /** Brings the other tiers up to date. Pinned entries stay in the ring as well. */
   void flush() {
     for (int left = queue.size(); left > 0; left--) {
       if (!retireOldest()) {
-        RingEntry watched = queue.getFirst();
-        watched.partition.table.transfers.writeBack(watched);
+        RingEntry pinned = queue.getFirst();
+        pinned.partition.table.transfers.writeBack(pinned);
         passOverOldest();
       }
     }
@@ -140,7 +140,7 @@ final class WriteBackRing {
     Arrays.fill(buckets, null);
   }
 
-  /** False if it is watched. Then it stays, as it does if its write fails. */
+  /** False if it is pinned. Then it stays, as it does if its write fails. */
   private boolean retireOldest() {
     RingEntry oldest = queue.getFirst();
     boolean retired = oldest.gone || oldest.partition.table.transfers.retire(oldest);

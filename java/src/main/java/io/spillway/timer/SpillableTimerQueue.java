@@ -11,13 +11,11 @@ import java.util.HashSet;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.apache.flink.runtime.state.KeyGroupRange;
-import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.runtime.state.KeyGroupedInternalPriorityQueue;
 import org.apache.flink.runtime.state.Keyed;
 import org.apache.flink.runtime.state.PriorityComparable;
 import org.apache.flink.runtime.state.heap.HeapPriorityQueueElement;
 import org.apache.flink.util.CloseableIterator;
-import org.apache.flink.util.Preconditions;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,46 +35,52 @@ final class SpillableTimerQueue<
   private final HotTimers<T> hot = new HotTimers<>();
   private final LimitCheck<T> limit;
   private final KeyGroupRange range;
-  private final int totalGroups;
 
-  /** Null while nothing is spilled. */
+  /** Null while nothing is spilled, and after a restore until the first timers are fetched. */
   private @Nullable T floor;
+
+  /** The head as the job last got it, and its normal form. Flink asks for it again and again. */
+  private @Nullable T shownHead;
+
+  private @Nullable T shownNormal;
 
   private long accesses;
 
-  SpillableTimerQueue(Tiers tiers, TimerTable<T> table, KeyGroupRange range, int totalGroups) {
+  SpillableTimerQueue(Tiers tiers, TimerTable<T> table, KeyGroupRange range) {
     this.tiers = tiers;
     this.table = table;
     this.limit = table.guard.limit(Limit.TIMER, table.serializer());
     this.range = range;
-    this.totalGroups = totalGroups;
   }
 
   @Override
   public @Nullable T peek() {
-    table.guard.check();
-    T head = hot.peek();
-    while (floor != null && (head == null || head.comparePriorityTo(floor) > 0)) {
-      fetchEarliest();
-      head = hot.peek();
+    T head = head();
+    if (head == null || table.form().isPlain()) {
+      return head;
+    } else if (head != shownNormal) {
+      shownHead = forJob(table, head);
+      shownNormal = head;
     }
-    return head;
+    return shownHead;
   }
 
   @Override
   public @Nullable T poll() {
-    T head = peek();
+    T shown = peek();
+    T head = hot.poll();
     if (head != null) {
-      table.removeHot(groupOf(head), head);
+      table.removeHot(table.form().groupOfNormal(head), head);
     }
-    return hot.poll();
+    return shown;
   }
 
   @Override
-  public boolean add(T timer) {
-    access(timer);
-    T head = peek();
-    int group = groupOf(timer);
+  public boolean add(T given) {
+    access(given);
+    T head = head();
+    int group = table.form().groupOf(given);
+    T timer = toNormal(given, group);
     if (table.isHot(group, timer)) {
       return false;
     }
@@ -95,12 +99,13 @@ final class SpillableTimerQueue<
   }
 
   @Override
-  public boolean remove(T timer) {
-    access(timer);
-    if (peek() == null) {
+  public boolean remove(T given) {
+    access(given);
+    if (head() == null) {
       return false;
     }
-    int group = groupOf(timer);
+    int group = table.form().groupOf(given);
+    T timer = toNormal(given, group);
     T held = table.removeHot(group, timer);
     if (held == null) {
       removeIfSpilled(group, timer);
@@ -169,7 +174,7 @@ final class SpillableTimerQueue<
   @Override
   public int evictSome() {
     for (T timer : hot.findLate(PLACES_PER_EVICTION)) {
-      table.spill(groupOf(timer), timer);
+      table.spill(table.form().groupOfNormal(timer), timer);
       noteSpilled(timer);
       hot.remove(timer);
     }
@@ -178,7 +183,34 @@ final class SpillableTimerQueue<
 
   @Override
   public long loadSome(long maxBytes, BooleanSupplier stop) {
-    return floor == null ? -1 : fetchEarliest();
+    return table.coldSize() == 0 ? -1 : fetchEarliest();
+  }
+
+  static <T> T forJob(TimerTable<T> table, T normal) {
+    try {
+      return table.form().fromNormal(normal);
+    } catch (Throwable e) {
+      throw table.guard.failure("deserialize a timer", e);
+    }
+  }
+
+  private @Nullable T head() {
+    table.guard.check();
+    T head = hot.peek();
+    while (table.coldSize() > 0
+        && (head == null || floor == null || head.comparePriorityTo(floor) > 0)) {
+      fetchEarliest();
+      head = hot.peek();
+    }
+    return head;
+  }
+
+  private T toNormal(T timer, int group) {
+    try {
+      return table.form().toNormal(timer, group);
+    } catch (Throwable e) {
+      throw table.guard.failure("serialize a timer", e);
+    }
   }
 
   private void access(T timer) {
@@ -218,14 +250,5 @@ final class SpillableTimerQueue<
             });
     floor = table.coldSize() == 0 ? null : floor;
     return bytes;
-  }
-
-  private int groupOf(T timer) {
-    int keyGroup = KeyGroupRangeAssignment.assignToKeyGroup(timer.getKey(), totalGroups);
-    Preconditions.checkArgument(
-        range.contains(keyGroup),
-        "A timer's key belongs to another subtask. Check that the key's hashCode is the same in"
-            + " every JVM, and that the key is not changed.");
-    return keyGroup - range.getStartKeyGroup();
   }
 }

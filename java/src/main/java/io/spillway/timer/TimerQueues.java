@@ -1,14 +1,19 @@
 package io.spillway.timer;
 
+import io.spillway.codec.Limit;
 import io.spillway.codec.SerializerFit;
+import io.spillway.key.TimerForm;
 import io.spillway.tier.Tiers;
+import io.spillway.tier.TimerTable;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.Function;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
-import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyGroupedInternalPriorityQueue;
 import org.apache.flink.runtime.state.Keyed;
@@ -25,19 +30,25 @@ public final class TimerQueues {
   private final Map<String, SpillableTimerQueue<?>> queues = new LinkedHashMap<>();
   private final Tiers tiers;
   private final KeyGroupRange range;
-  private final int totalGroups;
 
-  public TimerQueues(Tiers tiers, KeyGroupRange range, int totalGroups) {
+  public TimerQueues(Tiers tiers, KeyGroupRange range) {
     this.tiers = tiers;
     this.range = range;
-    this.totalGroups = totalGroups;
   }
 
-  /** The queue for the job to use, with any timers that were restored. */
+  /**
+   * The queue for the job to use, with any timers that were restored.
+   *
+   * @param formOf gives the normal form of timers with a given serializer
+   */
   public <T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
-      KeyGroupedInternalPriorityQueue<T> register(String name, TypeSerializer<T> serializer) {
+      KeyGroupedInternalPriorityQueue<T> register(
+          String name,
+          TypeSerializer<T> serializer,
+          Function<TypeSerializer<T>, TimerForm<T>> formOf) {
     SpillableTimerQueue<T> queue = findOrCreate(name, serializer);
     if (queue.table.serializer().equals(serializer)) {
+      queue.table.register(formOf.apply(serializer));
       return queue;
     }
     TypeSerializerSchemaCompatibility<T> fit =
@@ -54,13 +65,15 @@ public final class TimerQueues {
                   + queue.table.serializer()
                   + "). Go back to the earlier key and window types."));
     } else if (!fit.isCompatibleAfterMigration()) {
-      queue.table.useSerializer(
-          fit.isCompatibleAsIs() ? serializer : fit.getReconfiguredSerializer());
+      queue.table.register(
+          formOf.apply(fit.isCompatibleAsIs() ? serializer : fit.getReconfiguredSerializer()));
       return queue;
     }
     tiers.changes.forgetAll();
     queues.remove(name);
     SpillableTimerQueue<T> migrated = findOrCreate(name, serializer);
+    queue.table.register(formOf.apply(queue.table.serializer()));
+    migrated.table.register(formOf.apply(serializer));
     for (T timer = queue.poll(); timer != null; timer = queue.poll()) {
       migrated.add(timer);
     }
@@ -69,18 +82,11 @@ public final class TimerQueues {
 
   /** Notes a queue that a snapshot has, and returns the way to add that snapshot's timers. */
   public <T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
-      Restorer restore(StateMetaInfoSnapshot snapshot) {
+      Restorer<T> restore(StateMetaInfoSnapshot snapshot) {
     TypeSerializer<T> serializer =
         new RegisteredPriorityQueueStateBackendMetaInfo<T>(snapshot).getElementSerializer();
     SpillableTimerQueue<T> queue = findOrCreate(snapshot.getName(), serializer);
-    return (in, deletes) -> {
-      T timer = serializer.deserialize(in);
-      if (deletes) {
-        queue.remove(timer);
-      } else {
-        queue.add(timer);
-      }
-    };
+    return new Restorer<>(queue.table, serializer);
   }
 
   /** Each queue's number in the store, with its description for a snapshot. */
@@ -103,13 +109,43 @@ public final class TimerQueues {
             name,
             absent ->
                 tiers.openQueue(
-                    name,
-                    serializer,
-                    table -> new SpillableTimerQueue<T>(tiers, table, range, totalGroups)));
+                    name, serializer, table -> new SpillableTimerQueue<T>(tiers, table, range)));
   }
 
-  /** Adds serialized timers to a queue, or deletes them. */
-  public interface Restorer {
-    void apply(DataInputView timer, boolean deletes) throws IOException;
+  /** Puts one snapshot's timers into the store as the bytes that they are, or deletes them. */
+  public static final class Restorer<T> {
+    /** The one that wrote them, which another subtask's need not equal. */
+    public final TypeSerializer<T> serializer;
+
+    private final TimerTable<T> table;
+    private final boolean keepsBytes;
+    private final DataInputDeserializer in = new DataInputDeserializer();
+    private final DataOutputSerializer out = new DataOutputSerializer(64);
+
+    Restorer(TimerTable<T> table, TypeSerializer<T> serializer) {
+      this.table = table;
+      this.serializer = serializer;
+      keepsBytes =
+          serializer.equals(table.serializer())
+              || SerializerFit.of(serializer, table.serializer()).isCompatibleAsIs();
+    }
+
+    /** Fails now if the timer cannot be read, and not when it is due. */
+    public void apply(int group, byte[] bytes, boolean deletes) throws IOException {
+      in.setBuffer(bytes);
+      T timer = serializer.deserialize(in);
+      out.clear();
+      if (keepsBytes) {
+        out.write(bytes);
+      } else {
+        table.serializer().serialize(timer, out);
+      }
+      try {
+        Limit.TIMER.check(out.length());
+      } catch (Limit.Exceeded e) {
+        throw e.in(table.guard.state);
+      }
+      table.restore(group, out, deletes);
+    }
   }
 }

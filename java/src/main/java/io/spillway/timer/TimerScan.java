@@ -9,6 +9,7 @@ import io.spillway.tier.Tiers;
 import io.spillway.tier.TimerTable;
 import java.util.List;
 import java.util.NoSuchElementException;
+import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.util.CloseableIterator;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,7 @@ final class TimerScan<T> implements CloseableIterator<T> {
   private final TimerTable<T> table;
   private final FrozenView view;
   private final int endGroup;
+  private final DataInputDeserializer in = new DataInputDeserializer();
   private RecordCursor records;
   private int group;
   private @Nullable T ahead;
@@ -35,7 +37,7 @@ final class TimerScan<T> implements CloseableIterator<T> {
     while (ahead == null && group < endGroup) {
       RecordBatch record = nextRecord();
       if (record != null) {
-        ahead = table.read(record);
+        ahead = SpillableTimerQueue.forJob(table, table.read(record.key(in), group));
       } else {
         records = new RecordCursor(view, table.state, ++group);
       }

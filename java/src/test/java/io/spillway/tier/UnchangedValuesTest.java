@@ -35,13 +35,15 @@ class UnchangedValuesTest {
   @Test
   @SuppressWarnings("unchecked")
   void anUnchangedValueLeavesTheStoreAlone() throws Exception {
-    var table = (StateTable<String, VoidNamespace, byte[]>) bare.tiers.tables.get(0);
+    var table = (StateTable<byte[]>) bare.tiers.tables.get(0);
     assertThat(state.value()).containsExactly(1);
 
-    byte[] keyBytes = table.keyBytes("key", VoidNamespace.INSTANCE);
-    table.cold.write(table.partition(0), keyBytes, new byte[] {9}, Stamps.NONE);
+    RingEntry entry = table.cold.entry(table.partition(0), 0, "key", VoidNamespace.INSTANCE);
+    table.cold.write(entry, new byte[] {9}, Stamps.NONE);
 
-    assertThat(stored()).containsExactly(9);
+    bare.tiers.quiesce();
+    // A read through the state would get the job's own object back.
+    assertThat(table.cold.read(entry.partition, entry.keyBytes, 0)).containsExactly(9);
   }
 
   @Test

@@ -120,7 +120,7 @@ class PanicTest {
     Settings settings =
         new Settings(
             "ALWAYS",
-            false,
+            null,
             false,
             triggers,
             List.of(),

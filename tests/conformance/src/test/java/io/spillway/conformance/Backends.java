@@ -15,6 +15,10 @@ final class Backends {
     return Configuration.fromMap(Map.of("state.backend.type", "hashmap"));
   }
 
+  static Configuration rocksdb() {
+    return Configuration.fromMap(Map.of("state.backend.type", "rocksdb"));
+  }
+
   /** Selects Spillway with the given options, whose keys lack the common prefix. */
   static Configuration spillway(Map<String, String> options) {
     Configuration config = new Configuration();

@@ -3,6 +3,8 @@ package io.spillway.conformance;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import java.lang.ref.ReferenceQueue;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +34,7 @@ import org.apache.flink.runtime.state.VoidNamespaceSerializer;
 import org.apache.flink.runtime.state.memory.MemCheckpointStreamFactory;
 import org.apache.flink.streaming.api.operators.StreamOperatorStateHandler;
 import org.apache.flink.util.IOUtils;
+import org.apache.flink.util.function.ThrowingConsumer;
 import org.apache.flink.util.function.ThrowingRunnable;
 
 /** The subtasks of one keyed operator, all driven from the test's thread. */
@@ -131,6 +134,26 @@ final class Operator implements AutoCloseable {
               : subtask.backend.snapshot(id, id, streams, options));
     }
     return new PendingSnapshot(parts);
+  }
+
+  /**
+   * Shows Spillway that the job does not hold on to a state's objects: it stores many, which spill
+   * and are collected. Only samples of that state's objects are tracked from then on.
+   */
+  void letGoOfObjects(ThrowingConsumer<String, Exception> storeNewObject) throws Exception {
+    for (int key = 0; key < 10_000; key++) {
+      storeNewObject.accept("dropped " + key);
+    }
+    // Two rounds, since the JVM hands over all references of one collection before the next's.
+    for (int round = 0; round < 2; round++) {
+      ReferenceQueue<Object> collected = new ReferenceQueue<>();
+      WeakReference<Object> garbage = new WeakReference<>(new Object(), collected);
+      System.gc();
+      assertThat((Object) collected.remove(30_000)).isSameAs(garbage);
+    }
+    for (Subtask subtask : subtasks) {
+      subtask.pause();
+    }
   }
 
   /** Gauges lag behind the backend, so this lets the task idle until one has caught up. */

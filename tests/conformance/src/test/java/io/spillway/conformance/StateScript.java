@@ -100,7 +100,7 @@ abstract class StateScript<S extends State> implements Script {
     return contents;
   }
 
-  private S state(Subtask subtask, Object namespace) throws Exception {
+  S state(Subtask subtask, Object namespace) throws Exception {
     return subtask.backend.getPartitionedState(namespace, namespaces.serializer, descriptor);
   }
 

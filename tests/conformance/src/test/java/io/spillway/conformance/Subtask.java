@@ -39,7 +39,7 @@ final class Subtask implements AutoCloseable {
 
   Subtask(Configuration config, Shape shape, KeyGroupRange range, List<KeyedStateHandle> handles)
       throws Exception {
-    this(config, shape, shape.keyType.serializer, range, handles);
+    this(config, shape, shape.keySerializer, range, handles);
   }
 
   /** For keys of another type than the shape's. */
@@ -78,11 +78,15 @@ final class Subtask implements AutoCloseable {
 
   KeyGroupedInternalPriorityQueue<TimerHeapInternalTimer<Object, Object>> timers(
       String name, Namespaces namespaces) {
+    return timers(name, namespaces.serializer);
+  }
+
+  KeyGroupedInternalPriorityQueue<TimerHeapInternalTimer<Object, Object>> timers(
+      String name, TypeSerializer<Object> namespaces) {
     return timerQueues.computeIfAbsent(
         name,
         unused ->
-            backend.create(
-                name, new TimerSerializer<>(backend.getKeySerializer(), namespaces.serializer)));
+            backend.create(name, new TimerSerializer<>(backend.getKeySerializer(), namespaces)));
   }
 
   /** Runs waiting mail, as a task does between two records. */

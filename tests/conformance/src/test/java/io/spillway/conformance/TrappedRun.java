@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.SortedMap;
 import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
+import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.checkpoint.CheckpointType;
@@ -24,6 +25,8 @@ final class TrappedRun {
   private static final int RECORDS_PER_STAGE = 24;
   private static final long MILLIS_PER_RECORD = 100;
   private static final Duration TTL = Duration.ofMillis(20 * MILLIS_PER_RECORD);
+
+  private static final int APPENDED_LISTS = 16;
 
   /** Three elements of this size make a collection large once it has spilled. */
   private static final String PADDING = Traces.SECRET + "x".repeat(6000);
@@ -62,9 +65,12 @@ final class TrappedRun {
       addRecord(maps, 0);
     }
 
+    // A list's chunks go straight to the store only if the job can have none of its objects.
+    addAppends(3);
     addSnapshot(CheckpointType.CHECKPOINT);
     addSnapshot(CheckpointType.CHECKPOINT);
     steps.add(new Step(Kind.RESTORE, this::restart));
+    addAppends(1);
     addSnapshot(SavepointType.savepoint(SavepointFormatType.CANONICAL));
     steps.add(new Step(Kind.RESTORE, this::restart));
     addRecords();
@@ -146,6 +152,28 @@ final class TrappedRun {
               }
               return script.step(operator, KeyType.TRAPPED.key(key), new SplittableRandom(seed));
             }));
+  }
+
+  /** Adds elements to a few lists that no record uses. */
+  @SuppressWarnings("unchecked")
+  private void addAppends(int elements) {
+    StateScript<ListState<Account>> lists =
+        (StateScript<ListState<Account>>)
+            scripts.stream().filter(ListScript.class::isInstance).findFirst().orElseThrow();
+    for (int number = 1; number <= APPENDED_LISTS; number++) {
+      Object key = KeyType.TRAPPED.key(-number);
+      steps.add(
+          new Step(
+              Kind.RECORD,
+              () -> {
+                ListState<Account> list = lists.state(operator.select(key), Traces.SECRET);
+                for (int i = 0; i < elements; i++) {
+                  list.add(new Account(PADDING, i));
+                }
+                operator.subtasks.get(0).pause();
+                return "";
+              }));
+    }
   }
 
   private String begin(SnapshotType type) throws Exception {
