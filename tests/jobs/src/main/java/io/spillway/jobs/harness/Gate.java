@@ -27,7 +27,7 @@ public final class Gate {
   }
 
   /** Puts a closed gate in front of the next source that starts. */
-  static Gate install() {
+  public static Gate install() {
     Gate gate = new Gate(0);
     current = gate;
     return gate;

@@ -27,7 +27,8 @@ public final class Gauges implements MetricReporterFactory, MetricReporter {
   /** Creates the reporter; Flink's service loader calls this. */
   public Gauges() {}
 
-  static void forget() {
+  /** Drops the gauges of earlier jobs. */
+  public static void forget() {
     BY_NAME.clear();
     BY_SUBTASK.clear();
   }
@@ -44,7 +45,7 @@ public final class Gauges implements MetricReporterFactory, MetricReporter {
   }
 
   /** Returns the sum of a gauge over the subtasks of the operators whose names start so. */
-  static long total(String name, String operator) {
+  public static long total(String name, String operator) {
     return BY_SUBTASK.getOrDefault(name, Map.of()).entrySet().stream()
         .filter(subtask -> subtask.getKey().startsWith(operator))
         .map(Map.Entry::getValue)
