@@ -2,9 +2,7 @@
 
 use spillway_engine::heap::{Allowance, Cause, Footprint};
 use spillway_engine::store::{PartitionId, Size};
-use spillway_engine::tiering::{
-    Controller, Directive, HeapAccount, Mode, Report, RingSizing, Work,
-};
+use spillway_engine::tiering::{Controller, Directive, HeapAccount, Mode, Report, Work};
 
 #[derive(Clone, Copy, Default)]
 struct Standing {
@@ -52,7 +50,6 @@ fn allowance(standing: Standing) -> Allowance {
         usage_share: 0.5,
         danger_share: standing.danger_share,
         relaxed: standing.relaxed,
-        pressed: false,
         outbid: standing.outbid,
         claim_bytes: 0,
         cause: Cause::HeapUsage { spill_share: 0.7 },
@@ -60,7 +57,7 @@ fn allowance(standing: Standing) -> Allowance {
 }
 
 fn controller(mode: Mode) -> Controller {
-    Controller::new("test".into(), mode, RingSizing::Fixed(32))
+    Controller::new("test".into(), mode)
 }
 
 #[test]
@@ -265,6 +262,16 @@ fn forced_modes_ignore_the_budget() {
             .iter()
             .all(|work| rolled.contains(work))
     );
+}
+
+#[test]
+fn the_modes_for_testing_keep_the_write_back_cache_small() {
+    let entries = |mode| direct(&mut controller(mode), hot(0)).ring_entries;
+    assert_eq!(
+        [Mode::Auto, Mode::Never, Mode::Always].map(entries),
+        [32, 32, 0]
+    );
+    assert!(entries(Mode::Random) < 8);
 }
 
 #[test]

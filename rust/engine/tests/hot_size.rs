@@ -5,7 +5,7 @@ use std::cell::Cell;
 use fastrand::Rng;
 use spillway_engine::heap::{Allowance, Cause, Footprint};
 use spillway_engine::store::{PartitionId, Size, SlotMemory, Store};
-use spillway_engine::tiering::{Controller, Mode, Report, RingSizing, Work};
+use spillway_engine::tiering::{Controller, Mode, Report, Work};
 use spillway_engine::{DiskQuota, SpillOptions};
 
 /// What the controller takes a record of `RECORD_BYTES` to need on the heap.
@@ -28,7 +28,7 @@ impl Backend {
     fn new(budgets: u64) -> Self {
         let keys = 0..budgets * BUDGET_ENTRIES;
         Self {
-            controller: Controller::new("test".into(), Mode::Auto, RingSizing::Fixed(32)),
+            controller: Controller::new("test".into(), Mode::Auto),
             rng: Rng::with_seed(1),
             hot: keys
                 .map(|key| (key % budgets == 0).then_some(false))
@@ -110,7 +110,6 @@ fn allowance(all: Footprint) -> Allowance {
         usage_share: 0.5,
         danger_share: 0.0,
         relaxed: false,
-        pressed: false,
         outbid: false,
         claim_bytes: (BUDGET_ENTRIES * ENTRY_BYTES).saturating_sub(all.hot_bytes),
         cause: Cause::HeapUsage { spill_share: 0.7 },

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::ptr::NonNull;
 use std::sync::Arc;
-use std::time::Instant;
 
 use jni::objects::{JByteBuffer, JClass, JLongArray, JObjectArray, JString};
 use jni::sys::{jboolean, jdouble, jint, jlong};
@@ -12,7 +11,7 @@ use once_cell::sync::Lazy;
 use spillway_engine::heap::{Footprint, Thresholds};
 use spillway_engine::insight::Surveyor;
 use spillway_engine::store::{PartitionId, SlotMemory, Store};
-use spillway_engine::tiering::{Controller, HeapAccount, Mode, Report, RingSizing, Work};
+use spillway_engine::tiering::{Controller, HeapAccount, Mode, Report, Work};
 use spillway_engine::{DiskQuota, DiskUsage, FileAccess, SpillOptions};
 
 use crate::arrays;
@@ -21,7 +20,6 @@ use crate::exchange::Exchange;
 use crate::handle::Handle;
 use crate::insight::Insight;
 use crate::monitor::{Membership, MonitorHandle};
-use crate::tuner;
 
 pub const METHODS: &[NativeMethod] = &[
     method!(fn open_memory(bytes: jlong) -> jlong),
@@ -36,8 +34,6 @@ pub const METHODS: &[NativeMethod] = &[
         quota_bytes: jlong,
         maps_files: jboolean,
         advises: jboolean,
-        ring_entries: jint,
-        ring_tuning: jlong[],
         spill_share: jdouble,
         load_share: jdouble,
         gc_time_ms: jlong,
@@ -60,7 +56,6 @@ pub struct Backend {
     pub exchange: Exchange,
     pub insight: Insight,
     membership: Membership,
-    reported_at: Instant,
 }
 
 #[inline]
@@ -90,8 +85,6 @@ fn open_backend(
     quota_bytes: jlong,
     maps_files: jboolean,
     advises: jboolean,
-    ring_entries: jint,
-    ring_tuning: JLongArray<'_>,
     spill_share: jdouble,
     load_share: jdouble,
     gc_time_ms: jlong,
@@ -103,10 +96,6 @@ fn open_backend(
         "NEVER" => Mode::Never,
         "RANDOM" => Mode::Random,
         other => panic!("unknown mode {other}"),
-    };
-    let ring = match ring_tuning.is_null() {
-        true => RingSizing::Fixed(ring_entries.cast_unsigned()),
-        false => RingSizing::Tuned(tuner::method(env, &ring_tuning)?),
     };
     let dirs = arrays::strings(env, &dirs)?
         .into_iter()
@@ -124,7 +113,7 @@ fn open_backend(
     let name = name.try_to_string(env)?;
     Ok(Handle::create(Backend {
         store: Store::open(memory.get(), &files)?,
-        controller: Controller::new(name.clone(), mode, ring),
+        controller: Controller::new(name.clone(), mode),
         insight: Insight::new(Surveyor::new(name, spill_share, advises), quota),
         // SAFETY: the handle's owner holds the buffer for as long as the handle, and uses it only
         // between its native calls.
@@ -135,7 +124,6 @@ fn open_backend(
             gc_time_ms: gc_time_ms as u64,
             resource_check_interval_ms: resource_check_interval_ms as u64,
         }),
-        reported_at: Instant::now(),
     }))
 }
 
@@ -167,7 +155,6 @@ fn report<'local>(
     backend
         .store
         .bound_log(stats.live.bytes + footprint.hot_bytes)?;
-    let before = std::mem::replace(&mut backend.reported_at, Instant::now());
     let report = Report {
         footprint,
         hot_entries: hot_entries as u64,
@@ -176,7 +163,6 @@ fn report<'local>(
         misses: misses as u64,
         dropped_bytes: dropped_bytes as u64,
         spilled: stats.loadable,
-        nanos: (backend.reported_at - before).as_nanos() as u64,
     };
     let allowance = backend
         .membership

@@ -19,7 +19,7 @@ pub const METHODS: &[NativeMethod] = &[
 type TunerHandle = Handle<Tuner>;
 
 /// Reads Java's `Tuning`: nothing, or a sweep's laps, step and round trip.
-pub fn method(env: &Env<'_>, tuning: &JLongArray<'_>) -> Result<Method> {
+fn method(env: &Env<'_>, tuning: &JLongArray<'_>) -> Result<Method> {
     Ok(match arrays::counts(env, tuning)?[..] {
         [laps, step, round_trip] => Method::Sweep {
             laps: laps as u32,

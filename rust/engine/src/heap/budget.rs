@@ -52,8 +52,6 @@ pub struct Allowance {
     pub danger_share: f64,
     /// True while the load trigger holds.
     pub relaxed: bool,
-    /// See [`HeapBudget::is_pressed`].
-    pub pressed: bool,
     /// True if this backend's hot state is idle beside what another one has had to spill.
     pub outbid: bool,
     /// How much more this backend could win: its part of what is free or held by idle state.
@@ -209,7 +207,6 @@ impl HeapBudget {
             danger_share: (self.hot_bytes() - self.ceiling_bytes(now_ms)).max(0) as f64
                 / self.limits.max_bytes as f64,
             relaxed,
-            pressed: self.is_pressed(now_ms),
             outbid: self.members.is_outbid(member, self.all.best_bid),
             claim_bytes: (self.members).claim_bytes(
                 member,

@@ -5,7 +5,6 @@ use super::admission::Admission;
 use super::announcer::Announcer;
 use super::forecast::Forecast;
 use super::policy::{self, Step};
-use super::ring::{Ring, RingSizing};
 use super::worth::Worth;
 use crate::heap::{Allowance, Footprint, Standing};
 use crate::store::{PartitionId, Size};
@@ -40,6 +39,9 @@ const SPREAD_COLD_ABOVE_BYTES: u64 = 16 << 10;
 /// This many hot entries are not worth a plan, unless the heap is short. Some bytes cannot be freed.
 const FEW_HOT_ENTRIES: u64 = 256;
 
+/// The size of the write-back cache. It measured fastest among the sizes from 8 to 256.
+const CACHE_ENTRIES: u32 = 32;
+
 /// When state spills.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -70,8 +72,6 @@ pub struct Report {
     pub dropped_bytes: u64,
     /// What it has in the store and could load.
     pub spilled: Size,
-    /// The time since the last report.
-    pub nanos: u64,
 }
 
 /// What to spend the next slice on.
@@ -101,7 +101,7 @@ pub struct Directive {
     pub report_after_bytes: u64,
     /// Report after this many accesses at the latest.
     pub report_after_accesses: u32,
-    /// How many entries the write-back ring keeps.
+    /// How many entries the write-back cache keeps.
     pub ring_entries: u32,
     /// A list or a map that takes more heap than this is spread over entries of its own. Copying or
     /// moving it whole would stop the task for too long.
@@ -123,8 +123,6 @@ pub struct Controller {
     admission: Admission,
     forecast: Forecast,
     worth: Worth,
-    ring: Ring,
-    due_after_accesses: u32,
     last: Footprint,
     work: Work,
     excess_bytes: u64,
@@ -132,10 +130,8 @@ pub struct Controller {
 
 impl Controller {
     /// `name` says in log lines whose state it is.
-    pub fn new(name: String, mode: Mode, ring: RingSizing) -> Self {
+    pub fn new(name: String, mode: Mode) -> Self {
         Self {
-            ring: Ring::new(&name, ring),
-            due_after_accesses: ACCESSES_BETWEEN_REPORTS,
             announcer: Announcer::new(name, mode),
             mode,
             rng: fastrand::Rng::with_seed(0),
@@ -171,7 +167,7 @@ impl Controller {
             admit_below_bytes: u64::MAX,
             report_after_bytes: REPORT_GROWTH_BYTES,
             report_after_accesses: ACCESSES_BETWEEN_REPORTS,
-            ring_entries: self.size_ring(report, allowance),
+            ring_entries: self.cache_entries(),
             spread_above_bytes: (allowance.heap_max_bytes / 256).clamp(1 << 20, 16 << 20),
             spread_cold_above_bytes: SPREAD_COLD_ABOVE_BYTES,
             record_pin_bytes: record_pin_bytes(allowance),
@@ -192,7 +188,6 @@ impl Controller {
         self.announcer
             .announce(report, allowance, self.work, directive.work);
         (self.last, self.work) = (report.footprint, directive.work);
-        self.due_after_accesses = directive.report_after_accesses;
         directive
     }
 
@@ -227,16 +222,12 @@ impl Controller {
         self.admission.proves_hot(entry_hash)
     }
 
-    /// Unless it is tuned, the modes for testing keep it so small that it hides nothing.
-    fn size_ring(&mut self, report: Report, allowance: Allowance) -> u32 {
-        match (&mut self.ring, self.mode) {
-            (Ring::Tuned(ring), _) => {
-                let due = report.accesses >= self.due_after_accesses.into();
-                ring.note(report, due, allowance.pressed)
-            }
-            (Ring::Fixed(_), Mode::Always) => 0,
-            (Ring::Fixed(_), Mode::Random) => self.rng.u32(..8),
-            (Ring::Fixed(entries), _) => *entries,
+    /// The modes for testing keep the write-back cache so small that it hides nothing.
+    fn cache_entries(&mut self) -> u32 {
+        match self.mode {
+            Mode::Auto | Mode::Never => CACHE_ENTRIES,
+            Mode::Always => 0,
+            Mode::Random => self.rng.u32(..8),
         }
     }
 

@@ -9,11 +9,9 @@ mod announcer;
 mod controller;
 mod forecast;
 mod policy;
-mod ring;
 mod worth;
 
 pub use accounts::HeapAccount;
 pub use controller::{Controller, Directive, Mode, Report, Work};
 pub use policy::Step;
 pub(crate) use policy::heap_bytes_if_loaded;
-pub use ring::RingSizing;

@@ -245,7 +245,7 @@ fn batches_shrink_only_for_a_clear_excess_or_for_strain() {
         used_bytes: 200 << 20,
         ..by(FULL, "G1 Compaction Pause", 100)
     });
-    assert!(jvm.report().pressed);
+    assert!(jvm.budget.is_pressed(jvm.now_ms));
     jvm.wait(3);
-    assert!(!jvm.report().pressed);
+    assert!(!jvm.budget.is_pressed(jvm.now_ms));
 }

@@ -11,17 +11,11 @@ import static io.spillway.SpillableOptions.LOAD_THRESHOLD;
 import static io.spillway.SpillableOptions.MODE;
 import static io.spillway.SpillableOptions.PER_STATE_METRICS;
 import static io.spillway.SpillableOptions.RESOURCE_CHECK_INTERVAL;
-import static io.spillway.SpillableOptions.RING_ENTRIES;
-import static io.spillway.SpillableOptions.RING_SIZING;
-import static io.spillway.SpillableOptions.RING_SWEEP_LAPS;
-import static io.spillway.SpillableOptions.RING_SWEEP_ROUND_TRIP;
-import static io.spillway.SpillableOptions.RING_SWEEP_STEP;
 import static io.spillway.SpillableOptions.SPILL_THRESHOLD;
 import static io.spillway.SpillableOptions.VALUES;
 
 import io.spillway.config.Semantics;
 import io.spillway.config.Settings;
-import io.spillway.config.Tuning;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -42,12 +36,6 @@ final class SettingsReader {
   private static final String SHARE = "a share of the heap above 0 and at most 1, such as 0.7";
   private static final String LOCAL_DIRS = "local directories, such as '/data1/spill,/data2/spill'";
 
-  /** The bounds in {@code tiering/ring.rs}. */
-  private static final int LEAST_RING_ENTRIES = 8;
-
-  private static final int MOST_RING_ENTRIES = 256;
-  private static final int MOST_SWEEP_STEP = MOST_RING_ENTRIES - LEAST_RING_ENTRIES;
-
   /** What to write instead of a bad value. */
   private static final Map<ConfigOption<?>, String> CURES =
       Map.ofEntries(
@@ -62,11 +50,6 @@ final class SettingsReader {
           Map.entry(FILE_ACCESS, "mmap or pread"),
           Map.entry(
               DISK_QUOTA, "a size above zero, such as '100 gb', or leave it out for no limit"),
-          Map.entry(RING_SIZING, "fixed, automatic or sweep"),
-          Map.entry(RING_ENTRIES, LEAST_RING_ENTRIES + " to " + MOST_RING_ENTRIES),
-          Map.entry(RING_SWEEP_LAPS, "2 or more, which a variance needs"),
-          Map.entry(RING_SWEEP_STEP, "1 to " + MOST_SWEEP_STEP),
-          Map.entry(RING_SWEEP_ROUND_TRIP, "true or false"),
           Map.entry(PER_STATE_METRICS, "true or false"),
           Map.entry(INSIGHTS, "hashed, plain or none"),
           Map.entry(HEAP_ONLY_FALLBACK, "true or false"));
@@ -114,35 +97,10 @@ final class SettingsReader {
         dirs(options),
         quotaBytes,
         options.get(FILE_ACCESS) == SpillableOptions.FileAccess.MMAP,
-        ring(options),
         new Settings.Observation(
             options.get(PER_STATE_METRICS),
             options.get(INSIGHTS) != SpillableOptions.Insights.NONE,
             options.get(INSIGHTS) == SpillableOptions.Insights.PLAIN));
-  }
-
-  private static Settings.Ring ring(Configuration options) {
-    int entries = between(options, RING_ENTRIES, LEAST_RING_ENTRIES, MOST_RING_ENTRIES);
-    Tuning sweep =
-        Tuning.sweep(
-            between(options, RING_SWEEP_LAPS, 2, Integer.MAX_VALUE),
-            between(options, RING_SWEEP_STEP, 1, MOST_SWEEP_STEP),
-            options.get(RING_SWEEP_ROUND_TRIP));
-    switch (options.get(RING_SIZING)) {
-      case AUTOMATIC:
-        return new Settings.Ring(entries, Tuning.AUTOMATIC);
-      case SWEEP:
-        return new Settings.Ring(entries, sweep);
-      default:
-        return new Settings.Ring(entries, null);
-    }
-  }
-
-  private static int between(
-      Configuration options, ConfigOption<Integer> option, int least, int most) {
-    int value = options.get(option);
-    require(value >= least && value <= most, option, options);
-    return value;
   }
 
   private static <T> void copy(ConfigOption<T> option, ReadableConfig from, Configuration to) {

@@ -103,46 +103,6 @@ public final class SpillableOptions {
                   + " fails the task and not the process, and no file pages count as the process's"
                   + " memory, which YARN checks.");
 
-  /** How the write-back ring gets its size. */
-  public static final ConfigOption<Sizing> RING_SIZING =
-      ConfigOptions.key(PREFIX + "write-back.sizing")
-          .enumType(Sizing.class)
-          .defaultValue(Sizing.FIXED)
-          .withDescription(
-              "How the ring that caches spilled entries gets its size. `automatic` finds it by"
-                  + " measuring. `sweep` tries sizes from 256 down, and logs their rates.");
-
-  /** The write-back ring's fixed size. */
-  public static final ConfigOption<Integer> RING_ENTRIES =
-      ConfigOptions.key(PREFIX + "write-back.entries")
-          .intType()
-          .defaultValue(32)
-          .withDescription(
-              "The ring's fixed size, from 8 to 256. Modes `always` and `random` use less.");
-
-  /** How long a sweep stays at each size. */
-  public static final ConfigOption<Integer> RING_SWEEP_LAPS =
-      ConfigOptions.key(PREFIX + "write-back.sweep.laps")
-          .intType()
-          .defaultValue(1000)
-          .withDescription(
-              "How many laps a sweep measures at each size. A lap is at least 256 accesses that"
-                  + " the hot tables could not serve.");
-
-  /** How far a sweep's sizes are apart. */
-  public static final ConfigOption<Integer> RING_SWEEP_STEP =
-      ConfigOptions.key(PREFIX + "write-back.sweep.step")
-          .intType()
-          .defaultValue(8)
-          .withDescription("How many entries fewer a sweep's next size has.");
-
-  /** Whether a sweep starts over. */
-  public static final ConfigOption<Boolean> RING_SWEEP_ROUND_TRIP =
-      ConfigOptions.key(PREFIX + "write-back.sweep.round-trip")
-          .booleanType()
-          .defaultValue(false)
-          .withDescription("Whether a sweep starts over after its smallest size, or stays there.");
-
   /** Whether each state has gauges of its own. */
   public static final ConfigOption<Boolean> PER_STATE_METRICS =
       ConfigOptions.key(PREFIX + "metrics.per-state")
@@ -182,11 +142,6 @@ public final class SpillableOptions {
           DIRS,
           DISK_QUOTA,
           FILE_ACCESS,
-          RING_SIZING,
-          RING_ENTRIES,
-          RING_SWEEP_LAPS,
-          RING_SWEEP_STEP,
-          RING_SWEEP_ROUND_TRIP,
           PER_STATE_METRICS,
           INSIGHTS,
           HEAP_ONLY_FALLBACK);
@@ -211,16 +166,6 @@ public final class SpillableOptions {
     MMAP,
     /** With a system call for each read. */
     PREAD
-  }
-
-  /** The values of {@link #RING_SIZING}. */
-  public enum Sizing {
-    /** The size is {@link #RING_ENTRIES}. */
-    FIXED,
-    /** The tuner settles on the steadiest of the fastest sizes. */
-    AUTOMATIC,
-    /** The tuner measures sizes in equal steps. */
-    SWEEP
   }
 
   /** The values of {@link #INSIGHTS}. */

@@ -75,12 +75,6 @@ class SettingsReaderTest {
     "heap-usage.load-threshold, 0.7, below state.backend.spillable.heap-usage.spill-threshold",
     "disk-quota, 0, above zero",
     "disk-quota, lots, 100 gb",
-    "write-back.sizing, auto, 'fixed, automatic or sweep'",
-    "write-back.entries, 7, 8 to 256",
-    "write-back.entries, 257, 8 to 256",
-    "write-back.sweep.laps, 1, 2 or more",
-    "write-back.sweep.step, 0, 1 to 248",
-    "write-back.sweep.step, 249, 1 to 248",
     "dirs, s3://bucket/spill, local directories"
   })
   void aBadValueIsNamedWithItsOptionAndTheCure(String name, String value, String cure) {

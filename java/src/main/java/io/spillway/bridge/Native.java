@@ -51,8 +51,6 @@ final class Native {
       long quotaBytes,
       boolean mapsFiles,
       boolean advises,
-      int ringEntries,
-      long @Nullable [] ringTuning,
       double spillShare,
       double loadShare,
       long gcTimeMs,

@@ -1,7 +1,6 @@
 package io.spillway.bridge;
 
 import io.spillway.config.Settings;
-import io.spillway.config.Tuning;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -37,7 +36,6 @@ public final class NativeStore implements AutoCloseable {
   public NativeStore(
       String name, Settings settings, List<Path> dirs, NativeMemory memory, NativeMonitor monitor) {
     Settings.Triggers triggers = settings.triggers;
-    Tuning ringTuning = settings.ring.tuning;
     synchronized (memory) {
       synchronized (monitor) {
         long address =
@@ -51,8 +49,6 @@ public final class NativeStore implements AutoCloseable {
                 settings.diskQuotaBytes,
                 settings.mapsFiles,
                 settings.observation.hasInsights,
-                settings.ring.entries,
-                ringTuning == null ? null : ringTuning.fields(),
                 triggers.spillShare,
                 triggers.loadShare,
                 triggers.gcTimeMs,

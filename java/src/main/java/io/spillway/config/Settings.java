@@ -24,7 +24,6 @@ public final class Settings {
 
   public final long diskQuotaBytes;
   public final boolean mapsFiles;
-  public final Ring ring;
   public final Observation observation;
 
   public Settings(
@@ -35,7 +34,6 @@ public final class Settings {
       List<Path> dirs,
       long diskQuotaBytes,
       boolean mapsFiles,
-      Ring ring,
       Observation observation) {
     this.mode = mode;
     this.semantics = semantics;
@@ -44,21 +42,7 @@ public final class Settings {
     this.dirs = List.copyOf(dirs);
     this.diskQuotaBytes = diskQuotaBytes;
     this.mapsFiles = mapsFiles;
-    this.ring = ring;
     this.observation = observation;
-  }
-
-  /** The size of the write-back ring. */
-  public static final class Ring {
-    public final int entries;
-
-    /** Null to keep {@link #entries}. */
-    public final @Nullable Tuning tuning;
-
-    public Ring(int entries, @Nullable Tuning tuning) {
-      this.entries = entries;
-      this.tuning = tuning;
-    }
   }
 
   /** What the metrics tell. */

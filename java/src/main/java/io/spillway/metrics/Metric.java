@@ -85,10 +85,6 @@ final class Metric {
               "Time so far that the task has spent moving state off the heap and back in bulk",
               it -> TimeUnit.NANOSECONDS.toMillis(it.figures.moveNanos)),
           perOperator(
-              "ringEntries",
-              "The size of the write-back ring",
-              it -> (long) it.figures.engine.ringEntries),
-          perOperator(
               "heapBudgetBytes",
               "Heap that the state of all the TaskManager's tasks may take together",
               it -> it.figures.engine.heapBudgetBytes),

@@ -126,7 +126,6 @@ class PanicTest {
             List.of(),
             Long.MAX_VALUE,
             true,
-            new Settings.Ring(32, null),
             new Settings.Observation(false, true, false));
     return new NativeStore("panic test", settings, List.of(scratch), memory, monitor.engine());
   }
