@@ -77,7 +77,7 @@ impl Backend {
                 self.report.hits += 1;
             } else {
                 self.report.misses += 1;
-                let proved = (self.controller).proves_hot(Rng::with_seed(key as u64).u64(..));
+                let proved = (self.controller).note_read(Rng::with_seed(key as u64).u64(..));
                 if !proved && self.hot_entries * ENTRY_BYTES >= directive.admit_below_bytes {
                     continue;
                 }
@@ -182,7 +182,7 @@ fn reading_one_key_in_several_states_proves_none_of_them_hot() {
         let id = PartitionId { state, group: 0 };
         store.put(id, b"key", b"value", None).unwrap();
         let hash = store.get(id, b"key", |found| found.entry_hash);
-        backend.controller.proves_hot(hash.unwrap().unwrap())
+        backend.controller.note_read(hash.unwrap().unwrap())
     };
     assert_eq!([0, 1, 2, 3].map(&mut read), [false; 4]);
     assert_eq!([3, 3].map(read), [false, true]);

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use spillway_engine::insight::{Counts, HIT_TARGETS, Surroundings, Survey, Surveyor};
 use spillway_engine::store::Size;
+use spillway_engine::tiering::ReuseSampler;
 
 mod draws;
 
@@ -26,7 +27,7 @@ fn entries(entries: u64) -> Size {
 
 /// Runs a job that has the first `hot_keys` on the heap, beside some that it never uses.
 fn advice(hot_keys: u64, around: Surroundings, next_key: &mut impl FnMut() -> u64) -> Survey {
-    let mut surveyor = surveyor();
+    let (mut surveyor, mut reuse) = (surveyor(), ReuseSampler::default());
     let mut counts = Counts {
         heap: entries(hot_keys + 1000),
         spilled: entries(KEYS - hot_keys),
@@ -38,10 +39,11 @@ fn advice(hot_keys: u64, around: Surroundings, next_key: &mut impl FnMut() -> u6
             counts.lookups += 1;
             if key >= hot_keys {
                 counts.misses += 1;
-                surveyor.note_read(fastrand::Rng::with_seed(key).u64(..));
+                reuse.note_read(fastrand::Rng::with_seed(key).u64(..));
             }
         }
-        surveyor.survey(&[counts], around, second * 1000)
+        reuse.resize(counts.spilled.entries);
+        surveyor.survey(&[counts], &mut reuse, around, second * 1000)
     };
     (1..=30).map(&mut run_second).last().unwrap()
 }
@@ -134,13 +136,17 @@ fn a_target_that_is_met_needs_nothing_and_misses_without_reads_need_their_share(
         blind_misses: 60,
         ..Counts::default()
     };
-    let [for_90, for_97, for_all] = surveyor().survey(&[counts], ROOMY, 1000).extra_heap_bytes;
+    let [for_90, for_97, for_all] = surveyor()
+        .survey(&[counts], &mut ReuseSampler::default(), ROOMY, 1000)
+        .extra_heap_bytes;
     assert_eq!((for_90, for_all), (0, 400_000));
     assert!(for_97.abs_diff(200_000) <= 1, "{for_97}");
 
     let mut silent = Surveyor::new("test".to_owned(), USABLE_SHARE, false);
     assert_eq!(
-        silent.survey(&[counts], ROOMY, 1000).extra_heap_bytes,
+        silent
+            .survey(&[counts], &mut ReuseSampler::default(), ROOMY, 1000)
+            .extra_heap_bytes,
         [0; 3]
     );
 }
@@ -160,7 +166,7 @@ fn rates_are_per_state_and_summed_and_follow_a_change() {
             counts[1].misses += misses;
             counts[1].written_bytes += 50;
             now_ms += 2000;
-            surveyor.survey(&counts, ROOMY, now_ms)
+            surveyor.survey(&counts, &mut ReuseSampler::default(), ROOMY, now_ms)
         };
         (0..surveys).map(step).last().unwrap()
     };
@@ -184,7 +190,7 @@ fn the_forecast_is_for_whichever_room_ends_first() {
                 ..ROOMY
             };
             surveyor
-                .survey(&[], around, 1000 * second)
+                .survey(&[], &mut ReuseSampler::default(), around, 1000 * second)
                 .seconds_until_full
         };
         (1..=100).map(survey).last().unwrap()

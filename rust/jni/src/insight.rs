@@ -57,7 +57,12 @@ fn survey<'local>(
     counts: JLongArray<'local>,
     free_disk_bytes: jlong,
 ) -> Result<JLongArray<'local>> {
-    let Backend { store, insight, .. } = backend.get();
+    let Backend {
+        store,
+        controller,
+        insight,
+        ..
+    } = backend.get();
     let read = |row: &[u64; 9]| -> Result<Counts> {
         let [state, parts, bytes, entries, traffic @ ..] = *row;
         let [lookups, misses, blind_misses, written_bytes, read_bytes] = traffic;
@@ -87,7 +92,9 @@ fn survey<'local>(
     };
     let now_ms = ms_since(insight.started);
     insight.hot_keys.survey(now_ms);
-    let survey = insight.surveyor.survey(&counts, around, now_ms);
+    let survey = insight
+        .surveyor
+        .survey(&counts, controller.reuse(), around, now_ms);
 
     let rates =
         |of: &Rates| [of.hit_rate(), of.lookups, of.written_bytes, of.read_bytes].map(f64::to_bits);

@@ -36,15 +36,13 @@ fn get(
         let Backend {
             store,
             controller,
-            insight,
             exchange,
             ..
         } = backend.get();
         let found = exchange.serve(key_len as usize, |key, reply| {
             store.get(partition_id(partition), key, |found| {
                 reply.send(found.value);
-                insight.surveyor.note_read(found.entry_hash);
-                jlong::from(controller.proves_hot(found.entry_hash)) << 32
+                jlong::from(controller.note_read(found.entry_hash)) << 32
                     | found.value.len() as jlong
             })
         })?;
@@ -186,6 +184,7 @@ fn entries(
 
 /// `cursor` brings the extent to start at. It takes back the next one, or -1, the count of
 /// entries left and the bytes removed. Returns the records that Java must see to.
+#[expect(clippy::too_many_arguments, reason = "it mirrors the Java method")]
 fn expire<'local>(
     env: &mut Env<'local>,
     _: JClass<'local>,

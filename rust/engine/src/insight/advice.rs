@@ -1,6 +1,6 @@
 //! How much more heap would raise the hit rate to a target.
 
-use super::reuse::Curve;
+use crate::tiering::Curve;
 
 /// The hit rates that advice is given for.
 pub const HIT_TARGETS: [f64; 3] = [0.9, 0.97, 1.0];

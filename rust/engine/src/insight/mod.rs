@@ -1,12 +1,11 @@
 //! What operators are told of one backend: its rates, its hottest and largest keys, and how much
-//! more heap it could use. Nothing here changes what spills, or reads a clock.
+//! more heap it could use. Nothing here decides what spills, or reads a clock.
 
 mod advice;
 mod census;
 mod heavy_sums;
 mod hot_keys;
 mod rate;
-mod reuse;
 mod survey;
 
 pub use advice::HIT_TARGETS;

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use super::HIT_TARGETS;
 use super::advice::Prospect;
 use super::rate::Rate;
-use super::reuse::Reuse;
 use crate::store::Size;
-use crate::tiering::heap_bytes_if_loaded;
+use crate::tiering::{ReuseSampler, heap_bytes_if_loaded};
 
 /// From this many entries on the heap, they tell what one of the state takes there.
 const TELLING_ENTRIES: u64 = 256;
@@ -100,8 +99,7 @@ pub struct Survey {
 pub struct Surveyor {
     name: String,
     spill_share: f64,
-    /// Without it, there is no advice.
-    reuse: Option<Reuse>,
+    advises: bool,
     rates: BTreeMap<u16, [RecentRate; 5]>,
     reads: RecentRate,
     room: Option<[Trend; 2]>,
@@ -115,7 +113,7 @@ impl Surveyor {
         Self {
             name,
             spill_share,
-            reuse: advises.then(Reuse::default),
+            advises,
             rates: BTreeMap::new(),
             reads: Rate::new(0, 0),
             room: None,
@@ -124,22 +122,21 @@ impl Surveyor {
         }
     }
 
-    /// Notes a read of the store that found its entry.
-    #[inline]
-    pub fn note_read(&mut self, entry_hash: u64) {
-        if let Some(reuse) = &mut self.reuse {
-            reuse.note_read(entry_hash);
-        }
-    }
-
     /// Takes the counts of all states.
-    pub fn survey(&mut self, counts: &[Counts], around: Surroundings, now_ms: u64) -> Survey {
+    pub fn survey(
+        &mut self,
+        counts: &[Counts],
+        reuse: &mut ReuseSampler,
+        around: Surroundings,
+        now_ms: u64,
+    ) -> Survey {
         let rates: Vec<_> = counts.iter().map(|it| self.rates(it, now_ms)).collect();
         self.surveyed_at_ms = now_ms;
         // An empty `sum` is negative zero, whose bits do not pass for a count on the way to Java.
         let add_up = |n: usize| rates.iter().fold(0.0, |sum, it| sum + it[n]);
         let total = Rates::of(std::array::from_fn(add_up));
-        let prospect = self.prospect(counts, total, around.spare_heap_bytes, now_ms);
+        let prospect = (self.advises)
+            .then(|| self.prospect(counts, reuse, total, around.spare_heap_bytes, now_ms));
         let advise = |target| {
             prospect
                 .as_ref()
@@ -171,14 +168,14 @@ impl Surveyor {
     fn prospect(
         &mut self,
         counts: &[Counts],
+        reuse: &mut ReuseSampler,
         total: Rates,
         spare_bytes: u64,
         now_ms: u64,
-    ) -> Option<Prospect> {
-        let reuse = self.reuse.as_mut()?;
+    ) -> Prospect {
         let reads = self.reads.note(now_ms, reuse.reads());
         let spilled_entries = counts.iter().map(|it| it.spilled.entries).sum();
-        Some(Prospect {
+        Prospect {
             hit_rate: total.hit_rate(),
             curve: reuse.survey(spilled_entries),
             read_share: reads / (reads + total.blind_misses).max(f64::MIN_POSITIVE),
@@ -186,7 +183,7 @@ impl Surveyor {
             spilled_heap_bytes: counts.iter().map(spilled_heap_bytes).sum(),
             spare_bytes,
             usable_share: self.spill_share,
-        })
+        }
     }
 
     fn forecast(&mut self, room_bytes: Option<[u64; 2]>, now_ms: u64) -> Option<u64> {

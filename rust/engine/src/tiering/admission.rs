@@ -3,6 +3,10 @@
 //! A hot table with room for `n` entries has some that go unused for `n` accesses or more. A spilled entry
 //! that returns twice in a row within an eighth of that is the better tenant. Under uniform
 //! access this almost never happens, so the hot table stays as it is and makes no old garbage.
+//!
+//! This needs a table of its own. [`ReuseSampler`](super::ReuseSampler) follows a few thousand
+//! entries for a long time, and knows nothing of the others. Admission must answer for every entry,
+//! but remembers each only briefly.
 
 const SLOTS: usize = 1 << 15;
 const RETURNS_TO_ADMIT: u8 = 2;

@@ -3,8 +3,8 @@
 use super::accounts::{Accounts, HeapAccount};
 use super::admission::Admission;
 use super::announcer::Announcer;
-use super::forecast::Forecast;
 use super::policy::{self, Step};
+use super::reuse::ReuseSampler;
 use super::worth::Worth;
 use crate::heap::{Allowance, Footprint, Standing};
 use crate::store::{PartitionId, Size};
@@ -121,7 +121,7 @@ pub struct Controller {
     rng: fastrand::Rng,
     accounts: Accounts,
     admission: Admission,
-    forecast: Forecast,
+    reuse: ReuseSampler,
     worth: Worth,
     last: Footprint,
     work: Work,
@@ -137,7 +137,7 @@ impl Controller {
             rng: fastrand::Rng::with_seed(0),
             accounts: Accounts::default(),
             admission: Admission::default(),
-            forecast: Forecast::default(),
+            reuse: ReuseSampler::default(),
             worth: Worth::default(),
             last: Footprint::default(),
             work: Work::Rest,
@@ -161,6 +161,7 @@ impl Controller {
     /// Answers a report.
     pub fn direct(&mut self, report: Report, allowance: Allowance) -> Directive {
         let hot_bytes = report.footprint.hot_bytes;
+        self.reuse.resize(report.spilled.entries);
         let mut directive = Directive {
             work: Work::Rest,
             owed_bytes: 0,
@@ -217,9 +218,14 @@ impl Controller {
 
     /// Notes a read of the store, and tells whether that entry should be hot even without room.
     #[inline]
-    pub fn proves_hot(&mut self, entry_hash: u64) -> bool {
-        self.forecast.note_read(entry_hash);
+    pub fn note_read(&mut self, entry_hash: u64) -> bool {
+        self.reuse.note_read(entry_hash);
         self.admission.proves_hot(entry_hash)
+    }
+
+    /// What the reads have shown, for a survey to give advice from.
+    pub fn reuse(&mut self) -> &mut ReuseSampler {
+        &mut self.reuse
     }
 
     /// The modes for testing keep the write-back cache so small that it hides nothing.
@@ -312,8 +318,7 @@ impl Controller {
         let more_entries = (more_share * report.spilled.entries as f64) as u64;
         let reach_entries = report.hot_entries + more_entries;
 
-        self.forecast.aim(more_entries, reach_entries);
-        let saved = report.misses as f64 * self.forecast.saved_share();
+        let saved = report.misses as f64 * self.reuse.forecast(more_entries);
         let (lookups, hits) = (report.hits + report.misses, report.hits as f64 + saved);
         self.worth.note(lookups, hits, reach_entries);
         let (reach_bytes, state_bytes) = (hot_bytes + claim_bytes, hot_bytes + spilled_bytes);

@@ -7,11 +7,13 @@ mod accounts;
 mod admission;
 mod announcer;
 mod controller;
-mod forecast;
 mod policy;
+mod reuse;
 mod worth;
 
 pub use accounts::HeapAccount;
 pub use controller::{Controller, Directive, Mode, Report, Work};
 pub use policy::Step;
 pub(crate) use policy::heap_bytes_if_loaded;
+pub(crate) use reuse::Curve;
+pub use reuse::ReuseSampler;
