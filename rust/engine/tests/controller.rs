@@ -57,7 +57,7 @@ fn allowance(standing: Standing) -> Allowance {
 }
 
 fn controller(mode: Mode) -> Controller {
-    Controller::new("test".into(), mode)
+    Controller::new("test".into(), mode, 0)
 }
 
 #[test]
@@ -262,6 +262,16 @@ fn forced_modes_ignore_the_budget() {
             .iter()
             .all(|work| rolled.contains(work))
     );
+}
+
+#[test]
+fn a_seed_replays_the_random_mode() {
+    let run = |seed| {
+        let mut random = Controller::new("test".into(), Mode::Random, seed);
+        [(); 50].map(|()| direct(&mut random, hot(1)))
+    };
+    assert_eq!(run(1), run(1));
+    assert_ne!(run(1), run(2));
 }
 
 #[test]

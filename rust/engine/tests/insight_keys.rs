@@ -7,7 +7,6 @@ use spillway_engine::{DiskQuota, SpillOptions};
 mod draws;
 
 /// Samples the accesses to one state as Java does.
-#[derive(Default)]
 struct Job {
     hot_keys: HotKeys,
     now_ms: u64,
@@ -17,6 +16,16 @@ struct Job {
 }
 
 impl Job {
+    fn new() -> Self {
+        Self {
+            hot_keys: HotKeys::new(0),
+            now_ms: 0,
+            gap: 0,
+            passed: 0,
+            samples: 0,
+        }
+    }
+
     fn run(&mut self, seconds: u64, per_second: u64, mut next_key: impl FnMut() -> u64) {
         for _ in 0..seconds {
             for _ in 0..per_second {
@@ -42,7 +51,7 @@ impl Job {
 #[test]
 fn the_first_ranks_of_a_zipf_distribution_are_found_with_their_shares() {
     let keys = 1_000_000;
-    let mut job = Job::default();
+    let mut job = Job::new();
     job.run(120, 500_000, draws::zipf(keys));
 
     let harmonic: f64 = (1..=keys).map(|rank| 1.0 / rank as f64).sum();
@@ -60,7 +69,7 @@ fn the_first_ranks_of_a_zipf_distribution_are_found_with_their_shares() {
 #[test]
 fn uniform_access_has_no_hot_key_and_costs_the_same_at_any_speed() {
     for per_second in [10_000, 5_000_000] {
-        let mut job = Job::default();
+        let mut job = Job::new();
         job.run(10, per_second, draws::uniform(100_000));
         assert_eq!(job.hottest(), []);
         assert!(job.samples < 15_000, "{} samples", job.samples);
@@ -69,7 +78,7 @@ fn uniform_access_has_no_hot_key_and_costs_the_same_at_any_speed() {
 
 #[test]
 fn a_slow_job_is_counted_exactly() {
-    let mut job = Job::default();
+    let mut job = Job::new();
     let mut keys = [1, 1, 1, 2].into_iter().cycle();
     job.run(10, 8, || keys.next().unwrap());
     let rounded = |(key, share): (u64, f64)| (key, (share * 1e6).round() / 1e6);
@@ -83,7 +92,7 @@ fn a_slow_job_is_counted_exactly() {
 
 #[test]
 fn a_key_that_cools_leaves_the_list() {
-    let mut job = Job::default();
+    let mut job = Job::new();
     job.run(60, 10_000, || 1);
     job.run(30, 10_000, || 2);
     assert!(job.hottest().iter().map(|it| it.0).eq([2, 1]));
@@ -93,7 +102,7 @@ fn a_key_that_cools_leaves_the_list() {
 
 #[test]
 fn long_keys_thin_the_sample_out_and_are_not_kept() {
-    let mut hot_keys = HotKeys::default();
+    let mut hot_keys = HotKeys::new(0);
     let gaps = (0..3).map(|_| hot_keys.sample(0, &vec![0; 1 << 20], 1));
     assert!(gaps.max().unwrap() > 100);
     assert!(hot_keys.of(0).is_empty());
@@ -182,4 +191,18 @@ fn groups_are_counted_by_how_much_they_changed_and_unchanged_ones_after_ten_minu
     assert_eq!(count([800, 900, 0], 1000), [2, 0]);
     assert_eq!(count([800, 900, 0], 599_999), []);
     assert_eq!(count([800, 900, 0], 600_000), [1]);
+}
+
+#[test]
+fn a_seed_replays_the_gaps_and_equally_hot_keys_come_in_order() {
+    let run = |seed| {
+        let mut hot_keys = HotKeys::new(seed);
+        let sample = |turn: u32| hot_keys.sample(0, &[(turn % 10) as u8], 1);
+        let gaps: Vec<_> = (0..2000).map(sample).collect();
+        let listed: Vec<_> = hot_keys.of(0).iter().map(|it| it.key[0]).collect();
+        assert_eq!(listed, [0, 1, 2, 3, 4]);
+        gaps
+    };
+    assert_eq!(run(1), run(1));
+    assert_ne!(run(1), run(2));
 }

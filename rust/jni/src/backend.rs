@@ -38,9 +38,10 @@ pub const METHODS: &[NativeMethod] = &[
         load_share: jdouble,
         gc_time_ms: jlong,
         resource_check_interval_ms: jlong,
+        seed: jlong,
     ) -> jlong),
     method!(fn close_backend(backend: BackendHandle)),
-    method!(fn report(backend: BackendHandle, hot_bytes: jlong, pinned_bytes: jlong, dropped_bytes: jlong, hot_entries: jlong, accesses: jlong, hits: jlong, misses: jlong) -> jlong[]),
+    method!(fn report(backend: BackendHandle, hot_bytes: jlong, pinned_bytes: jlong, dropped_bytes: jlong, hot_entries: jlong, accesses: jlong, hits: jlong, misses: jlong, nanos: jlong) -> jlong[]),
     method!(fn plan(backend: BackendHandle, accounts: jlong[]) -> jlong[]),
 ];
 
@@ -89,6 +90,7 @@ fn open_backend(
     load_share: jdouble,
     gc_time_ms: jlong,
     resource_check_interval_ms: jlong,
+    seed: jlong,
 ) -> Result<jlong> {
     let mode = match mode.try_to_string(env)?.as_str() {
         "AUTO" => Mode::Auto,
@@ -111,10 +113,11 @@ fn open_backend(
     }
     let start = NonNull::new(env.get_direct_buffer_address(&buffer)?).expect("a direct buffer");
     let name = name.try_to_string(env)?;
+    let seed = seed.cast_unsigned();
     Ok(Handle::create(Backend {
-        store: Store::open(memory.get(), &files)?,
-        controller: Controller::new(name.clone(), mode),
-        insight: Insight::new(Surveyor::new(name, spill_share, advises), quota),
+        store: Store::open_seeded(memory.get(), &files, seed)?,
+        controller: Controller::new(name.clone(), mode, seed),
+        insight: Insight::new(Surveyor::new(name, spill_share, advises), quota, seed),
         // SAFETY: the handle's owner holds the buffer for as long as the handle, and uses it only
         // between its native calls.
         exchange: unsafe { Exchange::new(start, env.get_direct_buffer_capacity(&buffer)?) },
@@ -145,6 +148,7 @@ fn report<'local>(
     accesses: jlong,
     hits: jlong,
     misses: jlong,
+    nanos: jlong,
 ) -> Result<JLongArray<'local>> {
     let backend = backend.get();
     let footprint = Footprint {
@@ -163,6 +167,7 @@ fn report<'local>(
         misses: misses as u64,
         dropped_bytes: dropped_bytes as u64,
         spilled: stats.loadable,
+        nanos: nanos as u64,
     };
     let allowance = backend
         .membership

@@ -36,11 +36,11 @@ pub struct Insight {
 }
 
 impl Insight {
-    pub fn new(surveyor: Surveyor, quota: DiskQuota) -> Self {
+    pub fn new(surveyor: Surveyor, quota: DiskQuota, seed: u64) -> Self {
         Self {
             surveyor,
             spare_heap_bytes: 0,
-            hot_keys: HotKeys::default(),
+            hot_keys: HotKeys::new(seed),
             census: Census::default(),
             quota,
             started: Instant::now(),

@@ -47,6 +47,8 @@ pub struct Standing {
     pub dropped_bytes: u64,
     /// Its accesses to either tier since it last said.
     pub accesses: u64,
+    /// The time that those took, by its own clock.
+    pub nanos: u64,
     /// The heap that its spilled entries would take.
     pub spilled_heap_bytes: u64,
 }
@@ -183,9 +185,9 @@ impl Members {
         member.footprint = standing.footprint;
         self.dropped_bytes += standing.dropped_bytes;
 
-        let elapsed_ms =
-            now_ms.saturating_sub(std::mem::replace(&mut member.reported_at_ms, now_ms));
-        member.accesses_per_second *= (-(elapsed_ms as f64) / RATE_MEMORY_MS).exp();
+        member.reported_at_ms = now_ms;
+        let elapsed_ms = standing.nanos as f64 / 1e6;
+        member.accesses_per_second *= (-elapsed_ms / RATE_MEMORY_MS).exp();
         member.accesses_per_second += standing.accesses as f64 * 1000.0 / RATE_MEMORY_MS;
         member.bid = match standing.spilled_heap_bytes {
             0 => 0.0,

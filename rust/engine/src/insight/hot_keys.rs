@@ -44,17 +44,16 @@ pub struct HotKeys {
     surveyed_at_ms: u64,
 }
 
-impl Default for HotKeys {
-    fn default() -> Self {
+impl HotKeys {
+    /// The gaps between samples are drawn from `seed`.
+    pub fn new(seed: u64) -> Self {
         Self {
             states: BTreeMap::new(),
-            rng: fastrand::Rng::with_seed(0),
+            rng: fastrand::Rng::with_seed(seed),
             surveyed_at_ms: 0,
         }
     }
-}
 
-impl HotKeys {
     /// Takes a key that stands for so many accesses, and says after how many more the next is due.
     /// That is random, or it could keep hitting the same one of a record's accesses.
     pub fn sample(&mut self, state: u16, key: &[u8], accesses: u32) -> u32 {
@@ -99,7 +98,8 @@ impl HotKeys {
                 share: accesses / sample.accesses,
             })
             .collect();
-        keys.sort_by(|a, b| b.share.total_cmp(&a.share));
+        // The keys come in a hash table's order, which must not decide a tie.
+        keys.sort_by(|a, b| b.share.total_cmp(&a.share).then(a.key.cmp(b.key)));
         keys.truncate(LISTED_KEYS);
         keys
     }

@@ -51,7 +51,7 @@ pub enum Mode {
     Always,
     /// Not at all.
     Never,
-    /// Back and forth at random, the same in every run.
+    /// Back and forth at random, the same in every run with the same seed.
     Random,
 }
 
@@ -72,6 +72,8 @@ pub struct Report {
     pub dropped_bytes: u64,
     /// What it has in the store and could load.
     pub spilled: Size,
+    /// The time since the last report.
+    pub nanos: u64,
 }
 
 /// What to spend the next slice on.
@@ -129,12 +131,12 @@ pub struct Controller {
 }
 
 impl Controller {
-    /// `name` says in log lines whose state it is.
-    pub fn new(name: String, mode: Mode) -> Self {
+    /// `name` says in log lines whose state it is. All of its chance comes from `seed`.
+    pub fn new(name: String, mode: Mode, seed: u64) -> Self {
         Self {
             announcer: Announcer::new(name, mode),
             mode,
-            rng: fastrand::Rng::with_seed(0),
+            rng: fastrand::Rng::with_seed(seed),
             accounts: Accounts::default(),
             admission: Admission::default(),
             reuse: ReuseSampler::default(),
@@ -151,6 +153,7 @@ impl Controller {
             footprint: report.footprint,
             dropped_bytes: report.dropped_bytes,
             accesses: report.accesses,
+            nanos: report.nanos,
             spilled_heap_bytes: match self.mode {
                 Mode::Auto => policy::heap_bytes_if_loaded(report.spilled),
                 _ => 0,

@@ -44,6 +44,27 @@ fn idle_state_is_outbid_only_by_busy_state_that_has_spilled() {
 }
 
 #[test]
+fn accesses_fade_by_the_time_that_their_backend_reports() {
+    let is_outbid_after = |seconds: u64| {
+        let mut jvm = Jvm::with_hot(0);
+        let other = jvm.budget.join(DEFAULTS);
+        let busy = Standing {
+            accesses: 1_000_000,
+            spilled_heap_bytes: 900 << 20,
+            ..footprint(100)
+        };
+        jvm.budget.report(other, busy, 0);
+        jvm.budget.report(jvm.member, busy, 0);
+        let idle = Standing {
+            nanos: seconds * 1_000_000_000,
+            ..footprint(500)
+        };
+        jvm.budget.report(jvm.member, idle, 0).outbid
+    };
+    assert_eq!([1, 20].map(is_outbid_after), [false, true]);
+}
+
+#[test]
 fn backends_that_have_spilled_claim_free_and_idle_heap_by_their_accesses() {
     let claim_mib = |other_accesses, other_spilled_mib: u64| {
         let mut jvm = Jvm::with_hot(0);

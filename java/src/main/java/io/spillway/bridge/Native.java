@@ -54,7 +54,8 @@ final class Native {
       double spillShare,
       double loadShare,
       long gcTimeMs,
-      long resourceCheckIntervalMs);
+      long resourceCheckIntervalMs,
+      long seed);
 
   static native void closeBackend(long backend);
 
@@ -66,7 +67,8 @@ final class Native {
       long hotEntries,
       long accesses,
       long hits,
-      long misses);
+      long misses,
+      long nanos);
 
   static native long[] plan(long backend, long[] accounts);
 

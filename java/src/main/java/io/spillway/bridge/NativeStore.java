@@ -32,9 +32,16 @@ public final class NativeStore implements AutoCloseable {
   private final Handle handle;
   private boolean provedHot;
   private int valueLength;
+  private long reportedAtNanos = System.nanoTime();
 
+  /** The hashes of keys and all random choices of the engine follow from {@code seed}. */
   public NativeStore(
-      String name, Settings settings, List<Path> dirs, NativeMemory memory, NativeMonitor monitor) {
+      String name,
+      Settings settings,
+      List<Path> dirs,
+      NativeMemory memory,
+      NativeMonitor monitor,
+      long seed) {
     Settings.Triggers triggers = settings.triggers;
     synchronized (memory) {
       synchronized (monitor) {
@@ -52,7 +59,8 @@ public final class NativeStore implements AutoCloseable {
                 triggers.spillShare,
                 triggers.loadShare,
                 triggers.gcTimeMs,
-                triggers.resourceCheckIntervalMs);
+                triggers.resourceCheckIntervalMs,
+                seed);
         handle = new Handle(address, Native::closeBackend);
       }
     }
@@ -242,6 +250,8 @@ public final class NativeStore implements AutoCloseable {
       long accesses,
       long hits,
       long misses) {
+    long nanos = System.nanoTime() - reportedAtNanos;
+    reportedAtNanos += nanos;
     return call(
         store ->
             new Directive(
@@ -253,7 +263,8 @@ public final class NativeStore implements AutoCloseable {
                     hotEntries,
                     accesses,
                     hits,
-                    misses)));
+                    misses,
+                    nanos)));
   }
 
   /**

@@ -11,6 +11,7 @@ import io.spillway.tier.Tiers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.SecureRandom;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Locale;
@@ -59,7 +60,10 @@ final class TaskResources implements AutoCloseable {
       NativeMemory memory =
           hold(reserveMemory(environment.getMemoryManager(), parameters.getManagedMemoryFraction()))
               .getResourceHandle();
-      NativeStore store = hold(new NativeStore(name, settings, dirs, memory, monitor.engine()));
+      NativeStore store =
+          hold(
+              new NativeStore(
+                  name, settings, dirs, memory, monitor.engine(), new SecureRandom().nextLong()));
       Disks disks = new Disks(dirs);
       int groups = parameters.getKeyGroupRange().getNumberOfKeyGroups();
       tiers = hold(new Tiers(store, groups, disks, settings.observation));

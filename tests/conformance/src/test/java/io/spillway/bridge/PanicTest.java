@@ -127,7 +127,7 @@ class PanicTest {
             Long.MAX_VALUE,
             true,
             new Settings.Observation(false, true, false));
-    return new NativeStore("panic test", settings, List.of(scratch), memory, monitor.engine());
+    return new NativeStore("panic test", settings, List.of(scratch), memory, monitor.engine(), 1);
   }
 
   private static void fill(NativeStore store) throws Exception {
