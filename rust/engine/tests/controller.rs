@@ -1,11 +1,11 @@
 //! What a backend is told to do, given where it stands. The budget is 500 MiB of a 1000 MiB heap.
 
-use spillway_engine::heap::{Allowance, Cause, Footprint};
+use spillway_engine::heap::{BudgetShare, Cause, Footprint};
 use spillway_engine::store::{PartitionId, Size};
 use spillway_engine::tiering::{Controller, Directive, HeapAccount, Mode, Report, Work};
 
 #[derive(Clone, Copy, Default)]
-struct Standing {
+struct Case {
     hot_mib: u64,
     pinned_mib: u64,
     others_mib: u64,
@@ -15,42 +15,42 @@ struct Standing {
     danger_share: f64,
 }
 
-fn hot(hot_mib: u64) -> Standing {
-    Standing {
+fn hot(hot_mib: u64) -> Case {
+    Case {
         hot_mib,
-        ..Standing::default()
+        ..Case::default()
     }
 }
 
-fn footprint(hot_mib: u64, standing: Standing) -> Footprint {
+fn footprint(hot_mib: u64, case: Case) -> Footprint {
     Footprint {
         hot_bytes: hot_mib << 20,
-        pinned_bytes: standing.pinned_mib << 20,
+        pinned_bytes: case.pinned_mib << 20,
     }
 }
 
-fn direct(controller: &mut Controller, standing: Standing) -> Directive {
+fn direct(controller: &mut Controller, case: Case) -> Directive {
     let report = Report {
-        footprint: footprint(standing.hot_mib, standing),
+        footprint: footprint(case.hot_mib, case),
         spilled: Size {
-            entries: standing.spilled_mib,
-            bytes: standing.spilled_mib << 20,
+            entries: case.spilled_mib,
+            bytes: case.spilled_mib << 20,
         },
         ..Report::default()
     };
-    controller.direct(report, allowance(standing))
+    controller.direct(report, budget_share(case))
 }
 
-fn allowance(standing: Standing) -> Allowance {
-    Allowance {
+fn budget_share(case: Case) -> BudgetShare {
+    BudgetShare {
         budget_bytes: 500 << 20,
-        all: footprint(standing.hot_mib + standing.others_mib, standing),
+        all: footprint(case.hot_mib + case.others_mib, case),
         backends: 40,
         heap_max_bytes: 1000 << 20,
         usage_share: 0.5,
-        danger_share: standing.danger_share,
-        relaxed: standing.relaxed,
-        outbid: standing.outbid,
+        danger_share: case.danger_share,
+        relaxed: case.relaxed,
+        outbid: case.outbid,
         claim_bytes: 0,
         cause: Cause::HeapUsage { spill_share: 0.7 },
     }
@@ -64,7 +64,7 @@ fn controller(mode: Mode) -> Controller {
 fn a_backend_may_take_the_room_that_all_leave() {
     let directive = direct(
         &mut controller(Mode::Auto),
-        Standing {
+        Case {
             others_mib: 300,
             ..hot(50)
         },
@@ -91,7 +91,7 @@ fn state_that_cannot_all_fit_returns_at_a_pace() {
         },
         ..Report::default()
     };
-    let directive = controller(Mode::Auto).direct(report, allowance(hot(0)));
+    let directive = controller(Mode::Auto).direct(report, budget_share(hot(0)));
     assert_eq!(
         (directive.work, directive.admit_below_bytes),
         (Work::Rest, 256 * 120)
@@ -110,7 +110,7 @@ fn each_backend_evicts_its_share_of_the_excess() {
     let mut controller = controller(Mode::Auto);
     direct(
         &mut controller,
-        Standing {
+        Case {
             others_mib: 450,
             ..hot(150)
         },
@@ -152,7 +152,7 @@ fn a_hot_table_that_serves_nothing_is_emptied_and_then_left_alone() {
             ..Report::default()
         };
         controller(Mode::Auto)
-            .direct(report, allowance(hot(100)))
+            .direct(report, budget_share(hot(100)))
             .work
     });
     assert_eq!(work, [Work::Evict, Work::Rest]);
@@ -165,7 +165,7 @@ fn slices_grow_with_the_danger_up_to_a_bound() {
     let owed_kib = [0.0, 0.03, 0.06, 0.3].map(|danger_share| {
         direct(
             &mut controller,
-            Standing {
+            Case {
                 danger_share,
                 ..hot(600)
             },
@@ -181,7 +181,7 @@ fn snapshots_are_parked_only_when_the_heap_has_no_room_for_them() {
     let work = |hot_mib, pinned_mib| {
         direct(
             &mut controller(Mode::Auto),
-            Standing {
+            Case {
                 pinned_mib,
                 ..hot(hot_mib)
             },
@@ -199,7 +199,7 @@ fn loading_starts_when_usage_is_low_and_all_fits_and_then_goes_on() {
     let mut work = |spilled_mib, relaxed| {
         direct(
             &mut controller,
-            Standing {
+            Case {
                 spilled_mib,
                 relaxed,
                 ..hot(200)
@@ -222,14 +222,14 @@ fn loading_starts_when_usage_is_low_and_all_fits_and_then_goes_on() {
 #[test]
 fn idle_state_keeps_room_free_for_busy_state_and_does_not_load_into_it() {
     let work = |others_mib, outbid| {
-        let standing = Standing {
+        let case = Case {
             others_mib,
             outbid,
             spilled_mib: 1,
             relaxed: true,
             ..hot(200)
         };
-        direct(&mut controller(Mode::Auto), standing).work
+        direct(&mut controller(Mode::Auto), case).work
     };
     assert_eq!(work(295, true), Work::Evict);
     assert_eq!(work(268, true), Work::Rest);
@@ -241,7 +241,7 @@ fn idle_state_keeps_room_free_for_busy_state_and_does_not_load_into_it() {
 fn forced_modes_ignore_the_budget() {
     let never = direct(
         &mut controller(Mode::Never),
-        Standing {
+        Case {
             spilled_mib: 900,
             ..hot(900)
         },

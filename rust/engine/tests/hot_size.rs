@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use fastrand::Rng;
-use spillway_engine::heap::{Allowance, Cause, Footprint};
+use spillway_engine::heap::{BudgetShare, Cause, Footprint};
 use spillway_engine::store::{PartitionId, Size, SlotMemory, Store};
 use spillway_engine::tiering::{Controller, Mode, Report, Work};
 use spillway_engine::{DiskQuota, SpillOptions};
@@ -65,7 +65,7 @@ impl Backend {
             },
             ..std::mem::take(&mut self.report)
         };
-        let directive = self.controller.direct(report, allowance(footprint));
+        let directive = self.controller.direct(report, budget_share(footprint));
         if directive.work == Work::Evict {
             (0..500).for_each(|_| self.evict());
         }
@@ -101,8 +101,8 @@ impl Backend {
     }
 }
 
-fn allowance(all: Footprint) -> Allowance {
-    Allowance {
+fn budget_share(all: Footprint) -> BudgetShare {
+    BudgetShare {
         budget_bytes: BUDGET_ENTRIES * ENTRY_BYTES,
         all,
         backends: 1,

@@ -169,11 +169,9 @@ fn report<'local>(
         spilled: stats.loadable,
         nanos: nanos as u64,
     };
-    let allowance = backend
-        .membership
-        .report(backend.controller.standing(report));
-    let directive = backend.controller.direct(report, allowance);
-    backend.insight.spare_heap_bytes = allowance.claim_bytes;
+    let budget_share = backend.membership.report(backend.controller.usage(report));
+    let directive = backend.controller.direct(report, budget_share);
+    backend.insight.spare_heap_bytes = budget_share.claim_bytes;
     let work = match directive.work {
         Work::Rest => 0,
         Work::Park => 1,
@@ -187,7 +185,7 @@ fn report<'local>(
         directive.report_after_bytes,
         directive.report_after_accesses.into(),
         directive.ring_entries.into(),
-        allowance.budget_bytes,
+        budget_share.budget_bytes,
         stats.live.entries,
         stats.live.bytes,
         stats.memory_bytes,
@@ -198,7 +196,7 @@ fn report<'local>(
         directive.spread_cold_above_bytes,
         stats.index_bytes + stats.index_file_bytes,
         stats.garbage_bytes,
-        allowance.cause.code(),
+        budget_share.cause.code(),
         directive.record_pin_bytes,
     ];
     arrays::new_longs(env, &fields)

@@ -8,8 +8,8 @@ use jni::sys::{jboolean, jlong};
 use jni::{Env, NativeMethod};
 use parking_lot::Mutex;
 use spillway_engine::heap::{
-    Allowance, Collection, CollectorReading, Footprint, HeapBudget, HeapLimits, HeapMonitor,
-    MemberId, Standing, Summary, Thresholds,
+    BackendUsage, BudgetShare, Collection, CollectorReading, Footprint, HeapBudget, HeapLimits,
+    HeapMonitor, MemberId, Summary, Thresholds,
 };
 
 use crate::arrays;
@@ -52,10 +52,10 @@ pub struct Membership {
 }
 
 impl Membership {
-    pub fn report(&self, standing: Standing) -> Allowance {
+    pub fn report(&self, usage: BackendUsage) -> BudgetShare {
         self.budget
             .lock()
-            .report(self.id, standing, ms_since(self.started))
+            .report(self.id, usage, ms_since(self.started))
     }
 }
 

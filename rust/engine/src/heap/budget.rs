@@ -1,19 +1,20 @@
 //! The one byte budget for hot state in a JVM, and the triggers that move it.
 
 use super::collector::Reach;
+use super::gc_pressure::GcPressure;
 use super::history::{History, Moment};
 use super::live::LiveHeap;
 use super::members::Members;
 use super::probe::Probe;
-use super::strain::Strain;
-use super::surge::Surge;
+use super::unexplained_growth::UnexplainedGrowth;
 use super::{
-    Cause, Collection, Footprint, HeapLimits, HeapStatus, MemberId, Standing, Summary, Thresholds,
+    BackendUsage, Cause, Collection, Footprint, HeapLimits, HeapStatus, MemberId, Summary,
+    Thresholds,
 };
 
 /// Until readings tell, at most this share of the heap is taken to be live and not state. What is
 /// in use at the start may well be the garbage of a failed attempt.
-const INITIAL_REST_SHARE: f64 = 0.15;
+const INITIAL_NON_STATE_SHARE: f64 = 0.15;
 /// The budget is never cut below this share of the heap: so little state is not the pressure.
 const FLOOR_SHARE: f64 = 1.0 / 64.0;
 /// Above this share a concurrent collector is about to fail, whether the usage is live or not.
@@ -22,22 +23,22 @@ const GROWTH_SHARE_PER_SECOND: f64 = 0.05;
 /// The load trigger must hold this long before the budget grows. A concurrent cycle's reading
 /// includes what was allocated during it, and so swings by more than the thresholds are apart.
 const CALM_MS: u64 = 5000;
-/// A sign of strain takes this share of the heap from state, but leaves live data above
-/// `STRAINED_LINE` of what the spill threshold allows. Under that, the strain has another cause.
-const STRAIN_CUT_SHARE: f64 = 0.05;
-const STRAINED_LINE: f64 = 0.8;
+/// A sign of GC pressure takes this share of the heap from state, but leaves live data above
+/// `GC_PRESSURE_LINE` of what the spill threshold allows. Under that, it has another cause.
+const GC_PRESSURE_CUT_SHARE: f64 = 0.05;
+const GC_PRESSURE_LINE: f64 = 0.8;
 /// G1 keeps this share of the heap free to copy into.
 const YOUNG_STATE_SHARE: f64 = 0.1;
-/// Other data that has grown by this share of the heap is worth a probe.
+/// Other data that has grown by this share of the heap calls for a probe.
 const PROBE_SHARE: f64 = 0.1;
 /// Batches shrink when live data is this far above the spill threshold.
 const PRESSED_MARGIN_SHARE: f64 = 0.05;
 /// The default spill threshold, for sinks that run beside another backend.
 const SINKS_SPILL_SHARE: f64 = 0.7;
 
-/// Where all backends together stand against the budget.
+/// The budget, what all backends take of it, and one backend's part in it.
 #[derive(Clone, Copy, Debug)]
-pub struct Allowance {
+pub struct BudgetShare {
     /// What all hot tables may take.
     pub budget_bytes: u64,
     /// What all backends take.
@@ -68,11 +69,11 @@ pub struct HeapBudget {
     all: Summary,
     history: History,
     live: LiveHeap,
-    lowest_rest_bytes: i64,
+    lowest_non_state_bytes: i64,
     /// The least state since the last collection.
     collected_state_bytes: u64,
-    surge: Surge,
-    strain: Strain,
+    unexplained_growth: UnexplainedGrowth,
+    gc_pressure: GcPressure,
     probe: Probe,
     /// A marking has ended, and no usable reading has come since.
     old_marked: bool,
@@ -91,17 +92,17 @@ pub struct HeapBudget {
 impl HeapBudget {
     /// `used_bytes` is the heap in use now, garbage included. All times count from now.
     pub fn new(limits: HeapLimits, used_bytes: u64) -> Self {
-        let rest_bytes = limits.share(INITIAL_REST_SHARE).min(used_bytes as i64);
+        let non_state_bytes = limits.share(INITIAL_NON_STATE_SHARE).min(used_bytes as i64);
         Self {
             limits,
             members: Members::new(),
             all: Summary::NONE,
             history: History::new(),
-            live: LiveHeap::new(rest_bytes as u64),
-            lowest_rest_bytes: rest_bytes,
+            live: LiveHeap::new(non_state_bytes as u64),
+            lowest_non_state_bytes: non_state_bytes,
             collected_state_bytes: 0,
-            surge: Surge::new(limits),
-            strain: Strain::default(),
+            unexplained_growth: UnexplainedGrowth::new(limits),
+            gc_pressure: GcPressure::default(),
             probe: Probe::new(),
             old_marked: false,
             level_bytes: limits.max_bytes as i64,
@@ -157,11 +158,11 @@ impl HeapBudget {
         let thresholds = self.members.iter().map(|it| it.thresholds.gc_time_ms);
         let max_pause_ms = thresholds.min().unwrap_or(u64::MAX);
         let sign = self
-            .strain
+            .gc_pressure
             .collected(collection, self.limits, max_pause_ms, now_ms);
         if let Some(cause) = sign {
             self.relieve(cause);
-            self.probe.answered(self.is_rest_high(), now_ms);
+            self.probe.answered(self.is_non_state_high(), now_ms);
         }
         let budget_bytes = self.apply_ceiling(now_ms);
         log::debug!(
@@ -174,19 +175,20 @@ impl HeapBudget {
             collection.used_bytes >> 10,
             moment.state_bytes >> 10,
             moment.dropped_bytes >> 10,
-            self.rest_bytes() >> 10,
+            self.non_state_bytes() >> 10,
             budget_bytes >> 10,
         );
     }
 
-    /// Takes a backend's standing, lets it consume the latest result, and says where all stand.
-    pub fn report(&mut self, member: MemberId, standing: Standing, now_ms: u64) -> Allowance {
-        self.members.book(member, standing, now_ms);
+    /// Takes a backend's usage, lets it consume the latest result, and says where all stand.
+    pub fn report(&mut self, member: MemberId, usage: BackendUsage, now_ms: u64) -> BudgetShare {
+        self.members.record(member, usage, now_ms);
         self.sum_up(now_ms);
         self.consume_latest(member, now_ms);
-        let live_bytes = (self.hot_bytes() + self.rest_bytes()).max(0);
-        let relaxed = live_bytes + self.surge.lead_bytes(now_ms) < self.load_line_bytes()
-            && self.strain.has_passed(now_ms)
+        let live_bytes = (self.hot_bytes() + self.non_state_bytes()).max(0);
+        let relaxed = live_bytes + self.unexplained_growth.lead_bytes(now_ms)
+            < self.load_line_bytes()
+            && self.gc_pressure.has_passed(now_ms)
             && !self.is_gc_slow();
         let elapsed_ms = now_ms.saturating_sub(self.grown_at_ms).min(1000);
         self.grown_at_ms = self.grown_at_ms.max(now_ms);
@@ -198,7 +200,7 @@ impl HeapBudget {
         }
         let spill_share = self.all.spill_share;
         let budget_bytes = self.own_budget_bytes(now_ms).min(self.all.budget_bytes);
-        Allowance {
+        BudgetShare {
             budget_bytes,
             all: self.all.footprint,
             backends: self.members.iter().count() as u64,
@@ -219,15 +221,16 @@ impl HeapBudget {
     }
 
     /// True if batches should shrink. Spilling holds live data at its threshold by design, so only
-    /// a clear excess counts, or a sign of strain.
+    /// a clear excess counts, or a sign of GC pressure.
     pub fn is_pressed(&self, now_ms: u64) -> bool {
         let line_bytes =
             match self.has_members() || self.all.spill_share < Summary::NONE.spill_share {
                 true => self.line_bytes(),
                 false => self.limits.line_bytes(SINKS_SPILL_SHARE),
             };
-        self.hot_bytes() + self.rest_bytes() > line_bytes + self.limits.share(PRESSED_MARGIN_SHARE)
-            || !self.strain.has_passed(now_ms)
+        self.hot_bytes() + self.non_state_bytes()
+            > line_bytes + self.limits.share(PRESSED_MARGIN_SHARE)
+            || !self.gc_pressure.has_passed(now_ms)
     }
 
     /// True if so much state is new that G1, were it to wait until its eden is full, might have no
@@ -261,13 +264,15 @@ impl HeapBudget {
         } = moment;
         let concurrent = self.limits.is_concurrent();
         let fall_bytes = self.live.at_most(used_bytes, state_bytes);
-        let wrong_bytes = self.surge.refuted(fall_bytes, at_ms);
+        let wrong_bytes = self.unexplained_growth.refuted(fall_bytes, at_ms);
         if self.cut.is_none() {
             self.level_bytes = (self.level_bytes + wrong_bytes).min(self.limits.share(1.0));
         }
         if reach != Reach::ConcurrentWhole {
             let crowded = used_bytes as i64 > self.line_bytes();
-            let grown_bytes = self.surge.collected(used_bytes, moment, crowded);
+            let grown_bytes = self
+                .unexplained_growth
+                .collected(used_bytes, moment, crowded);
             self.live.presume(grown_bytes, state_bytes);
             self.live.at_most(used_bytes, state_bytes);
         }
@@ -276,7 +281,7 @@ impl HeapBudget {
             .live
             .collected(reach, old_marked, used_bytes, state_bytes);
         if fresh {
-            self.surge.settled();
+            self.unexplained_growth.settled();
         }
         let over_bytes = used_bytes as i64 - self.limits.share(EMERGENCY_SHARE);
         if reach == Reach::Young && concurrent && over_bytes > 0 {
@@ -284,18 +289,23 @@ impl HeapBudget {
             self.live.at_least(believed_bytes, state_bytes);
             fresh = true;
         }
-        self.lowest_rest_bytes = self.lowest_rest_bytes.min(self.rest_bytes().max(0));
-        if fresh || !self.is_rest_high() || self.surge.lead_bytes(at_ms) > self.floor_bytes() {
-            self.probe.answered(self.is_rest_high(), at_ms);
+        self.lowest_non_state_bytes = self
+            .lowest_non_state_bytes
+            .min(self.non_state_bytes().max(0));
+        if fresh
+            || !self.is_non_state_high()
+            || self.unexplained_growth.lead_bytes(at_ms) > self.floor_bytes()
+        {
+            self.probe.answered(self.is_non_state_high(), at_ms);
         }
     }
 
     fn relieve(&mut self, cause: Cause) {
         // Lower than the load threshold, the cut would be undone at once.
-        let lowest_live_bytes = ((self.line_bytes() as f64 * STRAINED_LINE) as i64)
+        let lowest_live_bytes = ((self.line_bytes() as f64 * GC_PRESSURE_LINE) as i64)
             .max(self.load_line_bytes() + self.floor_bytes());
-        let wanted_bytes = (self.hot_bytes() - self.limits.share(STRAIN_CUT_SHARE))
-            .max(lowest_live_bytes - self.rest_bytes());
+        let wanted_bytes = (self.hot_bytes() - self.limits.share(GC_PRESSURE_CUT_SHARE))
+            .max(lowest_live_bytes - self.non_state_bytes());
         if wanted_bytes < self.hot_bytes().min(self.level_bytes) {
             self.cut = Some(cause);
             self.cut_to(wanted_bytes, cause);
@@ -331,9 +341,9 @@ impl HeapBudget {
     }
 
     /// The usage trigger, which returns the budget. A ceiling that state has not reached leaves no
-    /// trace when it rises again, and nor does the cut ahead of a surge.
+    /// trace when it rises again, and nor does the cut ahead of unexplained growth.
     fn apply_ceiling(&mut self, now_ms: u64) -> i64 {
-        let ceiling_bytes = self.line_bytes() - self.rest_bytes();
+        let ceiling_bytes = self.line_bytes() - self.non_state_bytes();
         if ceiling_bytes <= self.level_bytes {
             self.cut = None;
             if ceiling_bytes < self.hot_bytes() {
@@ -366,15 +376,15 @@ impl HeapBudget {
 
     /// Enough to fill the old generation to where its collector has a look.
     fn probe_bytes(&self, budget_bytes: i64, now_ms: u64) -> i64 {
-        if !self.is_rest_high() || self.is_gc_slow() {
+        if !self.is_non_state_high() || self.is_gc_slow() {
             return 0;
         }
         let full_bytes = match self.limits.is_concurrent() {
-            true => self.limits.share(EMERGENCY_SHARE - STRAIN_CUT_SHARE),
+            true => self.limits.share(EMERGENCY_SHARE - GC_PRESSURE_CUT_SHARE),
             false => self.limits.tenured_max_bytes as i64 + self.floor_bytes(),
         };
         let limit_bytes =
-            full_bytes.min(self.line_bytes() / 4 * 5) - budget_bytes - self.rest_bytes();
+            full_bytes.min(self.line_bytes() / 4 * 5) - budget_bytes - self.non_state_bytes();
         self.probe.extra_bytes(limit_bytes.max(0), now_ms)
     }
 
@@ -387,12 +397,12 @@ impl HeapBudget {
         self.members.iter().any(|member| member.gc_is_slow)
     }
 
-    fn is_rest_high(&self) -> bool {
-        self.rest_bytes() > self.lowest_rest_bytes + self.limits.share(PROBE_SHARE)
+    fn is_non_state_high(&self) -> bool {
+        self.non_state_bytes() > self.lowest_non_state_bytes + self.limits.share(PROBE_SHARE)
     }
 
     fn ceiling_bytes(&self, now_ms: u64) -> i64 {
-        self.line_bytes() - self.rest_bytes() - self.surge.lead_bytes(now_ms)
+        self.line_bytes() - self.non_state_bytes() - self.unexplained_growth.lead_bytes(now_ms)
     }
 
     fn line_bytes(&self) -> i64 {
@@ -411,7 +421,7 @@ impl HeapBudget {
         self.all.footprint.hot_bytes as i64
     }
 
-    fn rest_bytes(&self) -> i64 {
-        self.live.rest_bytes(self.all.footprint.hot_bytes)
+    fn non_state_bytes(&self) -> i64 {
+        self.live.non_state_bytes(self.all.footprint.hot_bytes)
     }
 }

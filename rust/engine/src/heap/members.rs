@@ -40,7 +40,7 @@ impl Footprint {
 
 /// What a backend says of itself.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Standing {
+pub struct BackendUsage {
     /// The heap that it takes.
     pub footprint: Footprint,
     /// The hot objects that it has replaced, removed or evicted since it last said.
@@ -180,16 +180,16 @@ impl Members {
         self.own.iter().map(|(_, member)| member)
     }
 
-    pub fn book(&mut self, id: MemberId, standing: Standing, now_ms: u64) {
+    pub fn record(&mut self, id: MemberId, usage: BackendUsage, now_ms: u64) {
         let member = &mut self.own[id.0];
-        member.footprint = standing.footprint;
-        self.dropped_bytes += standing.dropped_bytes;
+        member.footprint = usage.footprint;
+        self.dropped_bytes += usage.dropped_bytes;
 
         member.reported_at_ms = now_ms;
-        let elapsed_ms = standing.nanos as f64 / 1e6;
+        let elapsed_ms = usage.nanos as f64 / 1e6;
         member.accesses_per_second *= (-elapsed_ms / RATE_MEMORY_MS).exp();
-        member.accesses_per_second += standing.accesses as f64 * 1000.0 / RATE_MEMORY_MS;
-        member.bid = match standing.spilled_heap_bytes {
+        member.accesses_per_second += usage.accesses as f64 * 1000.0 / RATE_MEMORY_MS;
+        member.bid = match usage.spilled_heap_bytes {
             0 => 0.0,
             bytes => member.accesses_per_second / (bytes + member.footprint.hot_bytes) as f64,
         };

@@ -6,18 +6,18 @@
 mod budget;
 mod cause;
 mod collector;
+mod gc_pressure;
 mod history;
 mod limits;
 mod live;
 mod members;
 mod monitor;
 mod probe;
-mod strain;
-mod surge;
+mod unexplained_growth;
 
-pub use budget::{Allowance, HeapBudget};
+pub use budget::{BudgetShare, HeapBudget};
 pub use cause::Cause;
 pub use collector::Collection;
 pub use limits::HeapLimits;
-pub use members::{Footprint, MemberId, Standing, Summary, Thresholds};
+pub use members::{BackendUsage, Footprint, MemberId, Summary, Thresholds};
 pub use monitor::{CollectorReading, HeapMonitor, HeapStatus};

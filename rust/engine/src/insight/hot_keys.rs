@@ -9,7 +9,7 @@ use super::{LISTED_KEYS, MAX_KEY_BYTES};
 /// What all states together may sample between two surveys, before they thin their samples out.
 const SAMPLES_PER_SURVEY: u64 = 1024;
 const MIN_SAMPLES_PER_STATE: u64 = 16;
-/// Serializing this much of a key costs as much as the rest of a sample.
+/// Serializing this much of a key costs as much as all else in a sample.
 const KEY_BYTES_PER_SAMPLE: usize = 256;
 const MAX_MEAN_GAP: u64 = 1 << 24;
 const MEMORY_MS: f64 = 30_000.0;

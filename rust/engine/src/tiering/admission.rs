@@ -105,7 +105,7 @@ mod tests {
     }
 
     #[test]
-    fn a_busy_set_of_keys_is_admitted_and_the_rest_is_not() {
+    fn a_busy_set_of_keys_is_admitted_and_the_others_are_not() {
         let admitted = admitted(|rng| {
             if rng.bool() {
                 rng.u64(..10_000)

@@ -3,10 +3,10 @@
 use super::accounts::{Accounts, HeapAccount};
 use super::admission::Admission;
 use super::announcer::Announcer;
+use super::hot_size_limit::HotSizeLimit;
 use super::policy::{self, Step};
 use super::reuse::ReuseSampler;
-use super::worth::Worth;
-use crate::heap::{Allowance, Footprint, Standing};
+use crate::heap::{BackendUsage, BudgetShare, Footprint};
 use crate::store::{PartitionId, Size};
 
 /// A backend reports after growing by this much, which bounds how far it can pass the budget.
@@ -32,11 +32,11 @@ const REMNANT_DIVISOR: u64 = 4;
 /// Idle state keeps this fraction of the budget free for busy state that has had to spill.
 const YIELDED_BUDGET_DIVISOR: u64 = 16;
 
-/// A spilled list or map that takes more than this, as bytes or unpacked, is spread when it is
+/// A spilled list or map that takes more than this, as bytes or unpacked, is split when it is
 /// next used.
 const SPREAD_COLD_ABOVE_BYTES: u64 = 16 << 10;
 
-/// This many hot entries are not worth a plan, unless the heap is short. Some bytes cannot be freed.
+/// This many hot entries do not justify a plan, unless the heap is short. Some bytes cannot be freed.
 const FEW_HOT_ENTRIES: u64 = 256;
 
 /// The size of the write-back cache. It measured fastest among the sizes from 8 to 256.
@@ -55,7 +55,7 @@ pub enum Mode {
     Random,
 }
 
-/// A backend's standing, as Java has counted it.
+/// What Java has counted of a backend.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Report {
     /// The heap that it takes.
@@ -105,7 +105,7 @@ pub struct Directive {
     pub report_after_accesses: u32,
     /// How many entries the write-back cache keeps.
     pub ring_entries: u32,
-    /// A list or a map that takes more heap than this is spread over entries of its own. Copying or
+    /// A list or a map that takes more heap than this is split into entries of its own. Copying or
     /// moving it whole would stop the task for too long.
     pub spread_above_bytes: u64,
     /// The same for one that has just been read from the store, and that would be read and written
@@ -124,7 +124,7 @@ pub struct Controller {
     accounts: Accounts,
     admission: Admission,
     reuse: ReuseSampler,
-    worth: Worth,
+    hot_size_limit: HotSizeLimit,
     last: Footprint,
     work: Work,
     excess_bytes: u64,
@@ -140,7 +140,7 @@ impl Controller {
             accounts: Accounts::default(),
             admission: Admission::default(),
             reuse: ReuseSampler::default(),
-            worth: Worth::default(),
+            hot_size_limit: HotSizeLimit::default(),
             last: Footprint::default(),
             work: Work::Rest,
             excess_bytes: 0,
@@ -148,8 +148,8 @@ impl Controller {
     }
 
     /// What the budget needs to know of a report. Only a backend that follows it wants more heap.
-    pub fn standing(&self, report: Report) -> Standing {
-        Standing {
+    pub fn usage(&self, report: Report) -> BackendUsage {
+        BackendUsage {
             footprint: report.footprint,
             dropped_bytes: report.dropped_bytes,
             accesses: report.accesses,
@@ -162,7 +162,7 @@ impl Controller {
     }
 
     /// Answers a report.
-    pub fn direct(&mut self, report: Report, allowance: Allowance) -> Directive {
+    pub fn direct(&mut self, report: Report, budget_share: BudgetShare) -> Directive {
         let hot_bytes = report.footprint.hot_bytes;
         self.reuse.resize(report.spilled.entries);
         let mut directive = Directive {
@@ -172,15 +172,15 @@ impl Controller {
             report_after_bytes: REPORT_GROWTH_BYTES,
             report_after_accesses: ACCESSES_BETWEEN_REPORTS,
             ring_entries: self.cache_entries(),
-            spread_above_bytes: (allowance.heap_max_bytes / 256).clamp(1 << 20, 16 << 20),
+            spread_above_bytes: (budget_share.heap_max_bytes / 256).clamp(1 << 20, 16 << 20),
             spread_cold_above_bytes: SPREAD_COLD_ABOVE_BYTES,
-            record_pin_bytes: record_pin_bytes(allowance),
+            record_pin_bytes: record_pin_bytes(budget_share),
         };
         match self.mode {
-            Mode::Auto => self.follow_budget(report, allowance, &mut directive),
+            Mode::Auto => self.follow_budget(report, budget_share, &mut directive),
             Mode::Always => {
                 directive.admit_below_bytes = 0;
-                // Only the parts of a collection that has just been spread, and the first timers, get here.
+                // Only the parts of a collection that has just been split, and the first timers, get here.
                 if report.hot_entries > FEW_HOT_ENTRIES {
                     (directive.work, self.excess_bytes) = (Work::Evict, hot_bytes);
                 }
@@ -190,7 +190,7 @@ impl Controller {
             Mode::Random => self.roll_dice(hot_bytes, &mut directive),
         }
         self.announcer
-            .announce(report, allowance, self.work, directive.work);
+            .announce(report, budget_share, self.work, directive.work);
         (self.last, self.work) = (report.footprint, directive.work);
         directive
     }
@@ -240,12 +240,17 @@ impl Controller {
         }
     }
 
-    fn follow_budget(&mut self, report: Report, allowance: Allowance, directive: &mut Directive) {
-        let Allowance {
+    fn follow_budget(
+        &mut self,
+        report: Report,
+        budget_share: BudgetShare,
+        directive: &mut Directive,
+    ) {
+        let BudgetShare {
             budget_bytes, all, ..
-        } = allowance;
+        } = budget_share;
         let own = report.footprint;
-        let yielded_bytes = u64::from(allowance.outbid) * budget_bytes / YIELDED_BUDGET_DIVISOR;
+        let yielded_bytes = u64::from(budget_share.outbid) * budget_bytes / YIELDED_BUDGET_DIVISOR;
         let free_bytes = budget_bytes.saturating_sub(all.hot_bytes);
         let spare_bytes = free_bytes.saturating_sub(yielded_bytes);
         let spilled_heap_bytes = policy::heap_bytes_if_loaded(report.spilled);
@@ -253,31 +258,31 @@ impl Controller {
         let claim_bytes = if spilled_heap_bytes < spare_bytes {
             spare_bytes
         } else {
-            allowance.claim_bytes
+            budget_share.claim_bytes
         };
-        let (worth_bytes, reach_entries) = self.weigh_heap(report, claim_bytes);
-        let room_bytes = spare_bytes.min(worth_bytes.saturating_sub(own.hot_bytes));
+        let (limit_bytes, reach_entries) = self.weigh_heap(report, claim_bytes);
+        let room_bytes = spare_bytes.min(limit_bytes.saturating_sub(own.hot_bytes));
         let over_bytes = all.hot_bytes.saturating_sub(budget_bytes);
         // Eviction starts only past some slack and ends at the budget, so it runs in batches.
         let slack_bytes = match self.work {
             Work::Evict => 0,
             _ => (budget_bytes / 64).max(2 * REPORT_GROWTH_BYTES),
         };
-        let pinned_limit_bytes = free_bytes + allowance.heap_max_bytes / PINNED_HEAP_DIVISOR;
+        let pinned_limit_bytes = free_bytes + budget_share.heap_max_bytes / PINNED_HEAP_DIVISOR;
 
         let growth_bytes = own.hot_bytes.saturating_sub(self.last.hot_bytes);
 
         directive.admit_below_bytes = 0;
         if room_bytes > 0 {
             directive.admit_below_bytes = own.hot_bytes + room_bytes;
-            directive.report_after_bytes = (room_bytes / allowance.backends)
+            directive.report_after_bytes = (room_bytes / budget_share.backends)
                 .clamp(MIN_REPORT_GROWTH_BYTES, REPORT_GROWTH_BYTES);
         }
         if over_bytes > slack_bytes && own.hot_bytes > 0 {
             let own_share = own.hot_bytes as f64 / all.hot_bytes as f64;
             self.excess_bytes = ((over_bytes as f64 * own_share) as u64).max(REPORT_GROWTH_BYTES);
             directive.work = Work::Evict;
-            let urgency = (allowance.danger_share / FULL_DANGER_SHARE).min(1.0);
+            let urgency = (budget_share.danger_share / FULL_DANGER_SHARE).min(1.0);
             let urgent_bytes = (urgency * urgency * MAX_URGENT_BYTES) as u64;
             directive.owed_bytes = (2 * growth_bytes).max(urgent_bytes).min(self.excess_bytes);
         } else if all.pinned_bytes > pinned_limit_bytes && own.pinned_bytes > 0 {
@@ -287,13 +292,13 @@ impl Controller {
         } else if free_bytes + slack_bytes < yielded_bytes {
             self.excess_bytes = yielded_bytes - free_bytes;
             directive.work = Work::Evict;
-        } else if own.hot_bytes > worth_bytes.saturating_add(slack_bytes)
+        } else if own.hot_bytes > limit_bytes.saturating_add(slack_bytes)
             && report.hot_entries > FEW_HOT_ENTRIES
         {
-            self.excess_bytes = own.hot_bytes - worth_bytes;
+            self.excess_bytes = own.hot_bytes - limit_bytes;
             directive.work = Work::Evict;
         } else if report.spilled.entries > 0
-            && (allowance.relaxed
+            && (budget_share.relaxed
                 || self.work == Work::Load
                 || spilled_heap_bytes < room_bytes / REMNANT_DIVISOR)
             && spilled_heap_bytes < room_bytes
@@ -323,10 +328,10 @@ impl Controller {
 
         let saved = report.misses as f64 * self.reuse.forecast(more_entries);
         let (lookups, hits) = (report.hits + report.misses, report.hits as f64 + saved);
-        self.worth.note(lookups, hits, reach_entries);
+        self.hot_size_limit.note(lookups, hits, reach_entries);
         let (reach_bytes, state_bytes) = (hot_bytes + claim_bytes, hot_bytes + spilled_bytes);
         (
-            self.worth.limit_bytes(reach_bytes, state_bytes),
+            self.hot_size_limit.limit_bytes(reach_bytes, state_bytes),
             reach_entries,
         )
     }
@@ -346,10 +351,10 @@ impl Controller {
 
 /// One record may take most of the budget. If several do so at once, eviction cannot keep up, and
 /// each backend is then held to half of its share.
-fn record_pin_bytes(allowance: Allowance) -> u64 {
-    let budget_bytes = allowance.budget_bytes;
-    if allowance.all.hot_bytes > budget_bytes + budget_bytes / 8 {
-        budget_bytes / 2 / allowance.backends.max(1)
+fn record_pin_bytes(budget_share: BudgetShare) -> u64 {
+    let budget_bytes = budget_share.budget_bytes;
+    if budget_share.all.hot_bytes > budget_bytes + budget_bytes / 8 {
+        budget_bytes / 2 / budget_share.backends.max(1)
     } else {
         budget_bytes - budget_bytes / 8
     }

@@ -7,9 +7,9 @@ mod accounts;
 mod admission;
 mod announcer;
 mod controller;
+mod hot_size_limit;
 mod policy;
 mod reuse;
-mod worth;
 
 pub use accounts::HeapAccount;
 pub use controller::{Controller, Directive, Mode, Report, Work};

@@ -15,7 +15,7 @@ pub struct Step {
     pub bytes: u64,
 }
 
-/// Spreads `bytes` over the partitions: large and rarely used ones give up most, and first.
+/// Divides `bytes` among the partitions: large and rarely used ones give up most, and first.
 pub(super) fn plan_eviction(accounts: &Accounts, bytes: u64) -> Vec<Step> {
     let hot = accounts
         .iter()

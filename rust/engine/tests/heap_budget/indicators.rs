@@ -1,6 +1,6 @@
 //! What cuts the budget before a marking or a periodic check could.
 
-use spillway_engine::heap::{Cause, Collection, Standing};
+use spillway_engine::heap::{BackendUsage, Cause, Collection};
 
 use crate::{FULL, Jvm, YOUNG, footprint};
 
@@ -9,11 +9,11 @@ fn budget_after_growth(dropped_mib: u64) -> u64 {
     let mut jvm = Jvm::with_hot(600);
     jvm.gap_ms = 100;
     for step in 0..20 {
-        let standing = Standing {
+        let usage = BackendUsage {
             dropped_bytes: dropped_mib << 20,
             ..footprint(600)
         };
-        jvm.budget.report(jvm.member, standing, jvm.now_ms);
+        jvm.budget.report(jvm.member, usage, jvm.now_ms);
         jvm.collect(YOUNG, 700 + 8 * step);
     }
     jvm.budget()
@@ -83,11 +83,11 @@ fn values_that_die_young_do_not_hide_such_growth() {
     let mut jvm = Jvm::with_hot(600);
     jvm.gap_ms = 100;
     for step in 0..320_u64 {
-        let standing = Standing {
+        let usage = BackendUsage {
             dropped_bytes: 20 << 20,
             ..footprint(600)
         };
-        jvm.budget.report(jvm.member, standing, jvm.now_ms);
+        jvm.budget.report(jvm.member, usage, jvm.now_ms);
         jvm.collect(YOUNG, 700 + 8 * step.saturating_sub(300));
     }
     assert!(jvm.budget() < 450, "{}", jvm.budget());
@@ -110,7 +110,7 @@ fn a_late_notification_is_compared_with_the_state_of_its_time() {
 }
 
 #[test]
-fn each_sign_of_strain_cuts_a_step() {
+fn each_sign_of_gc_pressure_cuts_a_step() {
     let long_pause = Cause::LongPause { pause_ms: 2001 };
     assert_eq!(after(600, 1, by(YOUNG, "", 2001)), (550, long_pause));
     assert_eq!(
@@ -158,7 +158,7 @@ fn so_do_many_collections_for_large_objects() {
 }
 
 #[test]
-fn one_false_alarm_does_not_hide_the_next_surge() {
+fn one_false_alarm_does_not_hide_the_next_growth() {
     let mut jvm = Jvm::with_hot(300);
     jvm.gap_ms = 100;
     [400, 880, 880, 400]
@@ -190,7 +190,7 @@ fn a_young_collection_is_wanted_once_a_tenth_of_the_heap_is_new_state() {
 }
 
 #[test]
-fn parallel_is_strained_only_when_full_collections_follow_each_other() {
+fn parallel_is_under_gc_pressure_only_when_full_collections_follow_each_other() {
     let mut jvm = Jvm::new(660, 100);
     jvm.set_hot(480);
     let mut budget_after = |bean| {
@@ -210,7 +210,7 @@ fn parallel_is_strained_only_when_full_collections_follow_each_other() {
 }
 
 #[test]
-fn long_cycles_short_pauses_and_requested_collections_are_no_strain() {
+fn long_cycles_short_pauses_and_requested_collections_are_no_gc_pressure() {
     assert_eq!(
         after(600, 9, by("ZGC Cycles", "Allocation Rate", 3000)).0,
         600
@@ -220,13 +220,13 @@ fn long_cycles_short_pauses_and_requested_collections_are_no_strain() {
 }
 
 #[test]
-fn strain_leaves_a_heap_alone_that_is_half_empty() {
+fn gc_pressure_leaves_a_heap_alone_that_is_half_empty() {
     assert_eq!(after(480, 9, by(YOUNG, "", 900)).0, 460);
     assert_eq!(after(400, 9, by(YOUNG, "", 900)).0, 600);
 }
 
 #[test]
-fn batches_shrink_only_for_a_clear_excess_or_for_strain() {
+fn batches_shrink_only_for_a_clear_excess_or_for_gc_pressure() {
     let pressed_at = |used, has_backend: bool| {
         let mut jvm = Jvm::with_hot(0);
         if !has_backend {

@@ -5,7 +5,7 @@ mod sharing;
 mod triggers;
 
 use spillway_engine::heap::{
-    Allowance, Collection, Footprint, HeapBudget, HeapLimits, HeapStatus, MemberId, Standing,
+    BackendUsage, BudgetShare, Collection, Footprint, HeapBudget, HeapLimits, HeapStatus, MemberId,
     Thresholds,
 };
 
@@ -53,7 +53,7 @@ impl Jvm {
         jvm
     }
 
-    fn report(&mut self) -> Allowance {
+    fn report(&mut self) -> BudgetShare {
         self.budget
             .report(self.member, footprint(self.hot), self.now_ms)
     }
@@ -120,12 +120,12 @@ impl Jvm {
     }
 }
 
-fn footprint(hot: u64) -> Standing {
-    Standing {
+fn footprint(hot: u64) -> BackendUsage {
+    BackendUsage {
         footprint: Footprint {
             hot_bytes: hot << 20,
             pinned_bytes: 0,
         },
-        ..Standing::default()
+        ..BackendUsage::default()
     }
 }

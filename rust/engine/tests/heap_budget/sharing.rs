@@ -1,6 +1,6 @@
 //! Several backends, and several class loaders.
 
-use spillway_engine::heap::{Standing, Summary, Thresholds};
+use spillway_engine::heap::{BackendUsage, Summary, Thresholds};
 
 use crate::{DEFAULTS, FULL, Jvm, YOUNG, footprint};
 
@@ -25,13 +25,13 @@ fn idle_state_is_outbid_only_by_busy_state_that_has_spilled() {
     let is_outbid = |own_accesses, other_accesses, other_spilled_mib: u64| {
         let mut jvm = Jvm::with_hot(0);
         let other = jvm.budget.join(DEFAULTS);
-        let standing = Standing {
+        let usage = BackendUsage {
             accesses: other_accesses,
             spilled_heap_bytes: other_spilled_mib << 20,
             ..footprint(100)
         };
-        jvm.budget.report(other, standing, 0);
-        let own = Standing {
+        jvm.budget.report(other, usage, 0);
+        let own = BackendUsage {
             accesses: own_accesses,
             ..footprint(500)
         };
@@ -48,14 +48,14 @@ fn accesses_fade_by_the_time_that_their_backend_reports() {
     let is_outbid_after = |seconds: u64| {
         let mut jvm = Jvm::with_hot(0);
         let other = jvm.budget.join(DEFAULTS);
-        let busy = Standing {
+        let busy = BackendUsage {
             accesses: 1_000_000,
             spilled_heap_bytes: 900 << 20,
             ..footprint(100)
         };
         jvm.budget.report(other, busy, 0);
         jvm.budget.report(jvm.member, busy, 0);
-        let idle = Standing {
+        let idle = BackendUsage {
             nanos: seconds * 1_000_000_000,
             ..footprint(500)
         };
@@ -69,15 +69,15 @@ fn backends_that_have_spilled_claim_free_and_idle_heap_by_their_accesses() {
     let claim_mib = |other_accesses, other_spilled_mib: u64| {
         let mut jvm = Jvm::with_hot(0);
         let other = jvm.budget.join(DEFAULTS);
-        let standing = |accesses, spilled_mib: u64| Standing {
+        let usage = |accesses, spilled_mib: u64| BackendUsage {
             accesses,
             spilled_heap_bytes: spilled_mib << 20,
             ..footprint(100)
         };
-        (jvm.budget).report(other, standing(other_accesses, other_spilled_mib), 0);
-        let allowance = jvm.budget.report(jvm.member, standing(10_000, 900), 0);
-        assert_eq!(allowance.budget_bytes >> 20, 600);
-        allowance.claim_bytes >> 20
+        (jvm.budget).report(other, usage(other_accesses, other_spilled_mib), 0);
+        let budget_share = jvm.budget.report(jvm.member, usage(10_000, 900), 0);
+        assert_eq!(budget_share.budget_bytes >> 20, 600);
+        budget_share.claim_bytes >> 20
     };
     assert_eq!(claim_mib(30_000, 900), 100);
     assert_eq!(claim_mib(30_000, 0), 400);
@@ -96,7 +96,7 @@ fn the_lowest_budget_of_all_class_loaders_holds_but_is_not_passed_on() {
 }
 
 #[test]
-fn a_neighbours_state_and_thresholds_count_and_its_leaving_is_no_surge() {
+fn a_neighbours_state_and_thresholds_count_and_its_leaving_is_no_growth() {
     let mut jvm = Jvm::with_hot(100);
     jvm.gap_ms = 100;
     let neighbour = Summary {

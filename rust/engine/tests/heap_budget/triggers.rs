@@ -90,7 +90,7 @@ fn readings_without_usage_are_ignored() {
 }
 
 #[test]
-fn the_budget_grows_slowly_below_the_load_threshold_and_rests_above_it() {
+fn the_budget_grows_slowly_below_the_load_threshold_and_stands_still_above_it() {
     let mut jvm = Jvm::with_hot(400);
     jvm.collect(FULL, 900);
     jvm.set_hot(200);

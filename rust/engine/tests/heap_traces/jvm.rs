@@ -1,6 +1,8 @@
 //! A model of a JVM whose one backend follows the budget. Sizes are shares of the heap.
 
-use spillway_engine::heap::{Collection, Footprint, HeapBudget, HeapLimits, MemberId, Standing};
+use spillway_engine::heap::{
+    BackendUsage, Collection, Footprint, HeapBudget, HeapLimits, MemberId,
+};
 
 use crate::DEFAULTS;
 
@@ -118,16 +120,16 @@ impl Jvm {
         let dropped = (-moved).max(0.0) + load.churn * step;
         self.user += load.user_growth * step;
         self.garbage += dropped + load.user_garbage * step;
-        let standing = Standing {
+        let usage = BackendUsage {
             footprint: Footprint {
                 hot_bytes: self.bytes(self.hot),
                 pinned_bytes: 0,
             },
             dropped_bytes: self.bytes(dropped),
-            ..Standing::default()
+            ..BackendUsage::default()
         };
-        let allowance = self.engine.report(self.member, standing, self.now_ms);
-        self.budget = allowance.budget_bytes as f64 / self.max_bytes;
+        let budget_share = self.engine.report(self.member, usage, self.now_ms);
+        self.budget = budget_share.budget_bytes as f64 / self.max_bytes;
     }
 
     pub fn release_user_data(&mut self, share: f64) {
@@ -143,7 +145,7 @@ impl Jvm {
         (self.garbage, self.reclaimable) = (self.garbage - freed, self.reclaimable - freed);
         let marked = self.finish_marking();
         if let Some(found) = marked {
-            // G1 leaves the last of it, which is too thinly spread to be worth copying.
+            // G1 leaves the last of it, which is too sparse to be worth copying.
             self.reclaimable = (found - 0.03).max(0.0);
         } else if self.marking.is_none() && self.reclaimable == 0.0 && self.used() > marks_at {
             self.start_marking();

@@ -5,7 +5,7 @@
 //! `user code`, the job begins to take 40% of the heap over 5 s. State does not follow the budget
 //! here, so only the budget's first answers mean anything.
 
-use spillway_engine::heap::{Collection, Footprint, HeapBudget, HeapLimits, Standing};
+use spillway_engine::heap::{BackendUsage, Collection, Footprint, HeapBudget, HeapLimits};
 
 use crate::DEFAULTS;
 
@@ -26,16 +26,16 @@ fn replay(trace: &str, tenured_max_bytes: u64) -> [Vec<(u64, f64)>; 2] {
             let fields: Vec<_> = line.split(',').collect();
             let number = |at: usize| fields[at].parse::<u64>().unwrap();
             let now_ms = number(0);
-            let mut standing = Standing {
+            let mut usage = BackendUsage {
                 footprint: Footprint {
                     hot_bytes: number(6) << 10,
                     pinned_bytes: 0,
                 },
                 dropped_bytes: (number(7) << 10) - dropped_bytes,
-                ..Standing::default()
+                ..BackendUsage::default()
             };
-            budget.report(member, standing, now_ms);
-            dropped_bytes += std::mem::take(&mut standing.dropped_bytes);
+            budget.report(member, usage, now_ms);
+            dropped_bytes += std::mem::take(&mut usage.dropped_bytes);
             let collection = Collection {
                 bean: fields[1],
                 cause: fields[2],
@@ -45,8 +45,8 @@ fn replay(trace: &str, tenured_max_bytes: u64) -> [Vec<(u64, f64)>; 2] {
                 used_bytes: number(5) << 10,
             };
             budget.collected(collection, now_ms);
-            let allowance = budget.report(member, standing, now_ms);
-            (now_ms, allowance.budget_bytes as f64 / MAX_BYTES as f64)
+            let budget_share = budget.report(member, usage, now_ms);
+            (now_ms, budget_share.budget_bytes as f64 / MAX_BYTES as f64)
         };
         lines.lines().map(take).collect()
     })

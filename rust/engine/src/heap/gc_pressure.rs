@@ -15,12 +15,12 @@ const PAUSE_WEIGHT: f64 = 1.0 / 8.0;
 
 /// The recent pauses' mean and variance.
 #[derive(Default)]
-struct Spread {
+struct PauseStats {
     mean_ms: f64,
     variance: f64,
 }
 
-impl Spread {
+impl PauseStats {
     /// Takes a pause. If it is a long one, returns what to fear of the next: two deviations more
     /// than the mean. One outlier alone gives less than its own length.
     fn add(&mut self, pause_ms: u64) -> Option<u64> {
@@ -32,8 +32,8 @@ impl Spread {
 }
 
 #[derive(Default)]
-pub(super) struct Strain {
-    spread: Spread,
+pub(super) struct GcPressure {
+    pauses: PauseStats,
     window_from_ms: u64,
     paused_ms: u64,
     humongous: u32,
@@ -41,7 +41,7 @@ pub(super) struct Strain {
     last_was_full: bool,
 }
 
-impl Strain {
+impl GcPressure {
     /// Takes a collection, and returns a sign that calls for less state.
     pub fn collected(
         &mut self,
@@ -55,7 +55,7 @@ impl Strain {
         }
         let pause_ms = collection.pause_ms();
         self.paused_ms += pause_ms;
-        let feared_ms = self.spread.add(pause_ms);
+        let feared_ms = self.pauses.add(pause_ms);
         let window_ms = now_ms.saturating_sub(self.window_from_ms);
         self.humongous += u32::from(collection.cause == "G1 Humongous Allocation");
         let (mut percent, mut humongous) = (0, 0);

@@ -26,7 +26,7 @@ const CHURN_MEMORY_MS: f64 = 10_000.0;
 /// Churn may leave this much more garbage than it used to.
 const SURVIVAL_MARGIN: f64 = 1.5;
 
-pub(super) struct Surge {
+pub(super) struct UnexplainedGrowth {
     slow_bytes_per_ms: f64,
     max_lead_bytes: f64,
     alarm_bytes: u64,
@@ -48,7 +48,7 @@ pub(super) struct Surge {
     lead_bytes: f64,
 }
 
-impl Surge {
+impl UnexplainedGrowth {
     pub fn new(limits: HeapLimits) -> Self {
         let noise_bytes = limits.share(NOISE_SHARE) as f64;
         Self {
@@ -87,10 +87,10 @@ impl Surge {
         let risen_bytes = used_bytes as f64 - (last_used_bytes + added_bytes) as f64;
         let survival = SURVIVAL_MARGIN * self.survived_bytes / self.churned_bytes.max(1.0);
         let grown_bytes = risen_bytes - churned_bytes as f64 * survival.clamp(0.0, 1.0);
-        let standing_bytes = (self.unconfirmed_bytes + grown_bytes - allowed_bytes).max(0.0);
+        let suspect_bytes = (self.unconfirmed_bytes + grown_bytes - allowed_bytes).max(0.0);
         let confirmed_bytes =
-            (standing_bytes.min(self.unconfirmed_bytes) - self.noise_bytes).max(0.0);
-        self.unconfirmed_bytes = standing_bytes - confirmed_bytes;
+            (suspect_bytes.min(self.unconfirmed_bytes) - self.noise_bytes).max(0.0);
+        self.unconfirmed_bytes = suspect_bytes - confirmed_bytes;
         self.learn_survival(
             churned_bytes as f64,
             risen_bytes - confirmed_bytes,

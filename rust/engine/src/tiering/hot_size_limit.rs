@@ -1,30 +1,30 @@
-//! How much heap a backend's hot tables are worth, when most of its state has to spill anyway.
+//! How much heap a backend's hot tables should take, when most of its state has to spill anyway.
 //!
 //! A full heap is not free: the collector marks it without end, and has a small eden. That costs
 //! more than a few hits save. So hot tables get all the heap in their *reach* only if they would
 //! then serve most accesses. Otherwise they shrink, and the busiest entries stay.
 
-/// Hot tables that would serve this share of the accesses are worth all of their reach.
-const WORTHY_HIT_SHARE: f64 = 0.6;
+/// Hot tables that would serve this share of the accesses get all of their reach.
+const UNLIMITED_HIT_SHARE: f64 = 0.6;
 
-/// So are those that could hold this share of the state.
-const WORTHY_STATE_SHARE: f64 = 0.25;
+/// So do those that could hold this share of the state.
+const UNLIMITED_STATE_SHARE: f64 = 0.25;
 
 /// Once they have shrunk they need this share, because that changes the estimate of the state.
-const WORTHY_AGAIN_STATE_SHARE: f64 = 0.4;
+const UNLIMITED_AGAIN_STATE_SHARE: f64 = 0.4;
 
 const LEAST_SHARE: f64 = 1.0 / 16.0;
 
 /// The share of hits is a mean over this many lookups, or one for each entry in reach.
 const MIN_MEMORY_LOOKUPS: f64 = 200_000.0;
 
-pub(super) struct Worth {
+pub(super) struct HotSizeLimit {
     /// The share of lookups that the hot tables would serve if they filled their reach.
     hit_share: f64,
     is_limited: bool,
 }
 
-impl Default for Worth {
+impl Default for HotSizeLimit {
     fn default() -> Self {
         Self {
             hit_share: 1.0,
@@ -33,7 +33,7 @@ impl Default for Worth {
     }
 }
 
-impl Worth {
+impl HotSizeLimit {
     /// Notes some lookups, and how many of them full hot tables would probably have served.
     pub fn note(&mut self, lookups: u64, hits: f64, reach_entries: u64) {
         let memory = (reach_entries as f64).max(MIN_MEMORY_LOOKUPS);
@@ -42,11 +42,11 @@ impl Worth {
 
     /// The most that the hot tables should take.
     pub fn limit_bytes(&mut self, reach_bytes: u64, state_bytes: u64) -> u64 {
-        let share = (self.hit_share / WORTHY_HIT_SHARE).powi(2);
+        let share = (self.hit_share / UNLIMITED_HIT_SHARE).powi(2);
         let state_share = if self.is_limited {
-            WORTHY_AGAIN_STATE_SHARE
+            UNLIMITED_AGAIN_STATE_SHARE
         } else {
-            WORTHY_STATE_SHARE
+            UNLIMITED_STATE_SHARE
         };
         self.is_limited = share < 1.0 && (reach_bytes as f64) < state_share * state_bytes as f64;
         if !self.is_limited {
