@@ -36,10 +36,10 @@
 
   <build>
     <directory>build</directory>
-    <sourceDirectory>../jobs/src/main/java</sourceDirectory>
+    <sourceDirectory>../../examples/src/main/java</sourceDirectory>
     <resources>
       <resource>
-        <directory>../jobs/src/main/resources</directory>
+        <directory>../../examples/src/main/resources</directory>
       </resource>
     </resources>
     <plugins>

@@ -1,0 +1,239 @@
+package io.spillway.benchmark.checkpoints;
+
+import static java.util.Objects.requireNonNull;
+
+import io.spillway.jobs.harness.Arguments;
+import io.spillway.jobs.harness.Backend;
+import java.io.BufferedInputStream;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.DoubleSummaryStatistics;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.apache.flink.runtime.checkpoint.Checkpoints;
+import org.apache.flink.runtime.checkpoint.CompletedCheckpointStats;
+import org.apache.flink.runtime.state.IncrementalKeyedStateHandle;
+import org.slf4j.LoggerFactory;
+
+/** One measurement of one backend, in a JVM of its own. It prints its figures. */
+public final class Experiment {
+  private static final List<String> OPTIONS =
+      List.of(
+          "kind",
+          "backend",
+          "workload",
+          "keys",
+          "subtasks",
+          "managed-mb",
+          "checkpoints",
+          "seconds",
+          "directory");
+  private static final long INTERVAL_MILLIS = 10_000;
+  private static final long SAMPLE_MILLIS = 100;
+  private static final int SAMPLES_PER_WINDOW = 10;
+
+  private final Arguments arguments;
+  private final Backend backend;
+  private final Workload workload;
+  private final int keys;
+  private final Path directory;
+
+  /** Names the checkpoint that the throughput experiment leaves for the restore experiment. */
+  private final Path lastCheckpoint;
+
+  private Experiment(Arguments arguments) {
+    this.arguments = arguments;
+    backend = Backend.named(arguments.text("backend").orElseThrow());
+    workload = Workload.named(arguments.text("workload").orElse("counters"));
+    keys = arguments.positive("keys").orElseThrow();
+    directory = Path.of(arguments.text("directory").orElseThrow());
+    lastCheckpoint = directory.resolve(backend + ".checkpoint");
+  }
+
+  /** Ends the JVM, since a cluster would take long to dispose of this much state. */
+  public static void main(String[] args) {
+    int status = 1;
+    try {
+      new Experiment(new Arguments(OPTIONS, args)).run();
+      status = 0;
+    } catch (Exception e) {
+      LoggerFactory.getLogger(Experiment.class).error("The experiment failed.", e);
+    } finally {
+      Runtime.getRuntime().halt(status);
+    }
+  }
+
+  private void run() throws Exception {
+    String kind = arguments.text("kind").orElseThrow();
+    Optional<String> restored =
+        kind.equals("restore") ? Optional.of(Files.readString(lastCheckpoint)) : Optional.empty();
+    DrivenJob job =
+        new DrivenJob(
+            backend,
+            workload,
+            keys,
+            arguments.positive("subtasks").orElse(1),
+            arguments.positive("managed-mb").orElseThrow(),
+            directory,
+            restored,
+            arguments.flinkSettings());
+    if (restored.isPresent()) {
+      restore(job);
+      return;
+    }
+    job.runTo(keys);
+    if (kind.equals("upload")) {
+      upload(job);
+    } else if (kind.equals("barrier")) {
+      barrier(job);
+    } else {
+      throughput(job);
+    }
+  }
+
+  /** Changes a hundredth of the entries between checkpoints. */
+  private void upload(DrivenJob job) throws Exception {
+    double fullBytes = job.checkpoint().getStateSize();
+    DoubleSummaryStatistics uploads = new DoubleSummaryStatistics();
+    double largest = 1;
+    long mostFiles = 0;
+    for (int round = 1; round <= arguments.positive("checkpoints").orElseThrow(); round++) {
+      job.runTo(keys + round * workload.stepsPerPercent(keys));
+      CompletedCheckpointStats checkpoint = job.checkpoint();
+      uploads.accept(checkpoint.getCheckpointedSize() / fullBytes);
+      largest = Math.max(largest, checkpoint.getStateSize() / fullBytes);
+      mostFiles = Math.max(mostFiles, dataFiles(checkpoint));
+    }
+    print(
+        "full %.1f MB; over %d checkpoints the mean upload is %.2f%% of that, the largest"
+            + " checkpoint %.2fx, the most files %d",
+        fullBytes / 1e6, uploads.getCount(), 100 * uploads.getAverage(), largest, mostFiles);
+  }
+
+  /**
+   * Takes steps as many as 30% of the keys between checkpoints, which changes a quarter of them.
+   */
+  private void barrier(DrivenJob job) throws Exception {
+    List<Long> millis = new ArrayList<>();
+    for (int round = 0; round <= arguments.positive("checkpoints").orElseThrow(); round++) {
+      job.runTo(keys + round * 30L * workload.stepsPerPercent(keys));
+      millis.add(synchronousMillis(job.checkpoint()));
+    }
+    print("synchronous phases of %s ms", millis);
+  }
+
+  /** Runs with checkpoints between two runs without, each half as long. */
+  private void throughput(DrivenJob job) throws Exception {
+    long phaseMillis = 1000L * arguments.positive("seconds").orElseThrow();
+    List<Long> millis = new ArrayList<>(List.of(synchronousMillis(job.checkpoint())));
+    Driver.allow(Long.MAX_VALUE);
+    rateOver(job, phaseMillis / 4);
+    double before = rateOver(job, phaseMillis / 2);
+    job.checkpoint();
+    long startNanos = System.nanoTime();
+    long startSteps = job.progress();
+    CompletedCheckpointStats last;
+    long uploadedBytes = 0;
+    long lastMillis = 0;
+    do {
+      Thread.sleep(Math.max(0, Math.min(INTERVAL_MILLIS, phaseMillis) - lastMillis));
+      last = job.checkpoint();
+      lastMillis = last.getEndToEndDuration();
+      uploadedBytes += last.getCheckpointedSize();
+      millis.add(synchronousMillis(last));
+    } while (secondsSince(startNanos) * 1000 < phaseMillis - INTERVAL_MILLIS / 2);
+    double with = (job.progress() - startSteps) / secondsSince(startNanos);
+    double without = (before + rateOver(job, phaseMillis / 2)) / 2;
+    Files.writeString(lastCheckpoint, requireNonNull(last.getExternalPath()));
+    print(
+        "%,.0f steps/s with checkpoints and %,.0f without: %.2fx; synchronous phases of %s ms; %.0f"
+            + " MB a checkpoint; the last has %.0f MB in %d files",
+        with,
+        without,
+        with / without,
+        millis,
+        uploadedBytes / 1e6 / (millis.size() - 1),
+        last.getStateSize() / 1e6,
+        dataFiles(last));
+  }
+
+  /** The steady rate is that of the run's last third. A second must reach 90% of it. */
+  private void restore(DrivenJob job) throws Exception {
+    Driver.allow(Long.MAX_VALUE);
+    while (job.progress() == 0) {
+      Thread.sleep(SAMPLE_MILLIS / 10);
+    }
+    List<double[]> samples = new ArrayList<>();
+    double firstSeconds = secondsSince(job.startNanos);
+    while (secondsSince(job.startNanos)
+        < firstSeconds + arguments.positive("seconds").orElseThrow()) {
+      samples.add(new double[] {secondsSince(job.startNanos), job.progress()});
+      Thread.sleep(SAMPLE_MILLIS);
+    }
+    double steady = rate(samples.get(samples.size() * 2 / 3), samples.get(samples.size() - 1));
+    int start = 0;
+    while (start + SAMPLES_PER_WINDOW + 1 < samples.size()
+        && rate(samples.get(start), samples.get(start + SAMPLES_PER_WINDOW)) < 0.9 * steady) {
+      start++;
+    }
+    print(
+        "first step after %.1f s, and 90%% of %,.0f steps/s after %.1f s",
+        firstSeconds, steady, samples.get(start)[0]);
+  }
+
+  private static double rate(double[] from, double[] to) {
+    return (to[1] - from[1]) / (to[0] - from[0]);
+  }
+
+  private static double rateOver(DrivenJob job, long millis) throws Exception {
+    long startNanos = System.nanoTime();
+    long startSteps = job.progress();
+    Thread.sleep(millis);
+    return (job.progress() - startSteps) / secondsSince(startNanos);
+  }
+
+  private static double secondsSince(long nanos) {
+    return (System.nanoTime() - nanos) / 1e9;
+  }
+
+  private static long synchronousMillis(CompletedCheckpointStats checkpoint) {
+    return checkpoint.getAllTaskStateStats().stream()
+        .mapToLong(task -> task.getSummaryStats().getSyncCheckpointDurationStats().getMaximum())
+        .max()
+        .orElseThrow();
+  }
+
+  /**
+   * The shared files that the checkpoint's metadata lists, or one for each subtask that shares
+   * none.
+   */
+  private static long dataFiles(CompletedCheckpointStats checkpoint) throws IOException {
+    String path = requireNonNull(checkpoint.getExternalPath());
+    try (DataInputStream in =
+        new DataInputStream(
+            new BufferedInputStream(
+                Files.newInputStream(Path.of(URI.create(path)).resolve("_metadata"))))) {
+      return Checkpoints.loadCheckpointMetadata(in, Experiment.class.getClassLoader(), path)
+          .getOperatorStates()
+          .stream()
+          .flatMap(operator -> operator.getStates().stream())
+          .flatMap(subtask -> subtask.getManagedKeyedState().stream())
+          .mapToLong(
+              handle ->
+                  handle instanceof IncrementalKeyedStateHandle
+                      ? ((IncrementalKeyedStateHandle) handle).getSharedStateHandles().size()
+                      : 1)
+          .sum();
+    }
+  }
+
+  @SuppressWarnings("AnnotateFormatMethod") // The annotation is not on the class path.
+  private void print(String format, Object... figures) {
+    System.out.println("  " + backend + ": " + String.format(Locale.ROOT, format, figures));
+  }
+}
