@@ -3,10 +3,8 @@ package io.spillway.benchmark.batching;
 import static io.spillway.benchmark.runner.Contender.SPILLWAY;
 
 import io.spillway.BatchSender;
-import io.spillway.benchmark.keyed.KeyedSuite;
 import io.spillway.benchmark.runner.Benchmark;
 import io.spillway.benchmark.runner.Goal;
-import io.spillway.benchmark.runner.Premise;
 import io.spillway.benchmark.runner.Results;
 import io.spillway.benchmark.runner.Scenario;
 import io.spillway.benchmark.runner.SizeSweep;
@@ -23,23 +21,17 @@ import java.util.function.Supplier;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.util.function.FunctionUtils;
 
-/** The batching sink and the write-back ring, each at fixed sizes and under the tuner. */
+/** The batching sink at fixed sizes and under the tuner. */
 public final class BatchingSuite implements Suite {
   /** Halfway between two of the tuner's first sizes, where these are the furthest from it. */
   private static final int MODEL_BEST = 360;
-
-  private static final int DEFAULT_RING_ENTRIES = 32;
-  private static final String WRITE_BACK = "state.backend.spillable.write-back.";
 
   private static final SizeSweep MODEL =
       new SizeSweep("model", "Sink, modelled server", List.of(16, 64, 180, MODEL_BEST, 1024, 4096));
   private static final SizeSweep POSTGRES =
       new SizeSweep("postgres", "Sink, PostgreSQL", List.of(1, 16, 128, 1024, 4096));
-  private static final SizeSweep RING =
-      new SizeSweep("ring", "Write-back ring", List.of(8, 16, DEFAULT_RING_ENTRIES, 64, 128, 256));
 
   private static final Sizes ORDERS = new Sizes(10_000, 256, 256, 16);
-  private static final Sizes COUNTERS = new Sizes(6_000_000, 160, 2048, 512);
 
   private static final int WARM_UP_SECONDS = 3;
   private static final int SEARCH_SECONDS = 15;
@@ -58,11 +50,6 @@ public final class BatchingSuite implements Suite {
     List<Scenario> all = new ArrayList<>();
     addSink(all, MODEL, () -> BatchingSuite::waitLikeAServer);
     addSink(all, POSTGRES, FunctionUtils.uncheckedSupplier(BatchingSuite::startPostgres));
-    Workload counters = KeyedSuite.uniformCounters();
-    for (int size : RING.sizes) {
-      all.add(ring(fixed(RING, size, counters, COUNTERS), "entries", Integer.toString(size)));
-    }
-    all.add(ring(automatic(RING, counters, COUNTERS), "sizing", "automatic"));
     return all;
   }
 
@@ -81,19 +68,12 @@ public final class BatchingSuite implements Suite {
               sink.title + ": the automatic size over the best",
               results -> results.rate(sink.automatic(), SPILLWAY) / sink.bestRate(results)));
     }
-    goals.add(
-        Goal.atLeast(
-            1,
-            RING.title + ": the automatic size over the default",
-            results ->
-                results.rate(RING.automatic(), SPILLWAY)
-                    / results.rate(RING.fixed(DEFAULT_RING_ENTRIES), SPILLWAY)));
     return goals;
   }
 
   @Override
   public String chart(List<Scenario> shown, Results results) {
-    return SweepChart.draw(List.of(MODEL, POSTGRES, RING), results);
+    return SweepChart.draw(List.of(MODEL, POSTGRES), results);
   }
 
   private static void addSink(
@@ -102,22 +82,18 @@ public final class BatchingSuite implements Suite {
       Supplier<BatchSender<Tuple2<Long, String>>> destination) {
     for (int size : sweep.sizes) {
       Workload workload = new SinkWorkload(destination, sink -> sink.maxRecords(size).fixedSize());
-      all.add(fixed(sweep, size, workload, ORDERS).build());
+      all.add(fixed(sweep, size, workload).build());
     }
-    all.add(automatic(sweep, new SinkWorkload(destination, sink -> sink), ORDERS).build());
+    all.add(automatic(sweep, new SinkWorkload(destination, sink -> sink)).build());
   }
 
-  private static Scenario ring(Scenario.Builder scenario, String option, String value) {
-    return scenario.setting(WRITE_BACK + option, value).given(Premise.MOSTLY_SPILLED).build();
-  }
-
-  private static Scenario.Builder fixed(SizeSweep sweep, int size, Workload work, Sizes sizes) {
-    return Scenario.of(sweep.fixed(size), sweep.title + ", size " + size, work, sizes)
+  private static Scenario.Builder fixed(SizeSweep sweep, int size, Workload work) {
+    return Scenario.of(sweep.fixed(size), sweep.title + ", size " + size, work, ORDERS)
         .seconds(WARM_UP_SECONDS, TIMED_SECONDS);
   }
 
-  private static Scenario.Builder automatic(SizeSweep sweep, Workload work, Sizes sizes) {
-    return Scenario.of(sweep.automatic(), sweep.title + ", automatic", work, sizes)
+  private static Scenario.Builder automatic(SizeSweep sweep, Workload work) {
+    return Scenario.of(sweep.automatic(), sweep.title + ", automatic", work, ORDERS)
         .seconds(SEARCH_SECONDS, TIMED_SECONDS);
   }
 

@@ -122,11 +122,6 @@ public final class KeyedSuite implements Suite {
                     run -> run.get(Figure.PEAK_DISK_BYTES) / run.get(Figure.SPILLED_BYTES))));
   }
 
-  /** Returns counters whose keys are all used alike. */
-  public static Workload uniformCounters() {
-    return uniform(Counters::new);
-  }
-
   private static Workload uniform(IntFunction<StateFunction> function) {
     return new KeyedWorkload(Spread.UNIFORM, function);
   }
@@ -136,7 +131,7 @@ public final class KeyedSuite implements Suite {
   }
 
   private static Scenario.Builder counters(String name, String title, Sizes sizes) {
-    return Scenario.of(name, title, uniformCounters(), sizes);
+    return Scenario.of(name, title, uniform(Counters::new), sizes);
   }
 
   private static Scenario resident(String name, String title, Sizes sizes) {

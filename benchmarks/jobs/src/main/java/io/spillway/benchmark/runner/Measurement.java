@@ -37,9 +37,7 @@ final class Measurement {
           Figure.FILE_BYTES,
           "fileBytes",
           Figure.BATCH_SIZE,
-          "batchSize",
-          Figure.RING_ENTRIES,
-          "ringEntries");
+          "batchSize");
 
   private final Plan plan;
   private final Contender contender;

@@ -56,7 +56,7 @@ public final class SweepChart {
         drawPlot(sweeps.get(column), MEASURES.get(row), left, 2 * LINE_HEIGHT + row * ROW_HEIGHT);
       }
     }
-    String legend = "Across: fixed sizes, in records or entries. Dashed: the automatic size.";
+    String legend = "Across: fixed sizes, in records. Dashed: the automatic size.";
     svg.append(text(AXIS_WIDTH, LINE_HEIGHT + MEASURES.size() * ROW_HEIGHT, "start", legend));
     return svg.append("</svg>\n").toString();
   }
