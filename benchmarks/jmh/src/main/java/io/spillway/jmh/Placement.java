@@ -7,7 +7,7 @@ import java.util.function.ToLongFunction;
 
 /** Where Spillway's state is during a run. */
 enum Placement {
-  RESIDENT(0.95),
+  RESIDENT(0.9),
   SPILLED(3);
 
   /** The entries that were used last, and the earliest timers, are always on the heap. */

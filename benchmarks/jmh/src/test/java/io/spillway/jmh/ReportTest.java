@@ -11,14 +11,14 @@ class ReportTest {
   @Test
   void comparesMediansWithTheTargets() {
     add(Contender.SPILLWAY_RESIDENT, 900, 100, 110);
-    add(Contender.HASHMAP, 99);
+    add(Contender.HASHMAP, 88);
     add(Contender.SPILLWAY_SPILLED, 600, 400);
     add(Contender.ROCKSDB, 1500);
 
     assertThat(report.lines())
         .containsSubsequence(
             "| Operation, resident | spillway, ns | hashmap, ns | Ratio | Target |",
-            "| `map.get` | 110 (100 to 900) | 99 | 0.90x | 0.95x MISSED |",
+            "| `map.get` | 110 (100 to 900) | 88 | 0.80x | 0.90x MISSED |",
             "| Operation, spilled | spillway, ns | rocksdb, ns | Ratio | Target |",
             "| `map.get` | 500 (400 to 600) | 1,500 | 3.00x | 3.00x |");
   }

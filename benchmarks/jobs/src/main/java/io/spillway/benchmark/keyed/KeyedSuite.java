@@ -51,8 +51,15 @@ public final class KeyedSuite implements Suite {
         spilled("counters-20m-hot", "20M counters, 95% on 1%", Spread.HOT_SET, 1.3, 8).build(),
         inFiles("values", "512-byte values", Values::new, VALUES).build(),
         // The fill leaves collections whole, and each is spread when it is first used.
-        inFiles("maps", "Maps", Maps::new, smallHeap(205_000, 256)).seconds(45, 20).build(),
-        inFiles("lists", "Lists", Lists::new, smallHeap(260_000, 256)).seconds(45, 20).build(),
+        inFiles("maps", "Maps", Maps::new, smallHeap(205_000, 256))
+            .target(HASHMAP, 0.7)
+            .target(BEST_DISK, 8)
+            .seconds(45, 20)
+            .build(),
+        inFiles("lists", "Lists", Lists::new, smallHeap(260_000, 256))
+            .target(HASHMAP, 0.7)
+            .seconds(45, 20)
+            .build(),
         inFiles("timers", "Timers in order", Timers::inOrder, TIMERS).build(),
         inFiles("timers-random", "Timers in random order", Timers::atRandom, TIMERS).build(),
         inFiles("ttl", "512-byte values with a TTL", ExpiringValues::new, VALUES)

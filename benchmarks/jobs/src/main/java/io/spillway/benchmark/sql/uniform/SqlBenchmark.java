@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** SQL queries over an auction site's events, after the idea of NEXMark. */
+/** SQL queries whose state keeps its size, and is all in use. */
 public final class SqlBenchmark implements Suite {
   static final Map<String, String> SETTINGS =
       Map.of(
@@ -50,7 +50,11 @@ public final class SqlBenchmark implements Suite {
   public List<Scenario> scenarios() {
     List<Scenario> scenarios = new ArrayList<>();
     for (Query query : Query.values()) {
-      scenarios.add(beyondTheHeap(query));
+      Scenario.Builder scenario = beyondTheHeap(query);
+      if (query == Query.JOIN || query == Query.INTERVAL_JOIN) {
+        scenario.target(Peer.HASHMAP, 0.8).target(Peer.BEST_DISK, 3);
+      }
+      scenarios.add(scenario.build());
     }
     for (Query query : List.of(Query.GROUP_AGGREGATE, Query.JOIN)) {
       scenarios.add(withinTheHeap(query, 45, 1.0));
@@ -68,7 +72,7 @@ public final class SqlBenchmark implements Suite {
         Goal.geometricMean("SQL at 4x the heap", names, Peer.BEST_DISK, 2));
   }
 
-  private static Scenario beyondTheHeap(Query query) {
+  private static Scenario.Builder beyondTheHeap(Query query) {
     Sizes sizes =
         new Sizes(
             query.lapFor(4 * SMALL_HEAP_MEGABYTES),
@@ -84,8 +88,7 @@ public final class SqlBenchmark implements Suite {
                 "spilled records as bytes, in heaps",
                 0.75,
                 4,
-                run -> run.get(Figure.SPILLED_BYTES) / (SMALL_HEAP_MEGABYTES << 20)))
-        .build();
+                run -> run.get(Figure.SPILLED_BYTES) / (SMALL_HEAP_MEGABYTES << 20)));
   }
 
   private static Scenario withinTheHeap(Query query, int percent, double target) {
