@@ -34,7 +34,7 @@ public final class Checksum {
   }
 
   /** Returns the marks of every series in this JVM. */
-  static Map<String, List<String>> marks() {
+  public static Map<String, List<String>> marks() {
     Map<String, List<String>> copy = new TreeMap<>();
     MARKS.forEach((name, series) -> copy.put(name, List.copyOf(series)));
     return copy;

@@ -9,15 +9,20 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.StreamSupport;
 import org.apache.flink.api.common.JobID;
+import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.runtime.execution.ExecutionState;
+import org.apache.flink.runtime.executiongraph.AccessExecutionGraph;
 import org.apache.flink.runtime.jobgraph.JobGraph;
+import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
 import org.apache.flink.runtime.jobmaster.JobResult;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
-/** A Flink cluster in this JVM, for the one job of a trial. */
+/** A Flink cluster in this JVM, for the job of a trial. */
 final class Cluster implements AutoCloseable {
   private final Path workingDirectory;
   private final JobGraph graph;
@@ -56,6 +61,13 @@ final class Cluster implements AutoCloseable {
     return new Job(graph.getJobID());
   }
 
+  /** Submits the job anew, to start from a checkpoint. */
+  Job restore(String checkpoint) throws Exception {
+    graph.setJobID(new JobID());
+    graph.setSavepointRestoreSettings(SavepointRestoreSettings.forPath(checkpoint));
+    return submit();
+  }
+
   @Override
   public void close() throws IOException {
     cluster.closeAsync().join();
@@ -80,11 +92,20 @@ final class Cluster implements AutoCloseable {
         return;
       }
       ended.toJobExecutionResult(Cluster.class.getClassLoader());
-      throw new IllegalStateException("The job ended, but a workload must be endless");
+      throw new IllegalStateException("The job ended, but a workload must stay open");
     }
 
-    void checkpoint() throws InterruptedException, ExecutionException {
-      cluster.triggerCheckpoint(id).get();
+    /** Tells whether every task has opened its operators. */
+    boolean isReady() throws InterruptedException, ExecutionException {
+      AccessExecutionGraph execution = cluster.getExecutionGraph(id).get();
+      return execution.getState() == JobStatus.RUNNING
+          && StreamSupport.stream(execution.getAllExecutionVertices().spliterator(), false)
+              .allMatch(task -> task.getExecutionState() == ExecutionState.RUNNING);
+    }
+
+    /** Takes a checkpoint, and returns its path. */
+    String checkpoint() throws InterruptedException, ExecutionException {
+      return cluster.triggerCheckpoint(id).get();
     }
 
     @Override

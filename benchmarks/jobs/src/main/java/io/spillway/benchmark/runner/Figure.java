@@ -9,7 +9,7 @@ public enum Figure {
   FIRST_HALF_RATE,
   SECOND_HALF_RATE,
 
-  /** The standard deviation of the rates of its quarter seconds. */
+  /** The standard deviation of the rates of its quarter seconds. Not of a bounded run. */
   RATE_DEVIATION,
 
   RECORDS,
@@ -22,6 +22,9 @@ public enum Figure {
 
   CHECKPOINTS,
   FILL_SECONDS,
+
+  /** From the submission of a job with a checkpoint to the end of its first record. */
+  RESTORE_MILLIS,
 
   /** The most anonymous resident memory in the whole run. */
   PEAK_MEMORY_BYTES,

@@ -8,17 +8,21 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import javax.management.JMException;
 import javax.management.ObjectName;
 
-/** Takes a job through its fill, warm-up and timed phase. A JVM can do this once. */
+/**
+ * Takes a job through its fill, warm-up and timed phase or, if it is bounded, from its start to its
+ * finish. A JVM can do this once.
+ */
 final class Measurement {
-  static final Duration FILL_PATIENCE = Duration.ofHours(2);
+  static final Duration PATIENCE = Duration.ofHours(2);
 
-  private static final long POLL_MILLIS = 50;
+  private static final long POLL_MILLIS = 10;
   private static final int SLICES_PER_SECOND = 4;
   private static final Map<Figure, String> GAUGES =
       Map.of(
@@ -71,24 +75,69 @@ final class Measurement {
         Cluster cluster = new Cluster(plan, contender, scratch)) {
       long heapBefore = weigh ? liveHeapBytes() : 0;
       long diskBefore = Machine.diskBytes(cluster.workingDirectory());
+      Optional<String> checkpoint;
       try (Cluster.Job job = cluster.submit()) {
         Repeater peaks =
             new Repeater(
                 "Peaks",
                 Duration.ofSeconds(1),
                 () -> notePeaks(cluster.workingDirectory(), diskBefore));
-        fill(job);
-        Optional<Repeater> checkpointer = startCheckpoints(job);
-        warmUp(job);
-        time(job);
-        peaks.finish();
-        if (checkpointer.isPresent()) {
-          checkpointer.get().finish();
+        if (plan.scenario.workload instanceof BoundedWorkload) {
+          race(job, ((BoundedWorkload) plan.scenario.workload).records(plan.sizes));
+        } else {
+          runPhases(job);
         }
+        peaks.finish();
         // Only now, when no snapshot holds copies and a full collection disturbs nothing.
         if (weigh) {
           figures.put(Figure.LIVE_HEAP_BYTES, liveHeapBytes() - heapBefore);
         }
+        checkpoint = plan.scenario.restores ? Optional.of(job.checkpoint()) : Optional.empty();
+      }
+      if (checkpoint.isPresent()) {
+        restore(cluster, checkpoint.get());
+      }
+    }
+  }
+
+  private void runPhases(Cluster.Job job) throws Exception {
+    fill(job);
+    Optional<Repeater> checkpointer = startCheckpoints(job);
+    warmUp(job);
+    time(job);
+    if (checkpointer.isPresent()) {
+      checkpointer.get().finish();
+    }
+  }
+
+  private void race(Cluster.Job job, long records) throws Exception {
+    await(job, "The start", job::isReady);
+    Moment start = new Moment();
+    Race.start();
+    await(job, "The first half", () -> dials.records() >= records / 2 || !Race.isRunning());
+    Moment middle = new Moment();
+    await(job, "The second half", () -> !Race.isRunning());
+    // The dials lack the records since the meter last read its clock.
+    note(start, middle, new Moment(records));
+  }
+
+  private void restore(Cluster cluster, String checkpoint) throws Exception {
+    Moment start = new Moment();
+    Race.start();
+    try (Cluster.Job job = cluster.restore(checkpoint)) {
+      await(job, "The restore", () -> dials.records() > start.records);
+      figures.put(Figure.RESTORE_MILLIS, Math.round(1000 * new Moment().secondsSince(start)));
+      await(job, "The restored job", () -> !Race.isRunning());
+    }
+  }
+
+  private static void await(Cluster.Job job, String what, Callable<Boolean> isOver)
+      throws Exception {
+    long start = System.nanoTime();
+    while (!isOver.call()) {
+      job.runFor(POLL_MILLIS);
+      if (System.nanoTime() - start > PATIENCE.toNanos()) {
+        throw new TimeoutException(what + " took over " + PATIENCE.toHours() + " hours");
       }
     }
   }
@@ -96,12 +145,7 @@ final class Measurement {
   private void fill(Cluster.Job job) throws Exception {
     Moment start = new Moment();
     long steps = plan.scenario.workload.fillSteps(plan.sizes);
-    while (!dials.reached(plan.sizes.slots, Math.max(1, steps))) {
-      job.runFor(POLL_MILLIS);
-      if (System.nanoTime() - start.nanos > FILL_PATIENCE.toNanos()) {
-        throw new TimeoutException("The fill took over " + FILL_PATIENCE.toHours() + " hours");
-      }
-    }
+    await(job, "The fill", () -> dials.reached(plan.sizes.slots, Math.max(1, steps)));
     figures.put(Figure.FILL_SECONDS, Math.round(new Moment().secondsSince(start)));
   }
 
@@ -137,17 +181,17 @@ final class Measurement {
       job.runFor(1000 / SLICES_PER_SECOND);
       moments[slice] = new Moment();
     }
-    Moment start = moments[0];
-    Moment middle = moments[moments.length / 2];
-    Moment end = moments[moments.length - 1];
+    note(moments[0], moments[moments.length / 2], moments[moments.length - 1]);
+    figures.put(Figure.CHECKPOINTS, checkpoints.get() - checkpointsBefore);
+    figures.put(Figure.RATE_DEVIATION, Moment.rateDeviation(moments));
+  }
 
+  private void note(Moment start, Moment middle, Moment end) {
     figures.put(Figure.WORST_NANOS, dials.takeLongestNanos(end.nanos));
     figures.put(Figure.P999_NANOS, dials.takeRecordNanos().getValueAtPercentile(99.9));
-    figures.put(Figure.CHECKPOINTS, checkpoints.get() - checkpointsBefore);
     figures.put(Figure.RATE, end.rateSince(start));
     figures.put(Figure.FIRST_HALF_RATE, middle.rateSince(start));
     figures.put(Figure.SECOND_HALF_RATE, end.rateSince(middle));
-    figures.put(Figure.RATE_DEVIATION, Moment.rateDeviation(moments));
     figures.put(Figure.RECORDS, end.records - start.records);
     figures.put(
         Figure.GC_MILLIS_PER_SECOND,

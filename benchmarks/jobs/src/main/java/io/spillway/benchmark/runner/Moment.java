@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
 /** The counts that only grow during a trial, at one time. */
 final class Moment {
   final long nanos = System.nanoTime();
-  final long records = Dials.OF_THIS_JVM.records();
+  final long records;
   final long gcMillis =
       ManagementFactory.getGarbageCollectorMXBeans().stream()
           // ZGC's and Shenandoah's cycles run beside the job.
@@ -22,6 +22,11 @@ final class Moment {
   final long stolenMillis;
 
   Moment() throws IOException {
+    this(Dials.OF_THIS_JVM.records());
+  }
+
+  Moment(long records) throws IOException {
+    this.records = records;
     stolenMillis = Machine.stolenMillis();
   }
 

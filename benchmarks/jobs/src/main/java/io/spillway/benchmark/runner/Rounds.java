@@ -79,7 +79,7 @@ final class Rounds {
                 Command.java(
                         contender.heapMegabytes(plan.sizes), flags, classPath, Trial.class, args)
                     .inheritIO(),
-                Measurement.FILL_PATIENCE
+                Measurement.PATIENCE
                     .plus(SLACK)
                     .plusSeconds((long) plan.warmUpSeconds + plan.timedSeconds));
         if (exitCode == 0) {

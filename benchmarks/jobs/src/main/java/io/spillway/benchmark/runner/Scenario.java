@@ -26,6 +26,7 @@ public final class Scenario {
   /** Zero if the machine keeps all its memory. */
   final int freeMegabytes;
 
+  final boolean restores;
   final boolean byDefault;
 
   private Scenario(Builder builder) {
@@ -41,6 +42,7 @@ public final class Scenario {
     timedSeconds = builder.timedSeconds;
     checkpointSeconds = builder.checkpointSeconds;
     freeMegabytes = builder.freeMegabytes;
+    restores = builder.restores;
     byDefault = builder.byDefault;
   }
 
@@ -63,6 +65,7 @@ public final class Scenario {
     private int timedSeconds = 20;
     private int checkpointSeconds;
     private int freeMegabytes;
+    private boolean restores;
     private boolean byDefault = true;
 
     private Builder(String name, String title, Workload workload, Sizes sizes) {
@@ -110,10 +113,25 @@ public final class Scenario {
     /** Takes checkpoints from the end of the fill on, incremental ones where a backend can. */
     public Builder checkpointEvery(int seconds) {
       checkpointSeconds = seconds;
+      return withCheckpoints().given(Premise.CHECKPOINTED);
+    }
+
+    /**
+     * Checkpoints a {@link BoundedWorkload} at its finish, runs it again from that checkpoint, and
+     * times the restore.
+     */
+    public Builder thenRestore() {
+      restores = true;
+      return withCheckpoints()
+          .setting(
+              "execution.checkpointing.externalized-checkpoint-retention",
+              "RETAIN_ON_CANCELLATION");
+    }
+
+    private Builder withCheckpoints() {
       // The interval only turns checkpointing on. The trial triggers each checkpoint itself.
       return setting("execution.checkpointing.interval", "10000 d")
-          .setting("execution.checkpointing.incremental", "true")
-          .given(Premise.CHECKPOINTED);
+          .setting("execution.checkpointing.incremental", "true");
     }
 
     /** Leaves the machine only this much memory for the trial's JVM and the page cache. */

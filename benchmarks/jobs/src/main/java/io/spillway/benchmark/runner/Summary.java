@@ -9,7 +9,7 @@ final class Summary {
     text.append(
         String.format(
             "  %s records/s (halves: %s and %s); p99.9 %s, worst %s; GC %s%n"
-                + "  peaks: %s of memory, %s of disk; filled in %s s",
+                + "  peaks: %s of memory, %s of disk",
             Units.count(run.get(Figure.RATE)),
             Units.count(run.get(Figure.FIRST_HALF_RATE)),
             Units.count(run.get(Figure.SECOND_HALF_RATE)),
@@ -17,8 +17,13 @@ final class Summary {
             Units.time(run.get(Figure.WORST_NANOS)),
             Units.shareOfTime(run.get(Figure.GC_MILLIS_PER_SECOND)),
             Units.bytes(run.get(Figure.PEAK_MEMORY_BYTES)),
-            Units.bytes(run.get(Figure.PEAK_DISK_BYTES)),
-            Units.number(run.get(Figure.FILL_SECONDS))));
+            Units.bytes(run.get(Figure.PEAK_DISK_BYTES))));
+    if (run.get(Figure.FILL_SECONDS) > 0) {
+      text.append("; filled in ").append(Units.number(run.get(Figure.FILL_SECONDS))).append(" s");
+    }
+    if (run.get(Figure.RESTORE_MILLIS) > 0) {
+      text.append("; restored in ").append(Units.time(run.get(Figure.RESTORE_MILLIS) * 1e6));
+    }
     if (run.get(Figure.CHECKPOINTS) > 0) {
       text.append("; checkpoints: ").append(Units.count(run.get(Figure.CHECKPOINTS)));
     }
