@@ -24,6 +24,7 @@ public final class KeyedSuite implements Suite {
   private static final Sizes COUNTERS_1M = new Sizes(1_000_000, 2048, 2048, 1536);
   private static final Sizes COUNTERS_20M = new Sizes(20_000_000, 512, 6144, 1536);
   private static final Sizes VALUES = smallHeap(1_750_000, 256);
+  private static final Sizes HOT_MAP = new Sizes(370_000, 1024, 1024, 512);
   private static final Sizes TIMERS = smallHeap(6_200_000, 128);
 
   /** Flink's default process size of 1,728 MB has 512 MB of heap and as much of managed memory. */
@@ -65,6 +66,16 @@ public final class KeyedSuite implements Suite {
         inFiles("ttl", "512-byte values with a TTL", ExpiringValues::new, VALUES)
             // Spillway searches for expired state once in each quarter of the TTL.
             .seconds(15, ExpiringValues.TTL_SECONDS / 4)
+            .build(),
+        hotMap("hot-map", "get and put", HotMap.GET_AND_PUT, 0.6),
+        hotMap("hot-map-iterate", "iterate", HotMap.ITERATE, 0.5),
+        Scenario.of(
+                "random-maps",
+                "Filling 16 maps of 200,000 random keys",
+                new RandomMaps(),
+                smallHeap(RandomMaps.MAPS * 200_000, 256))
+            .target(BEST_DISK, 2)
+            .thenRestore()
             .build(),
         beyondMemory("disk", "uniform", Spread.UNIFORM),
         beyondMemory("disk-zipf", "Zipf", Spread.ZIPF),
@@ -109,6 +120,13 @@ public final class KeyedSuite implements Suite {
             0.25,
             "Worst latency at 20M keys, over `hashmap`'s",
             results -> worst(results, Contender.SPILLWAY) / worst(results, Contender.HASHMAP)),
+        Goal.atLeast(
+            1,
+            "Speed of restoring `random-maps`, over the best disk backend's",
+            results ->
+                results.leastOnDisk("random-maps", Figure.RESTORE_MILLIS)
+                    / results.median(
+                        "random-maps", Contender.SPILLWAY, run -> run.get(Figure.RESTORE_MILLIS))),
         scaling("counters-1m", "1M"),
         scaling("counters-20m", "20M"),
         Goal.atMost(
@@ -176,6 +194,14 @@ public final class KeyedSuite implements Suite {
         .target(BEST_DISK, 4)
         .given(Premise.stateInHeaps(4, 4.75))
         .given(Premise.HALF_IN_FILES);
+  }
+
+  private static Scenario hotMap(String name, String how, HotMap workload, double timesHashmap) {
+    return Scenario.of(name, "One map of 50 MB on the heap: " + how, workload, HOT_MAP)
+        .target(HASHMAP, timesHashmap)
+        .given(Premise.stateInHeaps(45.0 / HOT_MAP.heapMegabytes, 55.0 / HOT_MAP.heapMegabytes))
+        .seconds(10, 10)
+        .build();
   }
 
   private static Scenario beyondMemory(String name, String how, Spread spread) {

@@ -40,6 +40,13 @@ public final class Meter {
     }
   }
 
+  /** Counts a long step as {@code count} records, and shows it at once. */
+  public void emitted(int count) {
+    steps++;
+    records += count;
+    readClock();
+  }
+
   /** Counts a step whose record belongs to another subtask. */
   public void skipped() {
     steps++;

@@ -124,6 +124,15 @@ public final class Results {
         || contenderFor(scenario, Peer.BEST_DISK).equals(Optional.of(contender.name));
   }
 
+  /** Returns the least median of a figure among the disk backends, or NaN if none has run. */
+  public double leastOnDisk(String scenario, Figure figure) {
+    return contenders(scenario).stream()
+        .filter(Contender::countsAsDisk)
+        .mapToDouble(name -> median(finished(scenario, name), run -> run.get(figure)))
+        .min()
+        .orElse(Double.NaN);
+  }
+
   /** Returns Spillway's median rate over a peer's, or NaN unless both have run. */
   public double ratio(String scenario, Peer peer) {
     return rate(scenario, Contender.SPILLWAY)

@@ -33,4 +33,28 @@ class BenchmarkTest {
     assertThat(Results.read(directory.resolve("results.txt")).of("counters-20m")).hasSize(3);
     assertThat(directory.resolve("chart.svg")).content().contains("20M counters");
   }
+
+  @Test
+  void largeMapsAreUsedAndRestoredAlike(@TempDir Path directory) throws Exception {
+    String output =
+        Program.outputOf(
+            Benchmark.class,
+            "--scenarios=hot-map-iterate,random-maps",
+            "--contenders=spillway,rocksdb",
+            "--rounds=1",
+            "--keys=10000",
+            "--heap-mb=128",
+            "--managed-mb=128",
+            "--warm-up-seconds=1",
+            "--timed-seconds=1",
+            "--results=" + directory.resolve("results.txt"));
+
+    assertThat(output)
+        .contains("| `hot-map-iterate` | 2 runs agree")
+        .contains("| `random-maps` | 2 runs agree, all on 128 values")
+        .contains("Speed of restoring `random-maps`");
+    assertThat(Results.read(directory.resolve("results.txt")).of("random-maps"))
+        .hasSize(2)
+        .allSatisfy(run -> assertThat(run.get(Figure.RECORDS)).isEqualTo(10_000));
+  }
 }
