@@ -26,8 +26,11 @@ public final class Contender {
    */
   public static final Contender ROCKSDB_FED = builtIn("rocksdb-fed", ROCKSDB.type, BLOOM);
 
+  /** Spillway with the heap that hashmap gets. It is no disk backend. */
+  public static final Contender SPILLWAY_ROOMY = builtIn("spillway-roomy", SPILLWAY.type, Map.of());
+
   private static final List<Contender> BUILT_IN =
-      List.of(SPILLWAY, HASHMAP, ROCKSDB, ROCKSDB_BLOOM, FORST, ROCKSDB_FED);
+      List.of(SPILLWAY, HASHMAP, ROCKSDB, ROCKSDB_BLOOM, FORST, ROCKSDB_FED, SPILLWAY_ROOMY);
   private static final Pattern FOREIGN = Pattern.compile("([\\w.-]+)=([\\w.$]+)@(.+)");
   private static final int FED_TIMES = 4;
 
@@ -72,11 +75,14 @@ public final class Contender {
 
   /** Tells whether runs under this name compete for {@link Peer#BEST_DISK}. */
   static boolean countsAsDisk(String name) {
-    return !List.of(SPILLWAY.name, HASHMAP.name, ROCKSDB_FED.name).contains(name);
+    return !List.of(SPILLWAY.name, SPILLWAY_ROOMY.name, HASHMAP.name, ROCKSDB_FED.name)
+        .contains(name);
   }
 
   int heapMegabytes(Sizes sizes) {
-    return equals(HASHMAP) ? sizes.hashmapHeapMegabytes : sizes.heapMegabytes;
+    return equals(HASHMAP) || equals(SPILLWAY_ROOMY)
+        ? sizes.hashmapHeapMegabytes
+        : sizes.heapMegabytes;
   }
 
   Map<String, String> settings(Sizes sizes) {

@@ -1,6 +1,7 @@
 package io.spillway.benchmark.runner;
 
 import java.util.List;
+import java.util.function.ToDoubleBiFunction;
 import java.util.function.ToDoubleFunction;
 
 /** A bound on a figure that is worked out from the results. The figure is NaN while runs lack. */
@@ -29,13 +30,26 @@ public final class Goal {
 
   /** The least geometric mean of Spillway's ratios to a peer. It needs every scenario named. */
   public static Goal geometricMean(String group, List<String> scenarios, Peer peer, double times) {
-    return atLeast(
+    return geometricMean(
         times,
         group + ": geometric mean against " + peer.title,
+        scenarios,
+        (results, scenario) -> results.ratio(scenario, peer));
+  }
+
+  /** The least geometric mean of any ratio. It needs every scenario named. */
+  public static Goal geometricMean(
+      double times,
+      String title,
+      List<String> scenarios,
+      ToDoubleBiFunction<Results, String> ratio) {
+    return atLeast(
+        times,
+        title,
         results ->
             Math.exp(
                 scenarios.stream()
-                    .mapToDouble(scenario -> Math.log(results.ratio(scenario, peer)))
+                    .mapToDouble(scenario -> Math.log(ratio.applyAsDouble(results, scenario)))
                     .average()
                     .orElse(Double.NaN)));
   }

@@ -120,6 +120,7 @@ public final class Results {
   /** Tells whether a contender is Spillway, {@code hashmap} or the fastest disk backend so far. */
   boolean entersRatio(String scenario, Contender contender) {
     return contender.equals(Contender.SPILLWAY)
+        || contender.equals(Contender.SPILLWAY_ROOMY)
         || contender.equals(Contender.HASHMAP)
         || contenderFor(scenario, Peer.BEST_DISK).equals(Optional.of(contender.name));
   }

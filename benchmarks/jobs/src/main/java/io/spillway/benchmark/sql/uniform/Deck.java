@@ -1,5 +1,6 @@
 package io.spillway.benchmark.sql.uniform;
 
+import io.spillway.benchmark.sql.Hashes;
 import java.io.Serializable;
 
 /** Deals each of its cards once in every lap of the stream, and in a new order each time. */

@@ -1,5 +1,7 @@
 package io.spillway.benchmark.sql.uniform;
 
+import io.spillway.benchmark.sql.Hashes;
+import io.spillway.benchmark.sql.Text;
 import java.io.Serializable;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;

@@ -1,10 +1,6 @@
 package io.spillway.benchmark.sql.uniform;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
+import io.spillway.benchmark.sql.SqlJobs;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.Locale;
@@ -58,14 +54,10 @@ enum Query {
 
   /** Returns the statement, with its windows and intervals fitted to the length of a lap. */
   String sql(int lap) {
-    try (InputStream in = Query.class.getResourceAsStream(this + ".sql")) {
-      return new String(in.readAllBytes(), UTF_8)
-          .replace("${lap}", interval(Duration.ofMillis(lap)))
-          .replace("${window}", interval(Duration.ofMillis(lap / WINDOWS_PER_LAP)))
-          .replace("${two_windows}", interval(Duration.ofMillis(lap / WINDOWS_PER_LAP * 2L)));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return SqlJobs.statement(Query.class, toString())
+        .replace("${lap}", interval(Duration.ofMillis(lap)))
+        .replace("${window}", interval(Duration.ofMillis(lap / WINDOWS_PER_LAP)))
+        .replace("${two_windows}", interval(Duration.ofMillis(lap / WINDOWS_PER_LAP * 2L)));
   }
 
   private static String interval(Duration length) {

@@ -2,19 +2,18 @@ package io.spillway.benchmark.sql.uniform;
 
 import io.spillway.benchmark.runner.Sizes;
 import io.spillway.benchmark.runner.Workload;
+import io.spillway.benchmark.sql.SqlJobs;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.api.Schema;
-import org.apache.flink.table.api.Table;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.DataType;
 
 /**
- * A query between the generator and a checksum. Rows stay in Flink's internal formats. {@link
- * Sizes#keys} is the number of events in a lap, and the first lap is the fill.
+ * A query between the generator and a checksum. {@link Sizes#keys} is the number of events in a
+ * lap, and the first lap is the fill.
  */
 final class QueryWorkload implements Workload {
   private static final long SEED = 1;
@@ -61,10 +60,7 @@ final class QueryWorkload implements Workload {
       tables.createTemporaryView(kind.table(), events(positions, generator, kind), timed);
     }
 
-    Table result = tables.sqlQuery(query.sql(generator.lap()));
-    DataType internal = result.getResolvedSchema().toPhysicalRowDataType().toInternal();
-    tables
-        .toChangelogStream(result, Schema.newBuilder().fromRowDataType(internal).build())
+    SqlJobs.changes(tables, query.sql(generator.lap()))
         .transform("checksum", Types.VOID, new ChecksumSink(query, cuts));
     return cuts;
   }

@@ -9,21 +9,15 @@ import io.spillway.benchmark.runner.Premise;
 import io.spillway.benchmark.runner.Scenario;
 import io.spillway.benchmark.runner.Sizes;
 import io.spillway.benchmark.runner.Suite;
+import io.spillway.benchmark.sql.SqlJobs;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** SQL queries whose state keeps its size, and is all in use. */
 public final class SqlBenchmark implements Suite {
-  static final Map<String, String> SETTINGS =
-      Map.of(
-          "pipeline.object-reuse", "true",
-          // By default a window's buffer would be given half, though it holds one short window.
-          "taskmanager.memory.managed.consumer-weights", "OPERATOR:1,STATE_BACKEND:15");
-
   private static final int SMALL_HEAP_MEGABYTES = 192;
   private static final int AMPLE_HEAP_MEGABYTES = 3_072;
 
@@ -123,7 +117,7 @@ public final class SqlBenchmark implements Suite {
             .checkpointEvery(CHECKPOINT_SECONDS)
             // The first checkpoint, a full one, starts with the warm-up, and the second is timed.
             .seconds(CHECKPOINT_SECONDS - 1, CHECKPOINT_SECONDS);
-    SETTINGS.forEach(scenario::setting);
+    SqlJobs.SETTINGS.forEach(scenario::setting);
     return scenario;
   }
 }

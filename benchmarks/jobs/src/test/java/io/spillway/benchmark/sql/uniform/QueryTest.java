@@ -2,6 +2,7 @@ package io.spillway.benchmark.sql.uniform;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.spillway.benchmark.sql.SqlJobs;
 import io.spillway.jobs.harness.Backend;
 import io.spillway.jobs.harness.EmbeddedJob;
 import java.nio.file.Path;
@@ -33,7 +34,7 @@ class QueryTest {
   static void startCluster(@TempDir Path scratch) throws Exception {
     defaults = EmbeddedJob.defaults(scratch);
     defaults.setString("taskmanager.memory.managed.size", "128m");
-    SqlBenchmark.SETTINGS.forEach(defaults::setString);
+    SqlJobs.SETTINGS.forEach(defaults::setString);
     cluster =
         new MiniCluster(
             new MiniClusterConfiguration.Builder()

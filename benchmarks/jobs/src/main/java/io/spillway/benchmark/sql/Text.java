@@ -1,4 +1,4 @@
-package io.spillway.benchmark.sql.uniform;
+package io.spillway.benchmark.sql;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
@@ -11,7 +11,7 @@ import org.apache.flink.table.data.binary.BinaryStringData;
  * Strings that cost no copying: slices of one long text of made-up words. Some words are far more
  * common than others, so the strings compress somewhat, as prose does.
  */
-final class Text {
+public final class Text {
   private static final int BYTES = 1 << 20;
   private static final int VOCABULARY = 4_096;
   private static final int WORD_SKEW = 3;
@@ -20,7 +20,7 @@ final class Text {
   private Text() {}
 
   /** Returns the slice that {@code hash} picks, of a half to one and a half times the mean. */
-  static StringData slice(int meanLength, long hash) {
+  public static StringData slice(int meanLength, long hash) {
     int length = meanLength / 2 + Hashes.below(meanLength + 1, hash << 32);
     return BinaryStringData.fromAddress(WORDS, Hashes.below(BYTES - length, hash), length);
   }
