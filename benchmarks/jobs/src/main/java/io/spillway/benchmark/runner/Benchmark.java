@@ -13,10 +13,11 @@ import java.util.stream.Collectors;
 
 /** Measures a suite's scenarios, or reads earlier results, and reports how Spillway compares. */
 public final class Benchmark {
-  private static final String DEFAULT_SUITE = "io.spillway.benchmark.keyed.KeyedSuite";
+  private static final String DEFAULT_SUITE = "io.spillway.benchmark.WholeSuite";
   private static final List<String> OPTIONS =
       List.of(
           "suite",
+          "selection",
           "scenarios",
           "contenders",
           "rounds",
@@ -27,13 +28,15 @@ public final class Benchmark {
           "chart");
 
   private final Suite suite;
+  private final Selection selection;
   private final Arguments arguments;
   private final List<Scenario> named;
   private final boolean keep;
 
-  private Benchmark(Suite suite, Arguments arguments) {
+  private Benchmark(Suite suite, String... args) {
     this.suite = suite;
-    this.arguments = arguments;
+    selection = Selection.of(suite, parse(args));
+    arguments = parse(selection.under(args));
     named =
         arguments.list("scenarios", ",").stream().map(suite::scenario).collect(Collectors.toList());
     String earlier = arguments.text("earlier-runs").orElse("replace");
@@ -45,13 +48,12 @@ public final class Benchmark {
 
   /** Exits with 1 if a run fails, results disagree, or a scenario's premise does not hold. */
   public static void main(String[] args) throws Exception {
-    Arguments arguments = parse(args);
-    new Benchmark(suite(arguments), arguments).execute();
+    run(suite(parse(args)), args);
   }
 
   /** Is {@link #main} for another suite. */
   public static void run(Suite suite, String... args) throws Exception {
-    new Benchmark(suite, parse(args)).execute();
+    new Benchmark(suite, args).execute();
   }
 
   static Suite suite(Arguments arguments) throws ReflectiveOperationException {
@@ -116,16 +118,14 @@ public final class Benchmark {
             .collect(Collectors.toList());
     Rounds rounds = new Rounds(suite, arguments, batch);
     System.out.printf("%s. Results go to %s%n", batch, file);
-    for (Scenario scenario : named.isEmpty() ? suite.scenarios() : named) {
-      if (scenario.byDefault || !named.isEmpty()) {
-        rounds.run(
-            new Plan(scenario, arguments),
-            chosen.isEmpty() ? scenario.contenders : chosen,
-            run -> {
-              results.add(run, keep);
-              results.write(file);
-            });
-      }
+    for (Scenario scenario : named.isEmpty() ? selection.scenarios(suite) : named) {
+      rounds.run(
+          new Plan(scenario, arguments),
+          chosen.isEmpty() ? selection.contenders(suite, scenario) : chosen,
+          run -> {
+            results.add(run, keep);
+            results.write(file);
+          });
     }
     return results;
   }

@@ -1,6 +1,7 @@
 package io.spillway.benchmark.runner;
 
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
@@ -13,6 +14,11 @@ public interface Suite {
 
   /** Returns the targets other than a single scenario's ratios of throughput. */
   List<Goal> goals();
+
+  /** Returns the scenarios of the short {@link Selection} with their contenders, if it has one. */
+  default Map<String, List<Contender>> shortSelection() {
+    return Map.of();
+  }
 
   /** Draws the results of these scenarios as an SVG. */
   default String chart(List<Scenario> shown, Results results) {
