@@ -43,7 +43,8 @@ final class Events implements Serializable {
           FIELD("channel", STRING()),
           FIELD("url", STRING()),
           FIELD("note", STRING()),
-          FIELD("ts", TIMESTAMP(3)));
+          FIELD("ts", TIMESTAMP(3)),
+          FIELD("serial", BIGINT()));
 
   private static final long serialVersionUID = 1L;
 
@@ -105,7 +106,8 @@ final class Events implements Serializable {
         channel(random),
         Text.slice(50, random.nextLong()),
         Text.slice(60, random.nextLong()),
-        TimestampData.fromEpochMillis(position));
+        TimestampData.fromEpochMillis(position),
+        position);
   }
 
   private static long person(long position, SplittableRandom random) {

@@ -18,7 +18,9 @@ import java.util.stream.Stream;
 
 /** SQL queries with the habits of the Nexmark suite: hot and recent keys, and growing state. */
 public final class NexmarkLikeSuite implements Suite {
-  private static final Sizes SIZES = new Sizes(3_000_000, 256, 4096, 512);
+  private static final int SMALL_HEAP_MEGABYTES = 256;
+  private static final int AMPLE_HEAP_MEGABYTES = 4_096;
+  private static final int MANAGED_MEGABYTES = 512;
 
   /** Creates the suite; each trial's JVM calls this. */
   public NexmarkLikeSuite() {}
@@ -76,14 +78,16 @@ public final class NexmarkLikeSuite implements Suite {
 
   private static Scenario scenario(Query query, boolean miniBatch) {
     String title = "Nexmark-like: " + query.title + (miniBatch ? ", mini-batch" : "");
+    Sizes sizes =
+        new Sizes(query.events, SMALL_HEAP_MEGABYTES, AMPLE_HEAP_MEGABYTES, MANAGED_MEGABYTES);
     Scenario.Builder scenario =
-        Scenario.of(name(query, miniBatch), title, new QueryWorkload(query, miniBatch), SIZES)
+        Scenario.of(name(query, miniBatch), title, new QueryWorkload(query, miniBatch), sizes)
             .target(Peer.HASHMAP, 0.7)
             .beside(Contender.SPILLWAY_ROOMY)
             .beside(Contender.ROCKSDB)
             .beside(Contender.ROCKSDB_BLOOM);
     if (query.joins()) {
-      scenario.given(Premise.stateInHeaps(1.5, Double.POSITIVE_INFINITY));
+      scenario.given(Premise.stateInHeaps(2, Double.POSITIVE_INFINITY));
     }
     SqlJobs.SETTINGS.forEach(scenario::setting);
     return scenario.build();
