@@ -51,6 +51,10 @@ final class DrivenJob {
       throws Exception {
     this.subtasks = subtasks;
     Configuration config = configure(backend, managedMegabytes, directory);
+    if (workload == Workload.ROWS) {
+      // A row that the job's own code reads would otherwise count as changed, as the POJOs do.
+      config.setString("state.backend.spillable.values", "copied");
+    }
     settings.forEach(config::setString);
     StreamExecutionEnvironment env = new StreamExecutionEnvironment(config);
     env.setParallelism(subtasks)
