@@ -11,6 +11,7 @@ const UNLIMITED_HIT_SHARE: f64 = 0.6;
 const UNLIMITED_STATE_SHARE: f64 = 0.25;
 
 /// Once they have shrunk they need this share, because that changes the estimate of the state.
+/// Not so if their reach has grown by as much: a passing cut of the budget must not limit them for good.
 const UNLIMITED_AGAIN_STATE_SHARE: f64 = 0.4;
 
 const LEAST_SHARE: f64 = 1.0 / 16.0;
@@ -21,14 +22,15 @@ const MIN_MEMORY_LOOKUPS: f64 = 200_000.0;
 pub(super) struct HotSizeLimit {
     /// The share of lookups that the hot tables would serve if they filled their reach.
     hit_share: f64,
-    is_limited: bool,
+    /// While they are limited, the least reach that they have had since.
+    limited_at_bytes: Option<u64>,
 }
 
 impl Default for HotSizeLimit {
     fn default() -> Self {
         Self {
             hit_share: 1.0,
-            is_limited: false,
+            limited_at_bytes: None,
         }
     }
 }
@@ -43,15 +45,44 @@ impl HotSizeLimit {
     /// The most that the hot tables should take.
     pub fn limit_bytes(&mut self, reach_bytes: u64, state_bytes: u64) -> u64 {
         let share = (self.hit_share / UNLIMITED_HIT_SHARE).powi(2);
-        let state_share = if self.is_limited {
+        let has_regained = |least: u64| {
+            reach_bytes as f64 * UNLIMITED_STATE_SHARE > least as f64 * UNLIMITED_AGAIN_STATE_SHARE
+        };
+        let state_share = if self
+            .limited_at_bytes
+            .is_some_and(|least| !has_regained(least))
+        {
             UNLIMITED_AGAIN_STATE_SHARE
         } else {
             UNLIMITED_STATE_SHARE
         };
-        self.is_limited = share < 1.0 && (reach_bytes as f64) < state_share * state_bytes as f64;
-        if !self.is_limited {
+        let is_limited = share < 1.0 && (reach_bytes as f64) < state_share * state_bytes as f64;
+        let least_bytes = self.limited_at_bytes.unwrap_or(u64::MAX).min(reach_bytes);
+        self.limited_at_bytes = is_limited.then_some(least_bytes);
+        if !is_limited {
             return u64::MAX;
         }
         (reach_bytes as f64 * share.max(LEAST_SHARE)) as u64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_passing_cut_of_the_budget_limits_only_while_it_lasts() {
+        let mut limit = HotSizeLimit::default();
+        limit.note(10_000_000, 1_000_000.0, 0);
+        let mut is_limited = |reach, state| limit.limit_bytes(reach, state) < u64::MAX;
+        assert_eq!(
+            [35, 15, 35].map(|reach| is_limited(reach, 100)),
+            [false, true, false]
+        );
+        // State that has grown past the share stays limited while its estimate wavers.
+        assert_eq!(
+            [150, 100, 80].map(|state| is_limited(35, state)),
+            [true, true, false]
+        );
     }
 }
