@@ -25,7 +25,7 @@ fn hot(hot_mib: u64) -> Case {
 fn footprint(hot_mib: u64, case: Case) -> Footprint {
     Footprint {
         hot_bytes: hot_mib << 20,
-        pinned_bytes: case.pinned_mib << 20,
+        frozen_bytes: case.pinned_mib << 20,
     }
 }
 
@@ -276,7 +276,7 @@ fn a_seed_replays_the_random_mode() {
 
 #[test]
 fn the_modes_for_testing_keep_the_write_back_cache_small() {
-    let entries = |mode| direct(&mut controller(mode), hot(0)).ring_entries;
+    let entries = |mode| direct(&mut controller(mode), hot(0)).cache_entries;
     assert_eq!(
         [Mode::Auto, Mode::Never, Mode::Always].map(entries),
         [32, 32, 0]

@@ -54,7 +54,7 @@ impl Backend {
         let spilled = self.hot.len() as u64 - self.hot_entries;
         let footprint = Footprint {
             hot_bytes: self.hot_entries * ENTRY_BYTES,
-            pinned_bytes: 0,
+            frozen_bytes: 0,
         };
         let report = Report {
             footprint,

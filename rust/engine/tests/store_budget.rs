@@ -55,7 +55,7 @@ fn a_restore_of_such_an_index_writes_little() {
                 let mut records = Vec::new();
                 some.iter()
                     .for_each(|key| batch::push(&mut records, &key.to_be_bytes(), &[0; 8]));
-                it.store.put_all(it.home(group), None, &records).unwrap();
+                it.store.put_all(it.home(group), &records).unwrap();
                 assert!(it.memory.used_bytes() <= it.budget_bytes);
             }
         }

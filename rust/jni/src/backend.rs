@@ -41,7 +41,7 @@ pub const METHODS: &[NativeMethod] = &[
         seed: jlong,
     ) -> jlong),
     method!(fn close_backend(backend: BackendHandle)),
-    method!(fn report(backend: BackendHandle, hot_bytes: jlong, pinned_bytes: jlong, dropped_bytes: jlong, hot_entries: jlong, accesses: jlong, hits: jlong, misses: jlong, nanos: jlong) -> jlong[]),
+    method!(fn report(backend: BackendHandle, hot_bytes: jlong, frozen_bytes: jlong, dropped_bytes: jlong, hot_entries: jlong, accesses: jlong, hits: jlong, misses: jlong, nanos: jlong) -> jlong[]),
     method!(fn plan(backend: BackendHandle, accounts: jlong[]) -> jlong[]),
 ];
 
@@ -55,6 +55,8 @@ pub struct Backend {
     pub store: Store,
     pub controller: Controller,
     pub exchange: Exchange,
+    /// Room for the reply to a call on a collection.
+    pub page: Vec<u8>,
     pub insight: Insight,
     membership: Membership,
 }
@@ -117,10 +119,11 @@ fn open_backend(
     Ok(Handle::create(Backend {
         store: Store::open_seeded(memory.get(), &files, seed)?,
         controller: Controller::new(name.clone(), mode, seed),
-        insight: Insight::new(Surveyor::new(name, spill_share, advises), quota, seed),
+        insight: Insight::new(Surveyor::new(name, spill_share, advises), quota),
         // SAFETY: the handle's owner holds the buffer for as long as the handle, and uses it only
         // between its native calls.
         exchange: unsafe { Exchange::new(start, env.get_direct_buffer_capacity(&buffer)?) },
+        page: Vec::new(),
         membership: monitor.get().join(Thresholds {
             spill_share,
             load_share,
@@ -142,7 +145,7 @@ fn report<'local>(
     _: JClass<'local>,
     mut backend: BackendHandle,
     hot_bytes: jlong,
-    pinned_bytes: jlong,
+    frozen_bytes: jlong,
     dropped_bytes: jlong,
     hot_entries: jlong,
     accesses: jlong,
@@ -153,7 +156,7 @@ fn report<'local>(
     let backend = backend.get();
     let footprint = Footprint {
         hot_bytes: hot_bytes as u64,
-        pinned_bytes: pinned_bytes as u64,
+        frozen_bytes: frozen_bytes as u64,
     };
     let stats = backend.store.stats()?;
     backend
@@ -184,7 +187,7 @@ fn report<'local>(
         directive.admit_below_bytes,
         directive.report_after_bytes,
         directive.report_after_accesses.into(),
-        directive.ring_entries.into(),
+        directive.cache_entries.into(),
         budget_share.budget_bytes,
         stats.live.entries,
         stats.live.bytes,
@@ -192,8 +195,7 @@ fn report<'local>(
         stats.file_bytes,
         stats.memory_reads,
         stats.file_reads,
-        directive.spread_above_bytes,
-        directive.spread_cold_above_bytes,
+        directive.max_collection_bytes,
         stats.index_bytes + stats.index_file_bytes,
         stats.garbage_bytes,
         budget_share.cause.code(),

@@ -17,7 +17,7 @@ pub const METHODS: &[NativeMethod] = &[
     method!(raw fn note_deletion(backend: BackendHandle, partition: jint, len: jint, stamp: jint)),
     method!(fn forget_changes_before(backend: BackendHandle, epoch: jint)),
     method!(fn files_to_keep(backend: BackendHandle, links: jlong[], hot_bytes: jlong) -> jint),
-    method!(fn write_all(backend: BackendHandle, partition: jint, directory: jint, deletes: jboolean, records: jbyte[], len: jint)),
+    method!(fn write_all(backend: BackendHandle, partition: jint,  deletes: jboolean, records: jbyte[], len: jint)),
 ];
 
 fn raise_epoch(_: &mut Env<'_>, _: JClass<'_>, mut backend: BackendHandle) -> Result<jint> {
@@ -76,26 +76,24 @@ fn files_to_keep(
     Ok(chain::files_to_keep(&links, live_bytes, store.changes_known_from()?) as jint)
 }
 
-/// A negative `directory` is none.
-#[expect(clippy::too_many_arguments, reason = "it mirrors the Java method")]
 fn write_all(
     env: &mut Env<'_>,
     _: JClass<'_>,
     mut backend: BackendHandle,
     partition: jint,
-    directory: jint,
+
     deletes: jboolean,
     records: JByteArray<'_>,
     len: jint,
 ) -> Result<()> {
-    let (id, directory) = (partition_id(partition), u16::try_from(directory).ok());
+    let id = partition_id(partition);
     let (store, records) = (
         &backend.get().store,
         arrays::bytes(env, &records, len as usize)?,
     );
     if deletes {
-        Ok(store.remove_all(id, directory, &records)?)
+        Ok(store.remove_all(id, &records)?)
     } else {
-        Ok(store.put_all(id, directory, &records)?)
+        Ok(store.put_all(id, &records)?)
     }
 }

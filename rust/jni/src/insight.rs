@@ -19,8 +19,7 @@ pub const METHODS: &[NativeMethod] = &[
     method!(fn ranked_keys(backend: BackendHandle, state: jint, by_use: jboolean) -> jbyte[]),
     method!(raw fn sample_key(backend: BackendHandle, state: jint, key_len: jint, accesses: jint) -> jint),
     method!(fn plan_census(backend: BackendHandle, sizes: jlong[]) -> jlong[]),
-    method!(raw fn count_part(backend: BackendHandle, collection: jlong, bytes: jlong)),
-    method!(raw fn count_entry(backend: BackendHandle, key_len: jint, bytes: jlong, collection: jlong) -> jlong),
+    method!(raw fn count_entry(backend: BackendHandle, key_len: jint, bytes: jlong) -> jlong),
     method!(fn count_stored(backend: BackendHandle, partition: jint, from_extent: jint, are_parts: jboolean, has_heads: jboolean) -> jint),
     method!(fn finish_count(backend: BackendHandle, partition: jint)),
 ];
@@ -36,11 +35,12 @@ pub struct Insight {
 }
 
 impl Insight {
-    pub fn new(surveyor: Surveyor, quota: DiskQuota, seed: u64) -> Self {
+    pub fn new(surveyor: Surveyor, quota: DiskQuota) -> Self {
         Self {
             surveyor,
             spare_heap_bytes: 0,
-            hot_keys: HotKeys::new(seed),
+            // The same accesses give the same ranking.
+            hot_keys: HotKeys::new(0),
             census: Census::default(),
             quota,
             started: Instant::now(),
@@ -66,15 +66,20 @@ fn survey<'local>(
     let read = |row: &[u64; 9]| -> Result<Counts> {
         let [state, parts, bytes, entries, traffic @ ..] = *row;
         let [lookups, misses, blind_misses, written_bytes, read_bytes] = traffic;
-        let mut spilled = Size::default();
-        for table in state as u16..=parts as u16 {
-            spilled.entries += store.entries(table)?;
-            spilled.bytes += store.state_bytes(table)?;
+        let mut spilled = Size {
+            entries: store.entries(state as u16)?,
+            bytes: store.state_bytes(state as u16)?,
+        };
+        let mut spilled_parts = 0;
+        if parts != state {
+            spilled_parts = store.entries(parts as u16)?;
+            spilled.bytes += store.state_bytes(parts as u16)?;
         }
         Ok(Counts {
             state: state as u16,
             heap: Size { entries, bytes },
             spilled,
+            spilled_parts,
             lookups,
             misses,
             blind_misses,
@@ -99,8 +104,22 @@ fn survey<'local>(
     let rates =
         |of: &Rates| [of.hit_rate(), of.lookups, of.written_bytes, of.read_bytes].map(f64::to_bits);
     let mut fields = Vec::new();
-    for (Counts { heap, spilled, .. }, figures) in counts.iter().zip(&survey.states) {
-        fields.extend([heap.bytes, heap.entries, spilled.bytes, spilled.entries]);
+    for (
+        Counts {
+            heap,
+            spilled,
+            spilled_parts,
+            ..
+        },
+        figures,
+    ) in counts.iter().zip(&survey.states)
+    {
+        fields.extend([
+            heap.bytes,
+            heap.entries,
+            spilled.bytes,
+            spilled.entries + spilled_parts,
+        ]);
         fields.extend(rates(figures));
     }
     fields.extend(rates(&survey.total));
@@ -164,32 +183,15 @@ fn plan_census<'local>(
     arrays::new_longs(env, &plan)
 }
 
-fn count_part(
-    env: EnvUnowned<'_>,
-    _: JClass<'_>,
-    mut backend: BackendHandle,
-    collection: jlong,
-    bytes: jlong,
-) {
-    guard(env, || {
-        let census = &mut backend.get().insight.census;
-        census.count_part(collection as u64, bytes as u64);
-        Ok(())
-    });
-}
-
-/// `collection` is negative unless the entry is a head.
 fn count_entry(
     env: EnvUnowned<'_>,
     _: JClass<'_>,
     backend: BackendHandle,
     key_len: jint,
     bytes: jlong,
-    collection: jlong,
 ) -> jlong {
     with_key(env, backend, key_len, |insight, key| {
-        let collection = u64::try_from(collection).ok();
-        insight.census.count_entry(key, bytes as u64, collection) as jlong
+        insight.census.count_entry(key, bytes as u64, None) as jlong
     })
 }
 

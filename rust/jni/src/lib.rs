@@ -10,6 +10,7 @@ mod error;
 mod arrays;
 mod backend;
 mod changes;
+mod collections;
 mod exchange;
 mod handle;
 mod insight;
@@ -36,6 +37,7 @@ pub unsafe extern "system" fn JNI_OnLoad(vm: *mut jni::sys::JavaVM, _: *mut c_vo
     let methods = [
         backend::METHODS,
         changes::METHODS,
+        collections::METHODS,
         insight::METHODS,
         logging::METHODS,
         monitor::METHODS,

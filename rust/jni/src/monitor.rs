@@ -170,7 +170,7 @@ fn meet_neighbours<'local>(
 ) -> Result<JLongArray<'local>> {
     let read = |&[
         hot_bytes,
-        pinned_bytes,
+        frozen_bytes,
         dropped_bytes,
         budget_bytes,
         bid,
@@ -179,7 +179,7 @@ fn meet_neighbours<'local>(
     ]: &[u64; 7]| Summary {
         footprint: Footprint {
             hot_bytes,
-            pinned_bytes,
+            frozen_bytes,
         },
         dropped_bytes,
         budget_bytes,
@@ -200,7 +200,7 @@ fn meet_neighbours<'local>(
     let own = budget.lock().meet(neighbours, ms_since(*started));
     let fields = [
         own.footprint.hot_bytes,
-        own.footprint.pinned_bytes,
+        own.footprint.frozen_bytes,
         own.dropped_bytes,
         own.budget_bytes,
         own.best_bid.to_bits(),

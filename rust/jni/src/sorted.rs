@@ -1,4 +1,4 @@
-//! What the store keeps in order: timer queues, and the directories of large maps.
+//! What the store keeps in order: timer queues, and sets of keys.
 
 use jni::objects::{JByteArray, JClass};
 use jni::sys::{jboolean, jint};

@@ -1,9 +1,9 @@
 //! Reads and writes of a backend's store. The `raw` methods are the hot path.
 
-use jni::objects::{JByteArray, JClass, JLongArray, JString};
+use jni::objects::{JByteArray, JClass, JLongArray};
 use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, EnvUnowned, NativeMethod};
-use spillway_engine::store::{self, Layout, Stamp, Store};
+use spillway_engine::store::{self, Stamp, Store, SweepPosition, batch};
 
 use crate::arrays;
 use crate::backend::{Backend, BackendHandle, partition_id};
@@ -15,7 +15,7 @@ pub const METHODS: &[NativeMethod] = &[
     method!(raw fn expect_search(backend: BackendHandle, partition: jint, key_len: jint)),
     method!(raw fn take(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
     method!(raw fn remove(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
-    method!(fn expire(backend: BackendHandle, partition: jint, layout: JString, removes: jboolean, cutoff_ms: jlong, cursor: jlong[]) -> jbyte[]),
+    method!(fn expire(backend: BackendHandle, partition: jint, cutoff_ms: jlong, cursor: jlong[]) -> jbyte[]),
     method!(fn stage_long_request(backend: BackendHandle, request: jbyte[], len: jint)),
     method!(fn take_long_reply(backend: BackendHandle) -> jbyte[]),
     method!(fn peek(backend: BackendHandle, partition: jint) -> jbyte[]),
@@ -182,44 +182,23 @@ fn entries(
     Ok(backend.get().store.entries(state as u16)? as jlong)
 }
 
-/// `cursor` brings the extent to start at. It takes back the next one, or -1, the count of
-/// entries left and the bytes removed. Returns the records that Java must see to.
-#[expect(clippy::too_many_arguments, reason = "it mirrors the Java method")]
+/// `cursor` brings the position to start at. It takes back the next one, or -1, the count of entries
+/// left and the bytes removed. Returns a batch of one record, whose key is the batch of the removed
+/// keys, and whose value is that of the stale lists.
 fn expire<'local>(
     env: &mut Env<'local>,
     _: JClass<'local>,
     mut backend: BackendHandle,
     partition: jint,
-    layout: JString<'local>,
-    removes: jboolean,
     cutoff_ms: jlong,
     cursor: JLongArray<'local>,
 ) -> Result<JByteArray<'local>> {
-    let layout = match layout.try_to_string(env)?.as_str() {
-        "VALUE" => Layout::Value,
-        "LIST" => Layout::List,
-
-        "MAP" => Layout::Map,
-        "ELEMENT" => Layout::Element,
-        other => panic!("unknown layout {other}"),
-    };
-    let from_extent = arrays::counts(env, &cursor)?[0] as usize;
-    let expired = backend.get().store.expire(
-        partition_id(partition),
-        from_extent,
-        layout,
-        removes,
-        cutoff_ms,
-    )?;
-    let next_extent = expired.next_extent.map_or(-1, |extent| extent as jlong);
-    cursor.set_region(
-        env,
-        0,
-        &[
-            next_extent,
-            expired.entries as jlong,
-            expired.removed_bytes as jlong,
-        ],
-    )?;
-    Ok(env.byte_array_from_slice(&expired.unsettled)?)
+    let from = SweepPosition::from_bits(arrays::counts(env, &cursor)?[0]);
+    let expired = (backend.get().store).expire(partition_id(partition), from, cutoff_ms)?;
+    let next = expired.next.map_or(u64::MAX, SweepPosition::to_bits);
+    let fields = [next, expired.entries, expired.removed_bytes];
+    cursor.set_region(env, 0, &fields.map(u64::cast_signed))?;
+    let mut keys = Vec::new();
+    batch::push(&mut keys, &expired.removed, &expired.stale_lists);
+    Ok(env.byte_array_from_slice(&keys)?)
 }

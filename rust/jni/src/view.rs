@@ -17,6 +17,7 @@ pub const METHODS: &[NativeMethod] = &[
     method!(fn next_batch(view: ViewHandle, partition: jint) -> jbyte[]),
     method!(fn park(view: ViewHandle, partition: jint, batch: jbyte[], len: jint)),
     method!(fn next_deletions(view: ViewHandle, partition: jint) -> jbyte[]),
+    method!(fn drops(view: ViewHandle, partition: jint) -> jbyte[]),
     method!(fn keep(view: ViewHandle, group: jint, key: jbyte[], value: jbyte[]) -> jboolean),
     method!(fn recall(view: ViewHandle, group: jint, key: jbyte[]) -> jbyte[]),
 ];
@@ -78,6 +79,15 @@ fn next_deletions<'local>(
     partition: jint,
 ) -> Result<JByteArray<'local>> {
     arrays::new_bytes_or_null(env, view.get().next_deletions(partition_id(partition))?)
+}
+
+fn drops<'local>(
+    env: &mut Env<'local>,
+    _: JClass<'local>,
+    mut view: ViewHandle,
+    partition: jint,
+) -> Result<JByteArray<'local>> {
+    Ok(env.byte_array_from_slice(&view.get().drops(partition_id(partition)))?)
 }
 
 fn keep(

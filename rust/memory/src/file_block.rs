@@ -22,7 +22,7 @@ pub struct FileBlock {
 }
 
 impl FileBlock {
-    /// About what one block and its books take of the Rust heap.
+    /// About what one block and its metadata take of the Rust heap.
     pub const HEAP_BYTES: usize = size_of::<Lease>() + 40;
 
     pub(crate) fn new(lease: Lease, bytes: &[u8]) -> Result<Self, Error> {

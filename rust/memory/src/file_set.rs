@@ -1,4 +1,4 @@
-//! The books on the files in one directory: what is taken, what is spare and what is free.
+//! The accounts of the files in one directory: what is taken, what is spare and what is free.
 //!
 //! A freed block is first *spare*. It still has its disk space and its pages, which makes it the
 //! cheapest block to reuse. Only spare blocks beyond an allowance go back to the file system.

@@ -89,7 +89,7 @@ impl Regions {
         bytes > 0
     }
 
-    /// Books that a range is about to be written.
+    /// Notes that a range is about to be written.
     pub(crate) fn note_use(&mut self, address: u64, len: usize) {
         let (region, pages) = locate(address, len);
         if let Some(holes) = self.holes.get_mut(&region) {

@@ -36,7 +36,7 @@ impl Share {
         self.bytes
     }
 
-    /// Books that something in this part has changed its size.
+    /// Notes that something in this part has changed its size.
     #[inline]
     pub fn change(&mut self, from_bytes: usize, to_bytes: usize) {
         if from_bytes != to_bytes {

@@ -94,9 +94,9 @@ impl Upkeep {
 
     /// True if there may be more to give back.
     fn trim(&self, set: &Mutex<FileSet>) -> bool {
-        let mut books = set.lock();
-        let (emptied, hole) = (books.take_emptied(), books.next_hole());
-        drop(books);
+        let mut metadata = set.lock();
+        let (emptied, hole) = (metadata.take_emptied(), metadata.next_hole());
+        drop(metadata);
         for file in emptied {
             self.unwritten.lock().forget(&file);
             // What was read from it lives on elsewhere.

@@ -29,12 +29,12 @@ pub struct Footprint {
     /// The hot tables.
     pub hot_bytes: u64,
     /// What only snapshots still hold.
-    pub pinned_bytes: u64,
+    pub frozen_bytes: u64,
 }
 
 impl Footprint {
     pub(super) fn total_bytes(self) -> u64 {
-        self.hot_bytes + self.pinned_bytes
+        self.hot_bytes + self.frozen_bytes
     }
 }
 
@@ -75,7 +75,7 @@ impl Summary {
     pub const NONE: Self = Self {
         footprint: Footprint {
             hot_bytes: 0,
-            pinned_bytes: 0,
+            frozen_bytes: 0,
         },
         dropped_bytes: 0,
         budget_bytes: u64::MAX,
@@ -90,7 +90,7 @@ impl Summary {
         Self {
             footprint: Footprint {
                 hot_bytes: self.footprint.hot_bytes + other.footprint.hot_bytes,
-                pinned_bytes: self.footprint.pinned_bytes + other.footprint.pinned_bytes,
+                frozen_bytes: self.footprint.frozen_bytes + other.footprint.frozen_bytes,
             },
             dropped_bytes: self.dropped_bytes + other.dropped_bytes,
             budget_bytes: self.budget_bytes.min(other.budget_bytes),

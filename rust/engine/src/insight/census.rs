@@ -1,6 +1,6 @@
 //! Each state's largest keys, from going through its entries one key group at a time.
 //!
-//! The parts of a group's large collections are counted first, and then its entries, so that a
+//! The parts of a group's split collections are counted first, and then its entries, so that a
 //! head can be given the size of its parts. Java brings what is on the heap.
 
 use std::cmp::Reverse;
@@ -61,12 +61,12 @@ impl Census {
         due.into_iter().map(|(_, id)| id).collect()
     }
 
-    /// Counts a part of a large list or map.
+    /// Counts a part of a split list or map.
     pub fn count_part(&mut self, collection: u64, bytes: u64) {
         self.collections.add(&collection, bytes as f64);
     }
 
-    /// Counts an entry, which may be the head of a large collection. Returns the size up to which
+    /// Counts an entry, which may be the head of a split collection. Returns the size up to which
     /// other entries need not be brought, unless they are heads.
     #[inline]
     pub fn count_entry(&mut self, key: &[u8], bytes: u64, collection: Option<u64>) -> u64 {

@@ -28,8 +28,10 @@ pub struct Counts {
     pub state: u16,
     /// Its hot tables.
     pub heap: Size,
-    /// Its records.
+    /// Its entries in the store, with the bytes of their parts.
     pub spilled: Size,
+    /// The chunks and elements of its split collections.
+    pub spilled_parts: u64,
     /// Reads and writes of its entries.
     pub lookups: u64,
     /// Those that the heap could not serve.

@@ -1,8 +1,8 @@
 //! What incremental checkpoints need of the store: epochs, deletions, and taking both back in.
 
+use super::collections::roots_of;
 use super::partition::LOOKAHEAD;
-use super::table::Table;
-use super::{Epoch, Error, PartitionId, Stamp, Store, batch, directory};
+use super::{Epoch, Error, PartitionId, Stamp, Store, batch};
 
 /// A log this small is kept however little state is alive.
 const LOG_ALLOWANCE_BYTES: u64 = 4 << 20;
@@ -54,52 +54,34 @@ impl Store {
         })
     }
 
-    /// Stores a [`batch`] of records, and lists their keys in the `directory` state if given.
-    pub fn put_all(
-        &self,
-        id: PartitionId,
-        directory: Option<u16>,
-        records: &[u8],
-    ) -> Result<(), Error> {
-        self.write_all(id, records, |table, key, value| {
-            table.put(id, key, value, None)?;
-            directory.map_or(Ok(()), |state| {
-                directory::list(table, PartitionId { state, ..id }, key).map(drop)
-            })
-        })
+    /// Stores a [`batch`] of a checkpoint's records.
+    pub fn put_all(&self, id: PartitionId, records: &[u8]) -> Result<(), Error> {
+        self.write_all(id, records, false)
     }
 
-    /// Deletes the keys of a [`batch`], from the `directory` state too if given.
-    pub fn remove_all(
-        &self,
-        id: PartitionId,
-        directory: Option<u16>,
-        records: &[u8],
-    ) -> Result<(), Error> {
-        self.write_all(id, records, |table, key, _| {
-            table.remove(id, key)?;
-            directory.map_or(Ok(()), |state| {
-                directory::unlist(table, PartitionId { state, ..id }, key)
-            })
-        })
+    /// Deletes the keys of a [`batch`].
+    pub fn remove_all(&self, id: PartitionId, records: &[u8]) -> Result<(), Error> {
+        self.write_all(id, records, true)
     }
 
-    fn write_all(
-        &self,
-        id: PartitionId,
-        records: &[u8],
-        write: impl Fn(&mut Table, &[u8], &[u8]) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+    fn write_all(&self, id: PartitionId, records: &[u8], deletes: bool) -> Result<(), Error> {
         let records: Vec<_> = batch::records(records).collect();
-        self.change_set(|table| {
+        let of_maps = self.with_table(|table| Ok(table.holds_map_elements(id.state)))?;
+        let written = self.with_collections(if of_maps { roots_of(id) } else { id }, |it| {
             for run in records.chunks(LOOKAHEAD) {
-                table.warm(id, run.iter().map(|(key, _)| *key));
+                it.table().warm(id, run.iter().map(|(key, _)| *key));
                 for (key, value) in run {
-                    write(table, key, value)?;
-                    self.tidy(table)?;
+                    match (of_maps, deletes) {
+                        (true, true) => it.remove_element_at(key)?,
+                        (true, false) => it.put_element_at(key, value)?,
+                        (false, true) => it.table().remove(id, key)?,
+                        (false, false) => it.table().put(id, key, value, None)?,
+                    }
+                    self.tidy(it.table())?;
                 }
             }
             Ok(())
-        })
+        });
+        written.map(drop)
     }
 }

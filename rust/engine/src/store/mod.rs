@@ -8,14 +8,15 @@
 mod address;
 pub mod batch;
 mod changes;
+mod collections;
 mod deletions;
-mod directory;
 mod error;
 mod expiry;
 mod extent;
 mod hasher;
 mod id;
 mod index;
+mod key_sets;
 mod liveness;
 mod outline;
 mod page;
@@ -37,8 +38,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use spillway_memory::{SpillOptions, SpillSpace};
 
+pub use self::collections::{CollectionKind, ListScan, MapScan, Outcome};
 pub use self::error::Error;
-pub use self::expiry::{Expired, Layout};
+pub use self::expiry::{Expired, SweepPosition};
 use self::hasher::KeyHasher;
 pub use self::id::PartitionId;
 pub use self::outline::Outline;
@@ -56,7 +58,7 @@ const LOADED_BYTES_PER_CALL: u64 = 512 << 10;
 /// The spilled state of one keyed backend. Clones share it.
 ///
 /// An error from a write leaves the store whole, with the write either applied or not. After an
-/// error from a timer queue, a directory or a bulk write, the store refuses further work.
+/// error from a timer queue, a sorted set, a collection or a bulk write, the store refuses further work.
 #[derive(Clone)]
 pub struct Store {
     table: Arc<Mutex<Table>>,
@@ -73,11 +75,11 @@ pub struct Stats {
     pub loadable: Size,
     /// About how much the live records would add to a full checkpoint.
     pub snapshot_bytes: u64,
-    /// What counts against managed memory: index, extents, the log of deletions and their books.
+    /// What counts against managed memory: index, extents, the log of deletions and their metadata.
     pub memory_bytes: u64,
     /// The part of that which is the index.
     pub index_bytes: u64,
-    /// The part which is books on the Rust heap.
+    /// The part which is metadata on the Rust heap.
     pub bookkeeping_bytes: u64,
     /// The index that has overflowed to files.
     pub index_file_bytes: u64,
@@ -178,19 +180,6 @@ impl Store {
     /// Removing them and asking again drains the partition without leaving garbage to clean.
     pub fn peek(&self, id: PartitionId) -> Result<Vec<u8>, Error> {
         self.with_table(|table| Ok(table.peek(id, 0)?.unwrap_or_default().1))
-    }
-
-    /// Removes what has expired by `cutoff_ms` from the first extent at or after `from_extent`.
-    /// Unless it `removes`, it leaves all of that to the caller.
-    pub fn expire(
-        &self,
-        id: PartitionId,
-        from_extent: usize,
-        layout: Layout,
-        removes: bool,
-        cutoff_ms: i64,
-    ) -> Result<Expired, Error> {
-        self.write(|table| expiry::sweep(table, id, from_extent, layout, removes, cutoff_ms))
     }
 
     /// A view of the given states as they are now, untouched by later writes. With `since` above

@@ -1,9 +1,7 @@
 //! Goes through records for their keys and sizes, without reading long values.
 
+use super::collections::{Head, number_of_part};
 use super::{Error, PartitionId, Store};
-
-/// The first byte of a list or a map that is one record. Any other marks the head of a large one.
-pub(super) const WHOLE: u8 = 0;
 
 /// A live record. Of a very long one, `key` and `value` are only what its first 64 KiB hold.
 #[derive(Clone, Copy, Debug)]
@@ -17,20 +15,15 @@ pub struct Outline<'a> {
 }
 
 impl Outline<'_> {
-    /// For a record of a state of lists or maps, the number of the large one whose head it is.
+    /// For a record of a state of lists or maps, the number of the split one whose head it is.
     pub fn head_of(&self) -> Option<u64> {
-        let (&mark, rest) = self.value.split_first()?;
-        number_in(rest).filter(|_| mark != WHOLE)
+        Head::of(self.value).map(|head| head.number)
     }
 
-    /// For a part of a large list or map, the number of that.
+    /// For a part of a split list or map, the number of that.
     pub fn part_of(&self) -> Option<u64> {
-        number_in(self.key)
+        number_of_part(self.key)
     }
-}
-
-fn number_in(bytes: &[u8]) -> Option<u64> {
-    bytes.first_chunk().copied().map(u64::from_be_bytes)
 }
 
 impl Store {

@@ -1,8 +1,9 @@
 //! One state's row of the key-group table: its partitions, and how much they hold.
 
+use super::collections::CollectionKind;
 use super::partition::Partition;
 use super::record;
-use super::timers::{self, TimerBooks};
+use super::timers::{self, TimerMetadata};
 
 /// An amount of spilled state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,17 +28,19 @@ pub(super) struct StateRow {
 pub(super) enum Kind {
     #[default]
     Entries,
-    /// The pages of directories, which only repeat what another state has.
+    /// The roots of collections.
+    Roots(CollectionKind),
+    /// The pages of sorted sets, which only repeat what another state has.
     Pages { last_number: u64 },
-    /// The books are away while the queue is being changed.
-    Timers(Option<Box<TimerBooks>>),
+    /// The metadata is away while the queue is being changed.
+    Timers(Option<Box<TimerMetadata>>),
 }
 
 impl StateRow {
     pub fn entries(&self) -> u64 {
         match self.kind {
             Kind::Pages { .. } => 0,
-            Kind::Entries | Kind::Timers(_) => self.size.entries,
+            Kind::Entries | Kind::Roots(_) | Kind::Timers(_) => self.size.entries,
         }
     }
 
@@ -45,7 +48,7 @@ impl StateRow {
     pub fn snapshot_bytes(&self) -> u64 {
         let overhead_bytes = match self.kind {
             Kind::Pages { .. } => return 0,
-            Kind::Entries => record::OVERHEAD_BYTES,
+            Kind::Entries | Kind::Roots(_) => record::OVERHEAD_BYTES,
             Kind::Timers(_) => record::OVERHEAD_BYTES + timers::VALUE_BYTES,
         };
         self.size.bytes - self.size.entries * overhead_bytes

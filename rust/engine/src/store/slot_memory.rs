@@ -21,7 +21,7 @@ const MIN_RECORD_BYTES: usize = 8 << 20;
 const MIN_OVERLAY_DIVISOR: usize = 128;
 
 /// The memory that all stores of one task slot draw from: for indexes, for records, and for the
-/// books on both.
+/// metadata of both.
 ///
 /// Indexes have first claim. When memory runs short, the store with the most records in memory
 /// moves some to a file, whichever store it was that allocated. Once records are down to their
@@ -144,7 +144,7 @@ impl SlotMemory {
     fn report_overdraft(&self) {
         if !self.overdraft_reported.swap(true, Ordering::Relaxed) {
             log::warn!(
-                "The books on spilled state cannot move to files and have outgrown this slot's {} \
+                "The metadata of spilled state cannot move to files and has outgrown this slot's {} \
                  MiB of managed memory. They now take native memory beyond it, which a container \
                  limit may punish. Raise taskmanager.memory.managed.size, or use fewer key groups.",
                 self.pool.budget_bytes() >> 20

@@ -54,7 +54,7 @@ impl<'a> SortedSet<'a> {
                     (ROOT, 1, root.inserting(0, &[], &lower_number))
                 }
             };
-            page = parent.inserting(position, upper.entry(0).0, &upper_number);
+            page = parent.inserting(position, separator(&lower, &upper), &upper_number);
         }
         self.write(number, &page)?;
         Ok(true)
@@ -155,5 +155,16 @@ impl<'a> SortedSet<'a> {
 
     fn delete(&mut self, number: u64) -> Result<(), Error> {
         self.table.take(self.pages, &number.to_le_bytes()).map(drop)
+    }
+}
+
+/// The key under which a parent has the upper part of a page. Between leaves the shortest will do,
+/// which keeps a tree of long keys low.
+fn separator<'a>(lower: &OwnedPage, upper: &'a OwnedPage) -> &'a [u8] {
+    let (below, first) = (lower.entry(lower.count() - 1).0, upper.entry(0).0);
+    let shared = below.iter().zip(first).take_while(|(a, b)| a == b).count();
+    match upper.level() {
+        0 => &first[..=shared],
+        _ => first,
     }
 }

@@ -1,4 +1,4 @@
-//! What all partitions of a store share: the sources of space and the books on its use.
+//! What all partitions of a store share: the sources of space and the accounts of its use.
 
 use std::sync::Arc;
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use spillway_memory::{FileBlock, Share, contain};
 
+use super::collections::{Cleared, Head, number_of_part, parts_of};
 use super::deletions::Deletions;
 use super::liveness::Liveness;
 use super::space::ExtentId;
@@ -27,6 +28,8 @@ pub struct View {
     frozen: Frozen,
     since: Epoch,
     deletions: Option<Deletions>,
+    /// By partition of parts and by number, the cleared collections that still have some there.
+    cleared: HashMap<PartitionId, HashMap<u64, Head>>,
     parked: HashMap<PartitionId, Vec<FileBlock>>,
     /// The unread buckets of each timer queue. Timers are dealt out to key groups before reading.
     queues: HashMap<u16, Vec<PartitionId>>,
@@ -47,6 +50,13 @@ impl View {
         for &id in frozen.keys().filter(|id| table.is_timer_queue(id.state)) {
             queues.entry(id.state).or_default().push(id);
         }
+        let mut cleared: HashMap<_, HashMap<_, _>> = HashMap::new();
+        for Cleared { roots, head } in table.catalog().cleared.all() {
+            cleared
+                .entry(parts_of(roots))
+                .or_default()
+                .insert(head.number, head);
+        }
         let mut bookkeeping = store.memory.pool().charge();
         let held = frozen.values().flatten().map(|(_, it)| held_bytes(it));
         bookkeeping.add(frozen.len() * PARTITION_BYTES + held.sum::<usize>());
@@ -55,6 +65,7 @@ impl View {
             frozen,
             since,
             deletions,
+            cleared,
             parked: HashMap::new(),
             queues,
             dealt: HashMap::new(),
@@ -96,6 +107,21 @@ impl View {
             Some(deletions) => deletions.next_batch(id),
             None => Ok(None),
         })
+    }
+
+    /// The numbers and heads, as a [`batch`], of the cleared collections whose parts the view leaves
+    /// out although their deletion has not been logged.
+    pub fn drops(&self, parts: PartitionId) -> Vec<u8> {
+        let mut drops = Vec::new();
+        for head in self
+            .cleared
+            .get(&parts)
+            .into_iter()
+            .flat_map(HashMap::values)
+        {
+            batch::push(&mut drops, &head.number.to_be_bytes(), &head.to_bytes());
+        }
+        drops
     }
 
     /// More of the partition's records as a [`batch`], or nothing at their end. A batch may be
@@ -182,7 +208,17 @@ impl View {
             table.unpin(id);
             Ok(contents)
         })?;
-        Ok(Some(liveness.batch(&contents.read()?, self.since)))
+        let records = liveness.batch(&contents.read()?, self.since);
+        let Some(cleared) = self.cleared.get(&id.partition) else {
+            return Ok(Some(records));
+        };
+        let mut live = Vec::new();
+        for (key, value) in batch::records(&records) {
+            if number_of_part(key).is_none_or(|number| !cleared.contains_key(&number)) {
+                batch::push(&mut live, key, value);
+            }
+        }
+        Ok(Some(live))
     }
 }
 

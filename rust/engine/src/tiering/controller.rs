@@ -23,7 +23,7 @@ const MAX_URGENT_BYTES: f64 = (2 << 20) as f64;
 /// copied by several collections, so a rush, as after a restore, would slow the job for seconds.
 const PACED_ADMISSIONS: u64 = ACCESSES_BETWEEN_REPORTS as u64 / 16;
 /// Snapshots may hold this fraction of the heap beyond the budget before their objects are parked.
-const PINNED_HEAP_DIVISOR: u64 = 20;
+const FROZEN_HEAP_DIVISOR: u64 = 20;
 
 /// State that takes under this fraction of the room loads whatever the usage, since the reading that
 /// says it is high may be long out of date.
@@ -31,10 +31,6 @@ const REMNANT_DIVISOR: u64 = 4;
 
 /// Idle state keeps this fraction of the budget free for busy state that has had to spill.
 const YIELDED_BUDGET_DIVISOR: u64 = 16;
-
-/// A spilled list or map that takes more than this, as bytes or unpacked, is split when it is
-/// next used.
-const SPREAD_COLD_ABOVE_BYTES: u64 = 16 << 10;
 
 /// This many hot entries do not justify a plan, unless the heap is short. Some bytes cannot be freed.
 const FEW_HOT_ENTRIES: u64 = 256;
@@ -104,13 +100,10 @@ pub struct Directive {
     /// Report after this many accesses at the latest.
     pub report_after_accesses: u32,
     /// How many entries the write-back cache keeps.
-    pub ring_entries: u32,
-    /// A list or a map that takes more heap than this is split into entries of its own. Copying or
-    /// moving it whole would stop the task for too long.
-    pub spread_above_bytes: u64,
-    /// The same for one that has just been read from the store, and that would be read and written
-    /// whole for each use.
-    pub spread_cold_above_bytes: u64,
+    pub cache_entries: u32,
+    /// A list or a map that takes more heap than this stays in the store. Copying or moving it whole
+    /// would stop the task for too long.
+    pub max_collection_bytes: u64,
     /// The objects that the job gets in one record stay on the heap until it ends, as long as they
     /// take no more than this.
     pub record_pin_bytes: u64,
@@ -171,16 +164,16 @@ impl Controller {
             admit_below_bytes: u64::MAX,
             report_after_bytes: REPORT_GROWTH_BYTES,
             report_after_accesses: ACCESSES_BETWEEN_REPORTS,
-            ring_entries: self.cache_entries(),
-            spread_above_bytes: (budget_share.heap_max_bytes / 256).clamp(1 << 20, 16 << 20),
-            spread_cold_above_bytes: SPREAD_COLD_ABOVE_BYTES,
+            cache_entries: self.cache_entries(),
+            max_collection_bytes: (budget_share.heap_max_bytes / 256).clamp(1 << 20, 16 << 20),
+
             record_pin_bytes: record_pin_bytes(budget_share),
         };
         match self.mode {
             Mode::Auto => self.follow_budget(report, budget_share, &mut directive),
             Mode::Always => {
                 directive.admit_below_bytes = 0;
-                // Only the parts of a collection that has just been split, and the first timers, get here.
+                // Only entries that a long record has pinned, and the first timers, get here.
                 if report.hot_entries > FEW_HOT_ENTRIES {
                     (directive.work, self.excess_bytes) = (Work::Evict, hot_bytes);
                 }
@@ -268,7 +261,7 @@ impl Controller {
             Work::Evict => 0,
             _ => (budget_bytes / 64).max(2 * REPORT_GROWTH_BYTES),
         };
-        let pinned_limit_bytes = free_bytes + budget_share.heap_max_bytes / PINNED_HEAP_DIVISOR;
+        let frozen_limit_bytes = free_bytes + budget_share.heap_max_bytes / FROZEN_HEAP_DIVISOR;
 
         let growth_bytes = own.hot_bytes.saturating_sub(self.last.hot_bytes);
 
@@ -285,10 +278,10 @@ impl Controller {
             let urgency = (budget_share.danger_share / FULL_DANGER_SHARE).min(1.0);
             let urgent_bytes = (urgency * urgency * MAX_URGENT_BYTES) as u64;
             directive.owed_bytes = (2 * growth_bytes).max(urgent_bytes).min(self.excess_bytes);
-        } else if all.pinned_bytes > pinned_limit_bytes && own.pinned_bytes > 0 {
+        } else if all.frozen_bytes > frozen_limit_bytes && own.frozen_bytes > 0 {
             directive.work = Work::Park;
             // Most of what is parked had not been copied yet, and so frees nothing at once.
-            directive.owed_bytes = 4 * own.pinned_bytes.saturating_sub(self.last.pinned_bytes);
+            directive.owed_bytes = 4 * own.frozen_bytes.saturating_sub(self.last.frozen_bytes);
         } else if free_bytes + slack_bytes < yielded_bytes {
             self.excess_bytes = yielded_bytes - free_bytes;
             directive.work = Work::Evict;

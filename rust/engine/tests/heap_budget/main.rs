@@ -124,7 +124,7 @@ fn footprint(hot: u64) -> BackendUsage {
     BackendUsage {
         footprint: Footprint {
             hot_bytes: hot << 20,
-            pinned_bytes: 0,
+            frozen_bytes: 0,
         },
         ..BackendUsage::default()
     }

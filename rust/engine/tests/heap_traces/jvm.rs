@@ -123,7 +123,7 @@ impl Jvm {
         let usage = BackendUsage {
             footprint: Footprint {
                 hot_bytes: self.bytes(self.hot),
-                pinned_bytes: 0,
+                frozen_bytes: 0,
             },
             dropped_bytes: self.bytes(dropped),
             ..BackendUsage::default()

@@ -29,7 +29,7 @@ fn replay(trace: &str, tenured_max_bytes: u64) -> [Vec<(u64, f64)>; 2] {
             let mut usage = BackendUsage {
                 footprint: Footprint {
                     hot_bytes: number(6) << 10,
-                    pinned_bytes: 0,
+                    frozen_bytes: 0,
                 },
                 dropped_bytes: (number(7) << 10) - dropped_bytes,
                 ..BackendUsage::default()

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use spillway_engine::store::{Layout, PartitionId, Stamp, batch};
+use spillway_engine::store::{PartitionId, Stamp, SweepPosition, batch};
 
 use super::{DIRECTORY, GROUPS, Input, Key, Refused, Run, SECRET, TIMERS, VALUES};
 
@@ -111,8 +111,8 @@ impl Run {
         keys.iter()
             .for_each(|(_, key)| batch::push(&mut records, key, &value));
         self.insist(|store| match removes {
-            true => store.remove_all(id, None, &records),
-            false => store.put_all(id, None, &records),
+            true => store.remove_all(id, &records),
+            false => store.put_all(id, &records),
         })?;
         let new = (!removes).then_some(value);
         keys.into_iter()
@@ -121,12 +121,11 @@ impl Run {
 
     pub(super) fn expire(&mut self, input: &mut Input<'_>) -> Result<(), Refused> {
         let (id, cutoff_ms) = (self.key(input).0, input.below(50) as i64);
-        let (mut next_extent, mut done) = (Some(0), true);
+        let (mut next_extent, mut done) = (Some(SweepPosition::default()), true);
         while let Some(from) = next_extent {
-            let step =
-                self.attempt(|store| store.expire(id, from, Layout::Value, true, cutoff_ms))?;
+            let step = self.attempt(|store| store.expire(id, from, cutoff_ms))?;
             done = step.is_some();
-            next_extent = step.and_then(|step| step.next_extent);
+            next_extent = step.and_then(|step| step.next);
         }
         let expired = self.entries.iter().filter(|((home, _), value)| {
             *home == id && i64::from_be_bytes(*value.first_chunk().unwrap()) <= cutoff_ms

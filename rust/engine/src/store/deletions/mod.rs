@@ -112,7 +112,7 @@ impl DeletionLog {
         };
         match run {
             Ok(run) => {
-                self.book(None, Some(&run));
+                self.account(None, Some(&run));
                 self.runs.push((now, run));
             }
             Err(error) => {
@@ -131,7 +131,7 @@ impl DeletionLog {
             return Ok(false);
         }
         let found = self.runs.iter().position(|(_, run)| run.memory_bytes() > 0);
-        let position = found.expect("the books have a run in memory");
+        let position = found.expect("the counts have a run in memory");
         let run = &self.runs[position].1;
         let filed = Run::File(self.files.write(&run.read(0..run.len())?)?);
         self.replace(position, filed);
@@ -157,7 +157,7 @@ impl DeletionLog {
             .partition_point(|(sealed_in, _)| *sealed_in < epoch);
         let kept = self.runs.split_off(old);
         for (_, run) in std::mem::replace(&mut self.runs, kept) {
-            self.book(Some(&run), None);
+            self.account(Some(&run), None);
         }
     }
 
@@ -182,10 +182,10 @@ impl DeletionLog {
 
     fn replace(&mut self, position: usize, new: Run) {
         let old = std::mem::replace(&mut self.runs[position].1, new.clone());
-        self.book(Some(&old), Some(&new));
+        self.account(Some(&old), Some(&new));
     }
 
-    fn book(&mut self, old: Option<&Run>, new: Option<&Run>) {
+    fn account(&mut self, old: Option<&Run>, new: Option<&Run>) {
         let both = |size: fn(&Run) -> usize| (old.map_or(0, size), new.map_or(0, size));
         let (len, memory, heap) = (
             both(Run::len),

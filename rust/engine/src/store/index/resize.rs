@@ -13,11 +13,11 @@ use crate::store::space::{Space, heap_bytes, reserve_one};
 const MAX_DEPTH: u32 = TAG_BITS - MAX_SLOTS.ilog2();
 
 impl Index {
-    /// Takes everything off the books.
+    /// Takes everything off the accounts.
     pub fn clear(self, space: &mut Space) {
         space.bookkeeping.subtract(self.heap_bytes());
         for (_, segment) in self.segments {
-            Footprint::book(space, segment.footprint(), Footprint::default());
+            Footprint::account(space, segment.footprint(), Footprint::default());
         }
     }
 
@@ -117,7 +117,7 @@ impl Index {
 
     fn take(&mut self, segment: usize, space: &mut Space) -> Slots {
         let segment = self.segments.remove(segment);
-        Footprint::book(space, segment.footprint(), Footprint::default());
+        Footprint::account(space, segment.footprint(), Footprint::default());
         match segment.body {
             Body::Resident(slots) => slots,
             Body::Filed(_) => unreachable!("the segment has been loaded"),
@@ -130,7 +130,7 @@ impl Index {
         let start = tag.prefix(depth) << span_bits;
         let (body, before) = (Body::Resident(slots), self.heap_bytes());
         let segment = Segment { body, depth };
-        Footprint::book(space, Footprint::default(), segment.footprint());
+        Footprint::account(space, Footprint::default(), segment.footprint());
         reserve_one(&mut self.segments);
         let id = self.segments.insert(segment);
         self.directory[start..start + (1 << span_bits)].fill(id as u32);

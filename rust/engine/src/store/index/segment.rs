@@ -1,4 +1,4 @@
-//! A part of an index, in memory or in a file, and the books on what it takes.
+//! A part of an index, in memory or in a file, and the accounts of what it takes.
 
 use spillway_memory::FileBlock;
 
@@ -7,7 +7,7 @@ use super::slots::{SLOT_BYTES, Slots, room_in};
 use crate::store::Error;
 use crate::store::space::{Space, heap_bytes};
 
-/// A smaller segment stays in memory, since its books in a file would take about as much.
+/// A smaller segment stays in memory, since its metadata in a file would take about as much.
 const MIN_MOVABLE_BYTES: usize = 512;
 
 /// What one segment takes, or all of a store's.
@@ -25,8 +25,8 @@ pub struct Footprint {
 }
 
 impl Footprint {
-    /// Books that a segment has changed.
-    pub(super) fn book(space: &mut Space, from: Self, to: Self) {
+    /// Notes that a segment has changed.
+    pub(super) fn account(space: &mut Space, from: Self, to: Self) {
         let all = &mut space.index;
         all.block_bytes = all.block_bytes + to.block_bytes - from.block_bytes;
         all.movable_bytes = all.movable_bytes + to.movable_bytes - from.movable_bytes;
@@ -110,11 +110,11 @@ impl Segment {
         }
     }
 
-    /// Runs `work`, and books what it changed.
+    /// Runs `work`, and accounts for what it changed.
     pub fn edit<T>(&mut self, space: &mut Space, work: impl FnOnce(&mut Body, &Space) -> T) -> T {
         let before = self.footprint();
         let result = work(&mut self.body, space);
-        Footprint::book(space, before, self.footprint());
+        Footprint::account(space, before, self.footprint());
         result
     }
 

@@ -131,11 +131,11 @@ impl Partition {
         reserve_one(&mut self.extents);
         space.bookkeeping.change(before, self.heap_bytes());
         let id = self.extents.insert(extent);
-        self.book(space, id, Costs::default());
+        self.account(space, id, Costs::default());
         id
     }
 
-    /// Runs `work`, which must change nothing if it fails, and books what it changed.
+    /// Runs `work`, which must change nothing if it fails, and accounts for what it changed.
     fn edit(
         &mut self,
         space: &mut Space,
@@ -144,11 +144,11 @@ impl Partition {
     ) -> Result<(), Error> {
         let before = Costs::of(&self.extents[id]);
         work(&mut self.extents[id], space)?;
-        self.book(space, id, before);
+        self.account(space, id, before);
         Ok(())
     }
 
-    fn book(&mut self, space: &mut Space, id: usize, before: Costs) {
+    fn account(&mut self, space: &mut Space, id: usize, before: Costs) {
         let extent = &mut self.extents[id];
         before.change_to(Costs::of(extent), space);
         if extent.memory_bytes() > 0 {
@@ -160,7 +160,7 @@ impl Partition {
     }
 }
 
-/// An extent's part in the books of its space.
+/// An extent's part in the accounts of its space.
 #[derive(Clone, Copy, Default)]
 struct Costs {
     memory_bytes: usize,

@@ -50,7 +50,7 @@ impl Placed {
 }
 
 impl Partition {
-    /// It is on the books of `space` until it is [closed](Self::close).
+    /// It is on the accounts of `space` until it is [closed](Self::close).
     pub fn new(id: PartitionId, space: &mut Space) -> Self {
         let partition = Self {
             id,

@@ -6,6 +6,7 @@ mod totals;
 use std::collections::HashMap;
 
 use self::moves::Hand;
+use super::collections::{Catalog, CollectionKind};
 use super::deletions::DeletionLog;
 use super::extent::{Contents, MAX_FETCH_BYTES};
 use super::liveness::Liveness;
@@ -13,7 +14,7 @@ use super::partition::Partition;
 use super::record::Entry;
 use super::row::{Kind, StateRow};
 use super::space::{ExtentId, Space};
-use super::timers::TimerBooks;
+use super::timers::TimerMetadata;
 use super::{Epoch, Error, Found, Outline, PartitionId, Size, Stamp};
 
 /// The extents that a view holds, by partition.
@@ -23,6 +24,8 @@ pub(super) struct Table {
     states: Vec<StateRow>,
     space: Space,
     deletions: DeletionLog,
+    /// It is away during a call on collections.
+    catalog: Option<Box<Catalog>>,
     /// Picks the segments that move to files.
     outward_hand: Hand,
     /// Picks what returns from them.
@@ -39,6 +42,7 @@ impl Table {
             states: Vec::new(),
             deletions: DeletionLog::new(&space.memory, &space.files),
             space,
+            catalog: None,
             outward_hand: Hand::default(),
             inward_hand: Hand::default(),
             memory_reads: 0,
@@ -198,7 +202,7 @@ impl Table {
         self.row(state).entries()
     }
 
-    /// The highest number that a page of the state has had. It makes the state one of directories.
+    /// The highest number that a page of the state has had. It makes the state one of sorted sets.
     pub fn last_page_number(&mut self, state: u16) -> &mut u64 {
         let kind = &mut self.row(state).kind;
         if matches!(kind, Kind::Entries) {
@@ -210,27 +214,57 @@ impl Table {
         last_number
     }
 
+    pub fn declare(&mut self, state: u16, kind: CollectionKind) {
+        self.row(state).kind = Kind::Roots(kind);
+    }
+
+    #[inline]
+    pub fn collection_kind(&self, state: u16) -> Option<CollectionKind> {
+        match self.states.get(usize::from(state))?.kind {
+            Kind::Roots(kind) => Some(kind),
+            _ => None,
+        }
+    }
+
+    pub fn holds_map_elements(&self, state: u16) -> bool {
+        state > 0 && self.collection_kind(state - 1) == Some(CollectionKind::Maps)
+    }
+
+    pub fn catalog(&mut self) -> &mut Catalog {
+        self.catalog.get_or_insert_default()
+    }
+
+    #[inline]
+    pub fn lend_catalog(&mut self) -> Box<Catalog> {
+        self.catalog.take().unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn return_catalog(&mut self, catalog: Box<Catalog>) {
+        self.catalog = Some(catalog);
+    }
+
     /// Makes the state a timer queue, if it is not that yet.
     #[inline]
-    pub fn lend_timer_books(&mut self, state: u16) -> Box<TimerBooks> {
+    pub fn lend_timer_metadata(&mut self, state: u16) -> Box<TimerMetadata> {
         match std::mem::replace(&mut self.row(state).kind, Kind::Timers(None)) {
-            Kind::Timers(Some(books)) => books,
+            Kind::Timers(Some(metadata)) => metadata,
             _ => Box::default(),
         }
     }
 
     #[inline]
-    pub fn return_timer_books(&mut self, state: u16, books: Box<TimerBooks>) {
-        self.row(state).kind = Kind::Timers(Some(books));
+    pub fn return_timer_metadata(&mut self, state: u16, metadata: Box<TimerMetadata>) {
+        self.row(state).kind = Kind::Timers(Some(metadata));
     }
 
     pub fn is_timer_queue(&mut self, state: u16) -> bool {
         matches!(self.row(state).kind, Kind::Timers(_))
     }
 
-    /// Notes a change in what books take of the Rust heap.
+    /// Notes a change in what metadata takes of the Rust heap.
     #[inline]
-    pub fn book(&mut self, bytes_before: usize, bytes_after: usize) {
+    pub fn account(&mut self, bytes_before: usize, bytes_after: usize) {
         if bytes_before != bytes_after {
             self.space.bookkeeping.change(bytes_before, bytes_after);
         }
@@ -290,6 +324,11 @@ impl Table {
         frozen
     }
 
+    /// Pins all extents of one partition that have live records.
+    pub fn pin(&mut self, id: PartitionId) -> Vec<(usize, Liveness)> {
+        partition(&mut self.states, id).map_or_else(Vec::new, |partition| partition.pin(0))
+    }
+
     /// The bytes of an extent that the caller has pinned.
     pub fn contents(&mut self, id: ExtentId) -> Contents {
         let partition = partition(&mut self.states, id.partition).expect("it has an extent");
@@ -306,7 +345,7 @@ impl Table {
         grown_to(&mut self.states, state)
     }
 
-    /// Runs `work` on a partition, and books what it changed.
+    /// Runs `work` on a partition, and accounts for what it changed.
     #[inline]
     fn change<T>(
         &mut self,

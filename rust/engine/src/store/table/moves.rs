@@ -92,7 +92,7 @@ impl Table {
             let next = self.inward_hand.advance(&self.states, |it, from| {
                 it.index.next_segment(from, |it| it.filed_bytes > 0)
             });
-            let (id, segment) = next.expect("the books have a segment in a file");
+            let (id, segment) = next.expect("the counts have a segment in a file");
             self.change(id, |it, space| it.index.load(segment, space))?;
             return Ok(true);
         }
@@ -103,7 +103,7 @@ impl Table {
             return self.deletions.load();
         }
         let next = (self.inward_hand).advance(&self.states, Partition::next_loadable);
-        let (id, extent) = next.expect("the books have an extent in a file");
+        let (id, extent) = next.expect("the counts have an extent in a file");
         self.change(id, |it, space| it.load(space, extent))
     }
 }

@@ -1,8 +1,13 @@
 //! What a store holds, summed for the controller and the metrics.
 
+use std::collections::HashMap;
+
 use super::Table;
 use crate::store::row::StateRow;
 use crate::store::{PartitionId, Size, Stats};
+
+/// A collection loads as one entry, so what each part adds to its objects is counted among its bytes.
+const PART_BYTES: u64 = 32;
 
 impl Table {
     pub fn mark_loadable(&mut self, state: u16) -> Vec<u16> {
@@ -11,30 +16,60 @@ impl Table {
         row.filled().map(|(group, _)| group).collect()
     }
 
+    /// A partition of collections comes with their parts, and without those that are oversize.
     pub fn loadable_partitions(&self) -> impl Iterator<Item = (PartitionId, Size)> {
-        let rows = (0..=u16::MAX)
-            .zip(&self.states)
-            .filter(|(_, row)| row.loadable);
-        rows.flat_map(|(state, row)| {
+        let mut oversize = HashMap::<_, Vec<_>>::new();
+        for (id, size) in self.oversize() {
+            oversize.entry(id).or_default().push(size);
+        }
+        let filled = self.loadable_rows().flat_map(|(state, row)| {
             row.filled()
                 .map(move |(group, size)| (PartitionId { state, group }, size))
+        });
+        filled.filter_map(move |(id, roots)| {
+            let row = self.parts_row(id.state);
+            let parts = row.and_then(|row| row.partitions.get(usize::from(id.group))?.as_ref());
+            let parts = parts.map_or_else(Size::default, |parts| parts.size());
+            let size = loadable(roots, parts, oversize.remove(&id).into_iter().flatten());
+            (size.entries > 0).then_some((id, size))
         })
     }
 
+    fn loadable_rows(&self) -> impl Iterator<Item = (u16, &StateRow)> {
+        (0..=u16::MAX)
+            .zip(&self.states)
+            .filter(|(_, row)| row.loadable)
+    }
+
+    fn parts_row(&self, state: u16) -> Option<&StateRow> {
+        self.collection_kind(state)?;
+        self.states.get(usize::from(state) + 1)
+    }
+
+    fn oversize(&self) -> impl Iterator<Item = (PartitionId, Size)> {
+        self.catalog.iter().flat_map(|catalog| catalog.oversize())
+    }
+
+    fn loadable_size(&self) -> Size {
+        sum(self.loadable_rows().map(|(state, row)| {
+            let parts = self
+                .parts_row(state)
+                .map_or_else(Size::default, |row| row.size);
+            let oversize = self.oversize().filter(|(id, _)| id.state == state);
+            loadable(row.size, parts, oversize.map(|(_, size)| size))
+        }))
+    }
+
     pub fn stats(&self) -> Stats {
-        let sum = |counts: fn(&StateRow) -> bool| {
-            let rows = self.states.iter().filter(|row| counts(row));
-            rows.fold(Size::default(), |sum, row| Size {
-                entries: sum.entries + row.entries(),
-                bytes: sum.bytes + row.size.bytes,
-            })
-        };
         let index = self.space.index;
         let bookkeeping_bytes = self.space.bookkeeping.bytes() + self.deletions.heap_bytes();
         let memory_bytes = index.block_bytes + self.record_bytes() + bookkeeping_bytes;
         Stats {
-            live: sum(|_| true),
-            loadable: sum(|row| row.loadable),
+            live: sum(self.states.iter().map(|row| Size {
+                entries: row.entries(),
+                ..row.size
+            })),
+            loadable: self.loadable_size(),
             snapshot_bytes: self.states.iter().map(StateRow::snapshot_bytes).sum(),
             memory_bytes: memory_bytes as u64,
             index_bytes: index.block_bytes as u64,
@@ -46,4 +81,28 @@ impl Table {
             file_reads: self.file_reads,
         }
     }
+}
+
+/// The sizes of oversize collections are estimates, but their count is exact.
+fn loadable(roots: Size, parts: Size, oversize: impl Iterator<Item = Size>) -> Size {
+    let (mut entries, mut parts) = (roots.entries, parts);
+    for size in oversize {
+        entries = entries.saturating_sub(1);
+        parts.entries = parts.entries.saturating_sub(size.entries);
+        parts.bytes = parts.bytes.saturating_sub(size.bytes);
+    }
+    match entries {
+        0 => Size::default(),
+        _ => Size {
+            entries,
+            bytes: roots.bytes + parts.bytes + parts.entries * PART_BYTES,
+        },
+    }
+}
+
+fn sum(sizes: impl Iterator<Item = Size>) -> Size {
+    sizes.fold(Size::default(), |sum, size| Size {
+        entries: sum.entries + size.entries,
+        bytes: sum.bytes + size.bytes,
+    })
 }

@@ -19,12 +19,12 @@ pub(super) const VALUE_BYTES: u64 = size_of::<u16>() as u64;
 
 /// What a queue keeps beside its records.
 #[derive(Default)]
-pub(super) struct TimerBooks {
+pub(super) struct TimerMetadata {
     buckets: Buckets,
     front: Front,
 }
 
-impl TimerBooks {
+impl TimerMetadata {
     fn heap_bytes(&self) -> usize {
         self.buckets.heap_bytes() + self.front.heap_bytes()
     }
@@ -92,11 +92,11 @@ impl Store {
         change: impl FnOnce(&mut OpenQueue<'_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
         self.change_set(|table| {
-            let mut books = table.lend_timer_books(state);
-            let bytes_before = books.heap_bytes();
-            let outcome = change(&mut OpenQueue::new(self, table, state, &mut books));
-            table.book(bytes_before, books.heap_bytes());
-            table.return_timer_books(state, books);
+            let mut metadata = table.lend_timer_metadata(state);
+            let bytes_before = metadata.heap_bytes();
+            let outcome = change(&mut OpenQueue::new(self, table, state, &mut metadata));
+            table.account(bytes_before, metadata.heap_bytes());
+            table.return_timer_metadata(state, metadata);
             outcome
         })
     }

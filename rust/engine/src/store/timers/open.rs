@@ -1,7 +1,7 @@
 //! The changes to one queue, and the splits and merges that keep its buckets at their size.
 
 use super::front::Front;
-use super::{Timer, TimerBooks, in_order};
+use super::{Timer, TimerMetadata, in_order};
 use crate::store::table::Table;
 use crate::store::{Error, PartitionId, Size, Stamp, Store, batch};
 
@@ -24,7 +24,7 @@ pub(super) struct OpenQueue<'a> {
     store: &'a Store,
     table: &'a mut Table,
     state: u16,
-    books: &'a mut TimerBooks,
+    metadata: &'a mut TimerMetadata,
 }
 
 impl<'a> OpenQueue<'a> {
@@ -32,13 +32,13 @@ impl<'a> OpenQueue<'a> {
         store: &'a Store,
         table: &'a mut Table,
         state: u16,
-        books: &'a mut TimerBooks,
+        metadata: &'a mut TimerMetadata,
     ) -> Self {
         Self {
             store,
             table,
             state,
-            books,
+            metadata,
         }
     }
 
@@ -49,20 +49,20 @@ impl<'a> OpenQueue<'a> {
         }
         if self.is_full(at) {
             // Timers that come in order leave full buckets behind, and none of them moves.
-            if !self.books.buckets.close_before(at, timer) {
+            if !self.metadata.buckets.close_before(at, timer) {
                 self.split(at)?;
             }
             at = self.find_or_start(timer);
         }
         self.put(at, timer, &group.to_be_bytes(), stamp)?;
-        if at == 0 && self.books.front.len() > 0 {
-            self.books.front.push(timer, group);
+        if at == 0 && self.metadata.front.len() > 0 {
+            self.metadata.front.push(timer, group);
         }
         Ok(true)
     }
 
     pub fn remove(&mut self, timer: &[u8], group: u16) -> Result<bool, Error> {
-        let Some(at) = self.books.buckets.find(timer) else {
+        let Some(at) = self.metadata.buckets.find(timer) else {
             return Ok(false);
         };
         let Some(stamp) = self.table.read_and_take(self.id(at), timer)? else {
@@ -72,11 +72,11 @@ impl<'a> OpenQueue<'a> {
         (self.table).log_deletion(PartitionId { state, group }, timer, stamp);
 
         let left = self.size(at);
-        if at == 0 && self.books.front.len() as u64 > 2 * left.entries {
-            self.books.front = Front::default();
+        if at == 0 && self.metadata.front.len() as u64 > 2 * left.entries {
+            self.metadata.front = Front::default();
         }
         if left.entries == 0 {
-            self.books.buckets.remove(at);
+            self.metadata.buckets.remove(at);
         } else if left.bytes < self.full_bytes() / SPARSE_DIVISOR {
             self.merge(at)?;
         }
@@ -85,11 +85,11 @@ impl<'a> OpenQueue<'a> {
 
     pub fn take_first(&mut self) -> Result<Vec<u8>, Error> {
         let mut taken = Vec::new();
-        while taken.is_empty() && self.books.buckets.len() > 0 {
-            if self.books.front.len() == 0 {
-                self.books.front = Front::of(&self.read(0)?);
+        while taken.is_empty() && self.metadata.buckets.len() > 0 {
+            if self.metadata.front.len() == 0 {
+                self.metadata.front = Front::of(&self.read(0)?);
             }
-            let (id, firsts) = (self.id(0), self.books.front.pop(HANDOVER_BYTES));
+            let (id, firsts) = (self.id(0), self.metadata.front.pop(HANDOVER_BYTES));
             (self.table).warm(id, batch::records(&firsts).map(|(timer, _)| timer));
             taken.reserve(2 * firsts.len());
             for (timer, group) in batch::records(&firsts) {
@@ -98,15 +98,15 @@ impl<'a> OpenQueue<'a> {
                 }
             }
             if self.size(0).entries == 0 {
-                self.books.front = Front::default();
-                self.books.buckets.remove(0);
+                self.metadata.front = Front::default();
+                self.metadata.buckets.remove(0);
             }
         }
         Ok(taken)
     }
 
     fn find_or_start(&mut self, timer: &[u8]) -> usize {
-        let buckets = &mut self.books.buckets;
+        let buckets = &mut self.metadata.buckets;
         buckets.find(timer).unwrap_or_else(|| {
             buckets.insert(0, &[]);
             0
@@ -117,7 +117,7 @@ impl<'a> OpenQueue<'a> {
         let size = self.size(at);
         size.bytes >= self.full_bytes()
             && size.entries >= PIECES as u64
-            && self.books.buckets.can_add(PIECES)
+            && self.metadata.buckets.can_add(PIECES)
     }
 
     /// All timers move, so that the old extents die whole and leave nothing to clean.
@@ -130,16 +130,16 @@ impl<'a> OpenQueue<'a> {
             let first = piece[0].bytes;
             let shared = last.iter().zip(first).take_while(|(a, b)| a == b).count();
             target += 1;
-            (self.books.buckets).insert(target, &first[..first.len().min(shared + 1)]);
+            (self.metadata.buckets).insert(target, &first[..first.len().min(shared + 1)]);
             self.put_drained(target, piece)?;
             last = piece[piece.len() - 1].bytes;
         }
-        self.books.buckets.yield_to_next(at);
+        self.metadata.buckets.yield_to_next(at);
         Ok(())
     }
 
     fn merge(&mut self, at: usize) -> Result<(), Error> {
-        let (count, half_bytes) = (self.books.buckets.len(), self.full_bytes() / 2);
+        let (count, half_bytes) = (self.metadata.buckets.len(), self.full_bytes() / 2);
         let mut neighbours = [at.wrapping_sub(1), at + 1].into_iter();
         let Some(target) = neighbours.find(|&it| it < count && self.size(it).bytes < half_bytes)
         else {
@@ -148,9 +148,9 @@ impl<'a> OpenQueue<'a> {
         let records = self.drain(at)?;
         self.put_drained(target, &in_order(&records))?;
         if target > at {
-            self.books.buckets.yield_to_next(at);
+            self.metadata.buckets.yield_to_next(at);
         } else {
-            self.books.buckets.remove(at);
+            self.metadata.buckets.remove(at);
         }
         Ok(())
     }
@@ -177,13 +177,13 @@ impl<'a> OpenQueue<'a> {
 
     fn forget_order(&mut self, at: usize) {
         if at == 0 {
-            self.books.front = Front::default();
+            self.metadata.front = Front::default();
         }
     }
 
     #[inline]
     fn put(&mut self, at: usize, timer: &[u8], group: &[u8], stamp: Stamp) -> Result<(), Error> {
-        self.books.buckets.note(at, timer);
+        self.metadata.buckets.note(at, timer);
         self.table.put(self.id(at), timer, group, Some(stamp))
     }
 
@@ -210,7 +210,7 @@ impl<'a> OpenQueue<'a> {
     fn id(&self, at: usize) -> PartitionId {
         PartitionId {
             state: self.state,
-            group: self.books.buckets.partition(at),
+            group: self.metadata.buckets.partition(at),
         }
     }
 }

@@ -154,7 +154,7 @@ public final class SpillableOptions {
     AUTO,
     /** All state is spilled. */
     ALWAYS,
-    /** No state spills, even if the heap runs out. */
+    /** Only large lists and maps leave the heap, even if it runs out. */
     NEVER,
     /** State moves back and forth at random. */
     RANDOM

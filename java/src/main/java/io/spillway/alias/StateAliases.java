@@ -3,8 +3,8 @@ package io.spillway.alias;
 import io.spillway.codec.JobObjects;
 import io.spillway.codec.ValueKind;
 import io.spillway.size.ObjectSizer;
-import io.spillway.tier.StateTable;
-import io.spillway.tier.Tiers;
+import io.spillway.table.StateTable;
+import io.spillway.table.Tiers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -65,7 +65,7 @@ public final class StateAliases<T> {
     this.table = table;
     this.serializer = serializer;
     this.holder = holder;
-    this.isList = table.values.kind == ValueKind.LIST;
+    this.isList = table.codec.values.kind == ValueKind.LIST;
     this.inspection = new Inspection(all.parts);
     all.add(this);
   }
@@ -75,7 +75,8 @@ public final class StateAliases<T> {
     Object object = JobObjects.in(element);
     if (object != null) {
       Place place = new Place(this, object, group, key, namespace, mapKey);
-      place.bytes = object instanceof byte[] ? ((byte[]) object).length : table.elementBytes();
+      place.bytes =
+          object instanceof byte[] ? ((byte[]) object).length : table.weigher.elementBytes();
       all.handouts.add(place, false, tiers.record());
       lastRead = place.bytes <= MAX_LASTING_BYTES ? place : null;
     }
@@ -84,7 +85,7 @@ public final class StateAliases<T> {
   /** Notes that the job gets these elements of a list. */
   public void readList(List<T> elements, int group, Object key, Object namespace) {
     Place place = new Place(this, elements, group, key, namespace, null);
-    place.bytes = table.elementBytes() * elements.size();
+    place.bytes = table.weigher.elementBytes() * elements.size();
     all.handouts.add(place, true, tiers.record());
   }
 
@@ -95,7 +96,7 @@ public final class StateAliases<T> {
 
   /** Notes that a list's elements move to the key's list in another namespace. */
   public void moveList(int group, Object key, Object source, Object target) {
-    Object kept = table.ownNamespace(target);
+    Object kept = table.codec.ownNamespace(target);
     forEachIn(group, key, source, place -> place.namespace = kept);
   }
 
@@ -187,11 +188,11 @@ public final class StateAliases<T> {
             this,
             given.object,
             given.group,
-            table.ownKey(given.key),
-            table.ownNamespace(given.namespace),
+            table.codec.ownKey(given.key),
+            table.codec.ownNamespace(given.namespace),
             given.mapKey);
     long flatBytes = ObjectSizer.flatBytes(place.object);
-    long bytes = flatBytes > 0 ? flatBytes : table.elementBytes();
+    long bytes = flatBytes > 0 ? flatBytes : table.weigher.elementBytes();
     boolean firstWrites = inspects && inspection.isFirstRound();
     bytes = firstWrites && flatBytes == 0 ? all.sizer.sizeOf(place.object) : bytes;
     boolean wanted = bytes <= MAX_ROUTINE_COPY_BYTES || flatBytes > 0 || firstWrites || storesAgain;
@@ -283,7 +284,7 @@ public final class StateAliases<T> {
         // Also those without this part, since the job may refill several objects in turn.
         separate(write);
       } else if (matters.test(write) && all.parts.of(write.object).containsKey(part)) {
-        throw table.guard.refusal(lossOf(part));
+        throw table.codec.failures.refusal(lossOf(part));
       }
     }
     return true;
@@ -294,11 +295,11 @@ public final class StateAliases<T> {
         "The job has begun to refill one %s and to store it in large values of state '%s' under"
             + " several keys, and an earlier value is lost. Restart from the last checkpoint with"
             + " state.backend.spillable.values: copied.",
-        part.getClass().getTypeName(), table.guard.state);
+        part.getClass().getTypeName(), table.codec.failures.state);
   }
 
   private T copy(T element) {
-    return table.guard.copy(serializer, element);
+    return table.codec.failures.copy(serializer, element);
   }
 
   /** A job that never takes a snapshot may store what its serializer cannot copy. */
@@ -308,7 +309,7 @@ public final class StateAliases<T> {
     } catch (RuntimeException e) {
       return null;
     } catch (Error e) {
-      throw table.guard.failure("copy an object", e);
+      throw table.codec.failures.failure("copy an object", e);
     }
   }
 

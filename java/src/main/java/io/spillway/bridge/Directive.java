@@ -13,7 +13,7 @@ public final class Directive {
   public final long admitBelowBytes;
   public final long reportAfterBytes;
   public final int reportAfterAccesses;
-  public final int ringEntries;
+  public final int cacheEntries;
 
   public final long heapBudgetBytes;
   public final long spilledEntries;
@@ -22,8 +22,7 @@ public final class Directive {
   public final long fileBytes;
   public final long memoryReads;
   public final long fileReads;
-  public final long spreadAboveBytes;
-  public final long spreadColdAboveBytes;
+  public final long maxCollectionBytes;
 
   /** In memory and in files. */
   public final long indexBytes;
@@ -38,7 +37,7 @@ public final class Directive {
     admitBelowBytes = fields[2];
     reportAfterBytes = fields[3];
     reportAfterAccesses = (int) fields[4];
-    ringEntries = (int) fields[5];
+    cacheEntries = (int) fields[5];
     heapBudgetBytes = fields[6];
     spilledEntries = fields[7];
     spilledBytes = fields[8];
@@ -46,12 +45,12 @@ public final class Directive {
     fileBytes = fields[10];
     memoryReads = fields[11];
     fileReads = fields[12];
-    spreadAboveBytes = fields[13];
-    spreadColdAboveBytes = fields[14];
-    indexBytes = fields[15];
-    garbageBytes = fields[16];
-    heapBudgetCause = fields[17];
-    recordPinBytes = fields[18];
+    maxCollectionBytes = fields[13];
+
+    indexBytes = fields[14];
+    garbageBytes = fields[15];
+    heapBudgetCause = fields[16];
+    recordPinBytes = fields[17];
   }
 
   /** What to spend the next slice on, in the order of Rust's numbers. */

@@ -62,7 +62,7 @@ final class Native {
   static native long[] report(
       long backend,
       long hotBytes,
-      long pinnedBytes,
+      long frozenBytes,
       long droppedBytes,
       long hotEntries,
       long accesses,
@@ -80,9 +80,7 @@ final class Native {
 
   static native long[] planCensus(long backend, long[] sizes);
 
-  static native void countPart(long backend, long collection, long bytes);
-
-  static native long countEntry(long backend, int keyLength, long bytes, long collection);
+  static native long countEntry(long backend, int keyLength, long bytes);
 
   static native int countStored(
       long backend, int partition, int fromExtent, boolean areParts, boolean hasHeads);
@@ -113,6 +111,49 @@ final class Native {
 
   static native byte[] listedKeys(long backend, int partition, int length, int limit);
 
+  static native void declareCollections(long backend, int state, boolean areMaps);
+
+  static native long reserveCollectionNumbers(long backend, long least);
+
+  static native long putCollection(long backend, int partition, long lengths, int stamp);
+
+  static native long clearCollection(
+      long backend, int partition, long lengths, boolean staysReadable);
+
+  static native long takeCollection(long backend, int partition, long lengths);
+
+  static native long markOversize(long backend, int partition, long lengths, long fittingBytes);
+
+  static native long append(long backend, int partition, long lengths, boolean alone);
+
+  static native long scanList(
+      long backend, int partition, long lengths, long number, long from, int limit, boolean opens);
+
+  static native long replaceChunk(
+      long backend, int partition, long lengths, long chunk, boolean staysReadable);
+
+  static native long mapGet(
+      long backend, int partition, long lengths, boolean withElement, boolean isUse);
+
+  static native long mapPut(long backend, int partition, long lengths, boolean isUse);
+
+  static native long mapRemove(long backend, int partition, long lengths, boolean isUse);
+
+  static native long scanMap(
+      long backend, int partition, long lengths, long number, int limit, int options);
+
+  static native long readInlineMap(long backend, int partition, long lengths);
+
+  static native long keysWithHash(long backend, int partition, long lengths, int hash);
+
+  static native long noteKeyHash(long backend, int partition, long lengths, int hash);
+
+  static native byte[] loadableCollections(long backend, int partition);
+
+  static native void dropParts(long backend, int partition, byte[] heads, int length);
+
+  static native boolean purgeCleared(long backend, boolean releases);
+
   static native int raiseEpoch(long backend);
 
   static native void logDeletions(long backend);
@@ -124,10 +165,9 @@ final class Native {
   static native int filesToKeep(long backend, long[] links, long hotBytes);
 
   static native void writeAll(
-      long backend, int partition, int directory, boolean deletes, byte[] records, int length);
+      long backend, int partition, boolean deletes, byte[] records, int length);
 
-  static native byte[] expire(
-      long backend, int partition, String layout, boolean removes, long cutoffMs, long[] cursor);
+  static native byte[] expire(long backend, int partition, long cutoffMs, long[] cursor);
 
   static native void stageLongRequest(long backend, byte[] request, int length);
 
@@ -148,6 +188,8 @@ final class Native {
   static native byte @Nullable [] nextBatch(long view, int partition);
 
   static native byte @Nullable [] nextDeletions(long view, int partition);
+
+  static native byte[] drops(long view, int partition);
 
   static native boolean keep(long view, int group, byte[] key, byte[] value);
 

@@ -9,9 +9,6 @@ import org.apache.flink.core.memory.DataOutputSerializer;
  */
 @Internal
 public final class NativeInsight {
-  /** Stands for the collection of an entry that is no head. */
-  public static final long NO_COLLECTION = -1;
-
   private final NativeStore owner;
 
   public NativeInsight(NativeStore owner) {
@@ -37,13 +34,9 @@ public final class NativeInsight {
     return owner.call(store -> Native.planCensus(store, sizes));
   }
 
-  public void countPart(long collection, long bytes) {
-    owner.run(store -> Native.countPart(store, collection, bytes));
-  }
-
-  /** Returns the size up to which other entries need not be counted, unless they are heads. */
-  public long countEntry(DataOutputSerializer key, long bytes, long collection) {
-    return owner.call(store -> Native.countEntry(store, owner.send(key), bytes, collection));
+  /** Returns the size up to which other entries need not be counted. */
+  public long countEntry(DataOutputSerializer key, long bytes) {
+    return owner.call(store -> Native.countEntry(store, owner.send(key), bytes));
   }
 
   /** Counts the records of one extent, and returns the next or -1. */

@@ -10,7 +10,6 @@ import java.util.function.LongFunction;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The store and the controller of one keyed backend. Callers take turns under a lock of their own.
@@ -20,19 +19,16 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public final class NativeStore implements AutoCloseable {
   private static final int HALF_BYTES = 32 << 10;
-  private static final int SHORT_VALUE_BYTES = 1 << 10;
+  private static final byte[] NO_BYTES = {};
 
-  /** Any call that fails blows it. */
-  public final Fuse fuse = new Fuse();
+  /** Any call that fails sets it. */
+  public final Poison poison = new Poison();
 
   /** Requests go in the first half of this buffer, and replies come back in the second. */
   private final ByteBuffer exchange = ByteBuffer.allocateDirect(2 * HALF_BYTES);
 
   private final byte[] reply = new byte[HALF_BYTES];
   private final Handle handle;
-  private boolean provedHot;
-  private int valueLength;
-  private long reportedAtNanos = System.nanoTime();
 
   /** The hashes of keys and all random choices of the engine follow from {@code seed}. */
   public NativeStore(
@@ -79,38 +75,27 @@ public final class NativeStore implements AutoCloseable {
     return partition & 0xffff;
   }
 
-  /** If the key has a value, points {@code value} at it until the next call and returns true. */
-  public boolean get(int partition, byte[] key, DataInputDeserializer value) {
+  /** If the key has a value, points {@code value} at it until the next call. */
+  public Found get(int partition, byte[] key, DataInputDeserializer value) {
     long answer;
     try {
       answer = Native.get(address(), partition, send(key, key.length));
     } catch (Throwable e) {
-      fuse.blow(e);
+      poison.set(e);
       throw e;
     }
-    provedHot = answer >> 32 == 1;
     if (answer < 0) {
-      return false;
+      return Found.NOTHING;
     }
     int length = (int) answer;
-    valueLength = length;
+
     if (length > HALF_BYTES) {
       value.setBuffer(call(Native::takeLongReply));
     } else {
       exchange.position(HALF_BYTES).get(reply, 0, length);
       value.setBuffer(reply, 0, length);
     }
-    return true;
-  }
-
-  /** Whether the entry of the last {@link #get} deserves the heap even when that has no room. */
-  public boolean provedHot() {
-    return provedHot;
-  }
-
-  /** The value that the last {@link #get} found, or null if it is over a kilobyte. */
-  public byte @Nullable [] copyShortValue() {
-    return valueLength > SHORT_VALUE_BYTES ? null : Arrays.copyOf(reply, valueLength);
+    return answer >> 32 == 1 ? Found.HOT_VALUE : Found.VALUE;
   }
 
   /**
@@ -121,7 +106,7 @@ public final class NativeStore implements AutoCloseable {
     try {
       Native.put(address(), partition, keyLength, send(record), stamp);
     } catch (Throwable e) {
-      fuse.blow(e);
+      poison.set(e);
       throw e;
     }
   }
@@ -131,7 +116,7 @@ public final class NativeStore implements AutoCloseable {
     try {
       Native.expectSearch(address(), partition, send(key, key.length));
     } catch (Throwable e) {
-      fuse.blow(e);
+      poison.set(e);
       throw e;
     }
   }
@@ -149,12 +134,9 @@ public final class NativeStore implements AutoCloseable {
     return call(store -> Native.remove(store, partition, send(key, key.length)) > 0);
   }
 
-  /**
-   * Stores the records of a batch or deletes their keys, and does the same in a directory unless
-   * that is negative.
-   */
-  public void writeAll(int partition, int directory, boolean deletes, byte[] batch, int length) {
-    run(store -> Native.writeAll(store, partition, directory, deletes, batch, length));
+  /** Stores the records of a batch or deletes their keys. */
+  public void writeAll(int partition, boolean deletes, byte[] batch, int length) {
+    run(store -> Native.writeAll(store, partition, deletes, batch, length));
   }
 
   public long entries(int state) {
@@ -176,18 +158,18 @@ public final class NativeStore implements AutoCloseable {
     return call(store -> Native.takeFirstTimers(store, state));
   }
 
-  /** False if it was there. */
-  public boolean listKey(int directory, byte[] key) {
-    return call(store -> Native.listKey(store, directory, send(key, key.length)));
+  /** Adds a key to a sorted set. False if it was there. */
+  public boolean listKey(int partition, byte[] key) {
+    return call(store -> Native.listKey(store, partition, send(key, key.length)));
   }
 
-  public void unlistKey(int directory, byte[] key) {
-    run(store -> Native.unlistKey(store, directory, send(key, key.length)));
+  public void unlistKey(int partition, byte[] key) {
+    run(store -> Native.unlistKey(store, partition, send(key, key.length)));
   }
 
   /** A batch of keys from {@code from} on that share its first eight bytes. */
-  public byte[] listedKeys(int directory, byte[] from, int limit) {
-    return call(store -> Native.listedKeys(store, directory, send(from, from.length), limit));
+  public byte[] listedKeys(int partition, byte[] from, int limit) {
+    return call(store -> Native.listedKeys(store, partition, send(from, from.length), limit));
   }
 
   /** Returns the new epoch. */
@@ -216,14 +198,13 @@ public final class NativeStore implements AutoCloseable {
   /**
    * Removes what has expired from one extent.
    *
-   * @param removes false to leave all that has expired to the caller
-   * @param cursor brings the extent to start at; takes back the next one, or -1 at the end, the
+   * @param cursor brings the position to start at; takes back the next one, or -1 at the end, the
    *     count of entries left and the bytes removed
-   * @return the records that the caller must see to, as a batch
+   * @return a batch of one record. Its key is a batch of the removed keys, and its value one of the
+   *     keys of lists that begin with an expired element.
    */
-  public byte[] expire(
-      int partition, String layout, boolean removes, long cutoffMs, long[] cursor) {
-    return call(store -> Native.expire(store, partition, layout, removes, cutoffMs, cursor));
+  public byte[] expire(int partition, long cutoffMs, long[] cursor) {
+    return call(store -> Native.expire(store, partition, cutoffMs, cursor));
   }
 
   /** Some of the partition's records as a batch, empty if it has none. */
@@ -244,21 +225,21 @@ public final class NativeStore implements AutoCloseable {
   /** Tells the controller where the backend stands. */
   public Directive report(
       long hotBytes,
-      long pinnedBytes,
+      long frozenBytes,
       long droppedBytes,
       long hotEntries,
       long accesses,
       long hits,
-      long misses) {
-    long nanos = System.nanoTime() - reportedAtNanos;
-    reportedAtNanos += nanos;
+      long misses,
+      long nanos) {
+
     return call(
         store ->
             new Directive(
                 Native.report(
                     store,
                     hotBytes,
-                    pinnedBytes,
+                    frozenBytes,
                     droppedBytes,
                     hotEntries,
                     accesses,
@@ -290,8 +271,8 @@ public final class NativeStore implements AutoCloseable {
     handle.close();
   }
 
-  private long address() {
-    fuse.check();
+  long address() {
+    poison.check();
     return handle.get();
   }
 
@@ -300,7 +281,7 @@ public final class NativeStore implements AutoCloseable {
     try {
       return method.apply(address());
     } catch (Throwable e) {
-      fuse.blow(e);
+      poison.set(e);
       throw e;
     }
   }
@@ -317,6 +298,32 @@ public final class NativeStore implements AutoCloseable {
     return send(request.getSharedBuffer(), request.length());
   }
 
+  /** Sends a key and what follows it. Returns the lengths of the key and of both, side by side. */
+  long send(byte[] key, byte[] rest, int restLength) {
+    int length = key.length + restLength;
+    if (length > HALF_BYTES) {
+      byte[] request = Arrays.copyOf(key, length);
+      System.arraycopy(rest, 0, request, key.length, restLength);
+      send(request, length);
+    } else {
+      exchange.position(0).put(key).put(rest, 0, restLength);
+    }
+    return (long) key.length << 32 | length;
+  }
+
+  /** The reply whose flags and length a call has returned. */
+  Reply receive(long answer) {
+    int length = (int) answer;
+    byte[] bytes = NO_BYTES;
+    if (length > HALF_BYTES) {
+      bytes = Native.takeLongReply(handle.get());
+    } else if (length > 0) {
+      bytes = new byte[length];
+      exchange.position(HALF_BYTES).get(bytes);
+    }
+    return new Reply((int) (answer >> 32), bytes);
+  }
+
   /** Returns the length. */
   private int send(byte[] request, int length) {
     if (length > HALF_BYTES) {
@@ -325,5 +332,13 @@ public final class NativeStore implements AutoCloseable {
       exchange.position(0).put(request, 0, length);
     }
     return length;
+  }
+
+  /** What a read has found. */
+  public enum Found {
+    NOTHING,
+    VALUE,
+    /** Its entry deserves the heap even when that has no room. */
+    HOT_VALUE
   }
 }

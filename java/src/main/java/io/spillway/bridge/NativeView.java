@@ -28,6 +28,13 @@ public final class NativeView implements AutoCloseable {
     return Native.nextDeletions(handle.get(), partition);
   }
 
+  /**
+   * The numbers and heads of cleared collections whose parts a checkpoint must drop, as a batch.
+   */
+  public byte[] drops(int partition) {
+    return Native.drops(handle.get(), partition);
+  }
+
   /** Keeps a value off the heap until the key group changes, and tells whether its key is new. */
   public boolean keep(int group, byte[] key, byte[] value) {
     return Native.keep(handle.get(), group, key, value);

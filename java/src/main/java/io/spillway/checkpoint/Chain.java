@@ -45,7 +45,7 @@ public final class Chain {
         (position, link) -> position < other.links.size() && other.links.get(position) == link);
   }
 
-  /** In the form that {@link Changes#filesToKeep} takes. */
+  /** In the form that {@link ChangeEpochs#filesToKeep} takes. */
   long[] sizesAndEpochs() {
     return links.stream()
         .flatMapToLong(link -> LongStream.of(link.file.recordBytes, link.nextEpoch))

@@ -1,6 +1,6 @@
 package io.spillway.checkpoint;
 
-import io.spillway.tier.Changes;
+import io.spillway.snapshot.ChangeEpochs;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.TreeMap;
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class Checkpoints<K> {
   private final UUID backendId = UUID.randomUUID();
   private final Freezer<K> freezer;
-  private final Changes changes;
+  private final ChangeEpochs changes;
   private final @Nullable LocalCopies localCopies;
   private final TreeMap<Long, Upload> pending = new TreeMap<>();
 
@@ -36,7 +36,7 @@ public final class Checkpoints<K> {
 
   public Checkpoints(
       Freezer<K> freezer,
-      Changes changes,
+      ChangeEpochs changes,
       @Nullable Chain restored,
       @Nullable LocalCopies localCopies) {
     this.freezer = freezer;

@@ -5,7 +5,7 @@ import io.spillway.config.Semantics;
 import io.spillway.format.Table;
 import io.spillway.state.KnownState;
 import io.spillway.state.StateRegistry;
-import io.spillway.tier.Tiers;
+import io.spillway.storage.Storage;
 import io.spillway.timer.TimerQueues;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -21,7 +21,7 @@ import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 @Internal
 public final class Freezer<K> {
   private final AbstractKeyedStateBackend<K> backend;
-  private final Tiers tiers;
+  private final Storage storage;
   private final StateRegistry<K> states;
   private final TimerQueues timers;
   private final Semantics semantics;
@@ -29,13 +29,13 @@ public final class Freezer<K> {
   /** {@code backend} only supplies Flink's settings. */
   public Freezer(
       AbstractKeyedStateBackend<K> backend,
-      Tiers tiers,
+      Storage storage,
       StateRegistry<K> states,
       TimerQueues timers,
       Semantics semantics) {
     this.semantics = semantics;
     this.backend = backend;
-    this.tiers = tiers;
+    this.storage = storage;
     this.states = states;
     this.timers = timers;
   }
@@ -79,7 +79,7 @@ public final class Freezer<K> {
                   new FrozenTable(
                       new Table(metaInfo.getName(), Table.Role.TIMERS), number, null, null));
             });
-    return new FrozenBackend<>(backend, tiers, metaInfos, tables, since);
+    return new FrozenBackend<>(backend, storage, metaInfos, tables, since);
   }
 
   /** Notes the semantics among the options, which Flink's backends read past. */

@@ -1,6 +1,5 @@
 package io.spillway.checkpoint;
 
-import io.spillway.codec.Head;
 import io.spillway.codec.RecordBatch;
 import io.spillway.codec.ValueKind;
 import io.spillway.format.Block;
@@ -8,8 +7,8 @@ import io.spillway.format.DataFile;
 import io.spillway.format.DataFileWriter;
 import io.spillway.format.StoredState;
 import io.spillway.format.Table;
-import io.spillway.tier.FrozenView;
-import io.spillway.tier.Tiers;
+import io.spillway.snapshot.FrozenView;
+import io.spillway.storage.Storage;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
@@ -35,7 +34,7 @@ final class FrozenBackend<K> implements FullSnapshotResources<K> {
   final List<FrozenTable> tables;
 
   final FrozenView view;
-  final long nextCollectionId;
+
   private final List<StateMetaInfoSnapshot> metaInfos;
   private final TypeSerializer<K> keySerializer;
   private final KeyGroupRange range;
@@ -44,7 +43,7 @@ final class FrozenBackend<K> implements FullSnapshotResources<K> {
 
   FrozenBackend(
       AbstractKeyedStateBackend<K> backend,
-      Tiers tiers,
+      Storage storage,
       List<StateMetaInfoSnapshot> metaInfos,
       List<FrozenTable> tables,
       int since) {
@@ -54,10 +53,10 @@ final class FrozenBackend<K> implements FullSnapshotResources<K> {
     range = backend.getKeyGroupRange();
     totalGroups = backend.getNumberOfKeyGroups();
     compression = backend.getKeyGroupCompressionDecorator();
-    nextCollectionId = tiers.numbers.nextCollectionId();
+
     // Last, so that no failure above leaves it open.
     view =
-        tiers.freezeEntries(
+        storage.views.freezeEntries(
             tables.stream().map(table -> table.number).collect(Collectors.toList()), since);
   }
 
@@ -97,9 +96,9 @@ final class FrozenBackend<K> implements FullSnapshotResources<K> {
             keys = view.nextDeletions(table.number, group)) {
           keys.drainTo(file.records(keyGroup, position, Block.Kind.DELETES));
         }
-        if (onlyChanges) {
-          for (Head head : view.trashed(table.number, group).values()) {
-            writeHead(head, file.records(keyGroup, position, Block.Kind.DROPS));
+        if (onlyChanges && table.description.role == Table.Role.PARTS) {
+          for (RecordBatch drops = view.drops(table.number, group); drops.next(); ) {
+            drops.writeTo(file.records(keyGroup, position, Block.Kind.DROPS));
           }
         }
         for (RecordBatch batch = table.next(view, group);
@@ -111,8 +110,7 @@ final class FrozenBackend<K> implements FullSnapshotResources<K> {
                 file.records(
                     keyGroup,
                     position,
-                    batch.valueLength() == 0 ? Block.Kind.DELETES : Block.Kind.WRITES),
-                CanonicalSource.NO_BYTES);
+                    batch.valueLength() == 0 ? Block.Kind.DELETES : Block.Kind.WRITES));
           }
           batch.drainTo(file.records(keyGroup, position, Block.Kind.WRITES));
         }
@@ -120,13 +118,6 @@ final class FrozenBackend<K> implements FullSnapshotResources<K> {
     }
     view.verify();
     return file.finish();
-  }
-
-  private static void writeHead(Head head, DataOutputSerializer out) throws IOException {
-    RecordBatch.writeField(out, head.keyPrefix(), 0, Long.BYTES);
-    int start = RecordBatch.beginField(out);
-    head.write(out);
-    RecordBatch.endField(out, start);
   }
 
   @Override

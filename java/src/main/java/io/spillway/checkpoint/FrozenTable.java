@@ -1,16 +1,15 @@
 package io.spillway.checkpoint;
 
-import io.spillway.codec.Head;
 import io.spillway.codec.RecordBatch;
 import io.spillway.codec.ValueCodec;
 import io.spillway.codec.ValueKind;
+import io.spillway.format.CollectionHead;
 import io.spillway.format.StoredState;
 import io.spillway.format.Table;
-import io.spillway.tier.FrozenView;
-import io.spillway.tier.Guard;
-import io.spillway.tier.RecordCursor;
+import io.spillway.limits.Failures;
+import io.spillway.snapshot.FrozenView;
+import io.spillway.snapshot.RecordCursor;
 import java.io.IOException;
-import java.util.Map;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
@@ -61,28 +60,27 @@ final class FrozenTable {
     return new RecordCursor(() -> next(view, group));
   }
 
-  /** As {@link FrozenView#next}, without what is filtered out or in the trash. */
+  /** As {@link FrozenView#next}, without what is filtered out . */
   @Nullable RecordBatch next(FrozenView view, int group) throws IOException {
     RecordBatch batch = view.next(number, group);
-    Map<Long, Head> trashed = view.trashed(number, group);
-    if (batch == null || codec == null || (filter == null && trashed.isEmpty())) {
+
+    if (batch == null || codec == null || filter == null) {
       return batch;
     }
     try {
-      return select(batch, codec, trashed);
+      return select(batch, codec, filter);
     } catch (IOException | RuntimeException e) {
-      throw Guard.explain(description.name, "filter a value", e);
+      throw Failures.explain(description.name, "filter a value", e);
     }
   }
 
-  private RecordBatch select(RecordBatch batch, ValueCodec<Object> codec, Map<Long, Head> trashed)
+  private RecordBatch select(
+      RecordBatch batch, ValueCodec<Object> codec, ValueCodec.ElementChange filter)
       throws IOException {
     out.clear();
     while (batch.next()) {
-      if (!trashed.isEmpty() && trashed.containsKey(batch.key(in).readLong())) {
-        continue;
-      } else if (filter == null) {
-        batch.writeTo(out, CanonicalSource.NO_BYTES);
+      if (codec.kind.isCollection() && CollectionHead.read(batch.value(in)) != null) {
+        batch.writeTo(out);
         continue;
       }
       Object kept = codec.changeElements(codec.read(batch.value(in)), filter);

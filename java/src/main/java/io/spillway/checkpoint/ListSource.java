@@ -2,17 +2,17 @@ package io.spillway.checkpoint;
 
 import static java.util.Objects.requireNonNull;
 
-import io.spillway.codec.Head;
 import io.spillway.codec.RecordBatch;
-import io.spillway.tier.FrozenView;
-import io.spillway.tier.RecordCursor;
+import io.spillway.format.CollectionHead;
+import io.spillway.snapshot.FrozenView;
+import io.spillway.snapshot.RecordCursor;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.jspecify.annotations.Nullable;
 
-/** Lists. The canonical format has each as one array, so a large one's chunks are joined. */
+/** Lists. The canonical format has each as one array, so a split one's chunks are joined. */
 final class ListSource extends CanonicalSource {
   /** Flink's writer holds two values at a time, beside state that may fill most of the heap. */
   private static final long MAX_BYTES =
@@ -48,7 +48,7 @@ final class ListSource extends CanonicalSource {
   boolean next() throws IOException {
     RecordCursor cursor = requireNonNull(records);
     for (RecordBatch record = cursor.next(); record != null; record = cursor.next()) {
-      Head head = Head.read(record.value(in));
+      CollectionHead head = CollectionHead.read(record.value(in));
       byte[] elements = head == null ? rest(in) : join(head);
       if (elements != null) {
         key = record.keyAfter(prefix, 0);
@@ -60,7 +60,7 @@ final class ListSource extends CanonicalSource {
   }
 
   /** Null if all chunks are gone. The first byte of each makes room for the comma before it. */
-  private byte @Nullable [] join(Head head) throws IOException {
+  private byte @Nullable [] join(CollectionHead head) throws IOException {
     long length = -1;
     for (long number = head.firstChunk; number < head.endChunk; number++) {
       length += chunk(head, number).length;
@@ -88,7 +88,7 @@ final class ListSource extends CanonicalSource {
     return joined.array();
   }
 
-  private byte[] chunk(Head head, long number) {
+  private byte[] chunk(CollectionHead head, long number) {
     return Objects.requireNonNullElse(view.recall(group, head.chunkKey(number)), NO_BYTES);
   }
 }

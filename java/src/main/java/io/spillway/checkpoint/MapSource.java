@@ -2,10 +2,10 @@ package io.spillway.checkpoint;
 
 import static java.util.Objects.requireNonNull;
 
-import io.spillway.codec.Head;
 import io.spillway.codec.RecordBatch;
-import io.spillway.tier.FrozenView;
-import io.spillway.tier.RecordCursor;
+import io.spillway.format.CollectionHead;
+import io.spillway.snapshot.FrozenView;
+import io.spillway.snapshot.RecordCursor;
 import java.io.IOException;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.jspecify.annotations.Nullable;
@@ -44,18 +44,18 @@ final class MapSource extends CanonicalSource {
     lastId = -1;
   }
 
-  /** The elements of large maps come last, when all their heads have been seen. */
+  /** The elements of split maps come last, when all their heads have been seen. */
   @Override
   boolean next() throws IOException {
     while (!whole.next()) {
       RecordBatch record = requireNonNull(mapRecords).next();
       if (record == null) {
-        return nextOfLargeMap();
+        return nextOfSplitMap();
       }
       mapPrefix = record.keyAfter(prefix, 0);
-      Head head = Head.read(record.value(in));
+      CollectionHead head = CollectionHead.read(record.value(in));
       if (head != null) {
-        view.keep(group, head.keyPrefix(), mapPrefix);
+        view.keep(group, CollectionHead.keyPrefix(head.id), mapPrefix);
       } else {
         whole = new RecordBatch(rest(in));
       }
@@ -65,7 +65,7 @@ final class MapSource extends CanonicalSource {
     return true;
   }
 
-  private boolean nextOfLargeMap() throws IOException {
+  private boolean nextOfSplitMap() throws IOException {
     RecordBatch element = requireNonNull(elementRecords).next();
     if (element == null) {
       return false;
@@ -75,7 +75,7 @@ final class MapSource extends CanonicalSource {
       lastId = id;
       mapPrefix =
           requireNonNull(
-              view.recall(group, new Head(id, 0, 0).keyPrefix()), "Every element has a head.");
+              view.recall(group, CollectionHead.keyPrefix(id)), "Every element has a head.");
     }
     key = element.keyAfter(mapPrefix, Long.BYTES);
     value = element.copyValue();

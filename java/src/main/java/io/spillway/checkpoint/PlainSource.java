@@ -3,8 +3,8 @@ package io.spillway.checkpoint;
 import static java.util.Objects.requireNonNull;
 
 import io.spillway.codec.RecordBatch;
-import io.spillway.tier.FrozenView;
-import io.spillway.tier.RecordCursor;
+import io.spillway.snapshot.FrozenView;
+import io.spillway.snapshot.RecordCursor;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 

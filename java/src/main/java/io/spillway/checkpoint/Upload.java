@@ -153,7 +153,7 @@ final class Upload {
       }
       byte[] manifest =
           new Manifest(
-                  backend.nextCollectionId,
+                  backend.view.nextCollectionNumber,
                   backend.flinkHeader(),
                   links.stream().map(link -> link.file).collect(Collectors.toList()),
                   backend.states())

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.spillway.key.KeyForm;
 import io.spillway.size.SizedAsHashMap;
+import io.spillway.table.Entry;
 import java.io.IOException;
 import java.util.AbstractMap;
 import java.util.AbstractSet;
@@ -19,15 +20,15 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A whole map on the heap: a hash table whose nodes are also in an array, in the order in which
- * they came. That array is sorted by the keys' bytes only when an iteration asks for it, and then
- * only what has been added since the last one.
+ * A map on the heap: a hash table whose nodes are also in an array, in the order in which they
+ * came. That array is sorted by the keys' bytes only when an iteration asks for it, and then only
+ * what has been added since the last one.
  *
- * <p>As a {@link Map} it can only be read.
+ * <p>Keys are in their normal form, and a null value is {@link ElementCodec#NULL}. As a {@link Map}
+ * it can only be read.
  */
 @Internal
-public final class HeapMap extends AbstractMap<Object, Object>
-    implements MapElements, SizedAsHashMap {
+public final class HeapMap extends AbstractMap<Object, Object> implements SizedAsHashMap {
   private static final int MIN_CAPACITY = 4;
 
   private @Nullable Node[] buckets = new Node[MIN_CAPACITY];
@@ -40,13 +41,13 @@ public final class HeapMap extends AbstractMap<Object, Object>
   private int end;
   private int size;
 
-  @Override
+  /** Null if the map lacks the key. */
   public @Nullable Object find(Object key) {
     Node node = nodeOf(key, hashOf(key));
     return node == null ? null : node.element;
   }
 
-  @Override
+  /** A map that has the key already keeps the object that it has for it. */
   public void set(Object key, Object element) {
     int hash = hashOf(key);
     Node node = nodeOf(key, hash);
@@ -57,7 +58,6 @@ public final class HeapMap extends AbstractMap<Object, Object>
     }
   }
 
-  @Override
   public void delete(Object key) {
     Node node = nodeOf(key, hashOf(key));
     if (node == null) {
@@ -265,9 +265,7 @@ public final class HeapMap extends AbstractMap<Object, Object>
 
     @Override
     public Object setValue(Object newElement) {
-      Object old = element;
-      element = newElement;
-      return old;
+      throw new UnsupportedOperationException();
     }
   }
 

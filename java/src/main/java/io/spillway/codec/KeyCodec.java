@@ -2,11 +2,10 @@ package io.spillway.codec;
 
 import io.spillway.config.Semantics;
 import io.spillway.key.KeyForm;
+import io.spillway.limits.Limit;
 import java.io.IOException;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
-import org.apache.flink.api.common.typeutils.base.LongSerializer;
-import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.CompositeKeySerializationUtils;
@@ -21,37 +20,20 @@ public final class KeyCodec {
   public final KeyForm<?> keys;
   public final KeyForm<?> namespaces;
 
-  private final Limit namespaceLimit;
-
   /** Flink adds lengths when both parts vary in size. */
   private final boolean ambiguous;
 
   public KeyCodec(TypeSerializer<?> keys, TypeSerializer<?> namespaces, Semantics semantics) {
-    this(new KeyForm<>(keys, semantics), new KeyForm<>(namespaces, semantics), Limit.NAMESPACE);
+    this(new KeyForm<>(keys, semantics), new KeyForm<>(namespaces, semantics));
   }
 
-  private KeyCodec(KeyForm<?> keys, KeyForm<?> namespaces, Limit namespaceLimit) {
+  private KeyCodec(KeyForm<?> keys, KeyForm<?> namespaces) {
     this.keys = keys;
     this.namespaces = namespaces;
-    this.namespaceLimit = namespaceLimit;
+
     this.ambiguous =
         CompositeKeySerializationUtils.isAmbiguousKeyPossible(
             keys.serializer, namespaces.serializer);
-  }
-
-  /**
-   * The codec for the parts of large lists or maps. The {@link Head}'s number takes the place of
-   * the key, and a chunk's number or a map's key that of the namespace.
-   */
-  public static KeyCodec ofParts(TypeSerializer<?> collections, Semantics semantics) {
-    TypeSerializer<?> parts =
-        collections instanceof MapSerializer
-            ? ((MapSerializer<?, ?>) collections).getKeySerializer()
-            : LongSerializer.INSTANCE;
-    return new KeyCodec(
-        new KeyForm<>(LongSerializer.INSTANCE, semantics),
-        new KeyForm<>(parts, semantics),
-        Limit.MAP_KEY);
   }
 
   /**
@@ -66,7 +48,7 @@ public final class KeyCodec {
 
   /** A codec for another thread. */
   public KeyCodec duplicate() {
-    return new KeyCodec(keys.duplicate(), namespaces.duplicate(), namespaceLimit);
+    return new KeyCodec(keys.duplicate(), namespaces.duplicate());
   }
 
   public void write(Object key, Object namespace, DataOutputSerializer out) throws IOException {
@@ -75,13 +57,13 @@ public final class KeyCodec {
     endPart(Limit.KEY, out.length() - start, out);
     start = out.length();
     namespaces.write(namespace, out);
-    endPart(namespaceLimit, out.length() - start, out);
+    endPart(Limit.NAMESPACE, out.length() - start, out);
   }
 
   /** Reads past a key and a namespace that another backend wrote, and holds them to the limits. */
   public void skip(DataInputDeserializer in) throws IOException {
     skipPart(Limit.KEY, keys.serializer, in);
-    skipPart(namespaceLimit, namespaces.serializer, in);
+    skipPart(Limit.NAMESPACE, namespaces.serializer, in);
   }
 
   /** Reads the key. The namespace follows it. */

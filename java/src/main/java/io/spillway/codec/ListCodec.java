@@ -5,56 +5,39 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.UnaryOperator;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.base.ListSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
+import org.jspecify.annotations.Nullable;
 
 /** A list as Flink's canonical format has it: the elements with a comma between them. */
-final class ListCodec<T> extends CollectionCodec<List<T>> {
-  static final int SEPARATOR = ',';
+@Internal
+public final class ListCodec<T> extends ValueCodec<List<T>> {
+  private static final int SEPARATOR = ',';
 
   private final ListSerializer<T> lists;
   private final TypeSerializer<T> elements;
 
-  ListCodec(ListSerializer<T> lists) {
+  public ListCodec(ListSerializer<T> lists) {
     super(ValueKind.LIST, lists, lists.getElementSerializer());
     this.lists = lists;
     this.elements = lists.getElementSerializer();
   }
 
   @Override
-  public ValueCodec<Object> duplicate() {
+  public ValueCodec<List<T>> duplicate() {
     return new ListCodec<>(new ListSerializer<>(elements.duplicate()));
   }
 
-  /** Even if its elements cannot change, the job can remove them through the iterator. */
   @Override
-  public boolean changesWhenExposed() {
-    return true;
+  public void write(List<T> list, DataOutputSerializer out) throws IOException {
+    out.writeByte(INLINE);
+    writeElements(list, out);
   }
 
-  @Override
-  public void forEachElement(Object value, BiConsumer<Object, Object> visitor) {
-    List<?> list = value instanceof ArrayList ? (List<?>) value : List.of();
-    for (int i = 0; i < list.size(); i++) {
-      visitor.accept(i, list.get(i));
-    }
-  }
-
-  @Override
-  @SuppressWarnings("unchecked")
-  public Object replaceElement(Object value, Object place, UnaryOperator<Object> replacement) {
-    List<Object> list = value instanceof ArrayList ? (List<Object>) value : List.of();
-    int index = (Integer) place;
-    if (index < list.size()) {
-      list.set(index, replacement.apply(list.get(index)));
-    }
-    return value;
-  }
-
-  @Override
-  void writeWhole(List<T> list, DataOutputSerializer out) throws IOException {
+  public void writeElements(List<T> list, DataOutputSerializer out) throws IOException {
     for (int i = 0; i < list.size(); i++) {
       if (i > 0) {
         out.writeByte(SEPARATOR);
@@ -64,46 +47,50 @@ final class ListCodec<T> extends CollectionCodec<List<T>> {
   }
 
   @Override
-  List<T> readWhole(DataInputDeserializer in) throws IOException {
+  public List<T> read(DataInputDeserializer in) throws IOException {
+    in.skipBytesToRead(1);
     List<T> list = new ArrayList<>();
+    readElements(in, list);
+    return list;
+  }
+
+  /** Adds all that {@code in} has left, which is at least one element. */
+  public void readElements(DataInputDeserializer in, List<T> target) throws IOException {
     do {
-      list.add(elements.deserialize(in));
+      target.add(elements.deserialize(in));
     } while (in.skipBytes(1) == 1);
-    return list;
   }
 
   @Override
-  Object pack(byte[] stored, Packed.Failures failures) {
-    return new PackedList<>(this, stored);
+  public boolean isEmpty(List<T> list) {
+    return list.isEmpty();
   }
 
   @Override
-  @SuppressWarnings("unchecked")
-  List<T> unpackWhole(Packed packed) throws IOException {
-    PackedList<T> parts = (PackedList<T>) packed;
-    List<T> list = readWhole(new DataInputDeserializer(parts.stored));
-    list.addAll(parts.added);
-    return list;
+  public boolean isMutable() {
+    return true;
+  }
+
+  /** Even if its elements cannot change, the job can remove them through the iterator. */
+  @Override
+  public boolean changesWhenExposed() {
+    return true;
   }
 
   @Override
-  int size(List<T> list) {
-    return list.size();
+  public long estimateBytes(List<T> list, DataOutputSerializer scratch) throws IOException {
+    writeElements(list.subList(Math.max(0, list.size() - 1), list.size()), scratch);
+    return (long) scratch.length() * list.size();
   }
 
   @Override
-  List<T> sample(List<T> list) {
-    return list.subList(list.size() - 1, list.size());
-  }
-
-  @Override
-  List<T> copyWhole(List<T> list) {
+  public List<T> copy(List<T> list) {
     return lists.copy(list);
   }
 
   @Override
   @SuppressWarnings("unchecked")
-  List<T> changeWhole(List<T> list, ElementChange change) {
+  public @Nullable List<T> changeElements(List<T> list, ElementChange change) {
     List<T> changed = null;
     for (int i = 0; i < list.size(); i++) {
       T element = (T) change.apply(list.get(i));
@@ -114,6 +101,24 @@ final class ListCodec<T> extends CollectionCodec<List<T>> {
         changed.add(element);
       }
     }
-    return changed == null ? list : changed;
+    List<T> left = changed == null ? list : changed;
+    return left.isEmpty() ? null : left;
+  }
+
+  @Override
+  public void forEachElement(List<T> list, BiConsumer<Object, Object> visitor) {
+    for (int i = 0; i < list.size(); i++) {
+      visitor.accept(i, list.get(i));
+    }
+  }
+
+  @Override
+  @SuppressWarnings("unchecked")
+  public List<T> replaceElement(List<T> list, Object place, UnaryOperator<Object> replacement) {
+    int index = (Integer) place;
+    if (index < list.size()) {
+      list.set(index, (T) replacement.apply(list.get(index)));
+    }
+    return list;
   }
 }

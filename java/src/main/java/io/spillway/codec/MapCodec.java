@@ -2,6 +2,7 @@ package io.spillway.codec;
 
 import io.spillway.config.Semantics;
 import io.spillway.key.KeyForm;
+import io.spillway.limits.Limit;
 import java.io.IOException;
 import java.util.Map;
 import java.util.function.BiConsumer;
@@ -10,16 +11,15 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
+import org.jspecify.annotations.Nullable;
 
 /** A map as a {@link RecordBatch}, with its values as {@link ElementCodec} writes them. */
 @Internal
-public final class MapCodec extends CollectionCodec<HeapMap> {
+public final class MapCodec extends ValueCodec<HeapMap> {
   public final KeyForm<?> keys;
-
+  public final ElementCodec<?> elements;
   private final MapSerializer<?, ?> maps;
   private final Semantics semantics;
-  private final ElementCodec<?> elements;
-  private final DataInputDeserializer elementIn = new DataInputDeserializer();
 
   public MapCodec(MapSerializer<?, ?> maps, Semantics semantics) {
     super(ValueKind.MAP, maps, maps.getValueSerializer());
@@ -30,75 +30,42 @@ public final class MapCodec extends CollectionCodec<HeapMap> {
   }
 
   @Override
-  public ValueCodec<Object> duplicate() {
+  public ValueCodec<HeapMap> duplicate() {
     return new MapCodec(
         new MapSerializer<>(keys.serializer.duplicate(), maps.getValueSerializer().duplicate()),
         semantics);
   }
 
   @Override
-  public boolean changesWhenExposed() {
-    return elements.changesWhenExposed();
-  }
-
-  @Override
-  public HeapMap copyWhole(HeapMap map) {
-    return map.transform(keys::copy, elements::copy);
-  }
-
-  @Override
-  public void forEachElement(Object value, BiConsumer<Object, Object> visitor) {
-    if (value instanceof HeapMap) {
-      ((HeapMap) value).forEach(visitor);
-    }
-  }
-
-  @Override
-  public Object replaceElement(Object value, Object place, UnaryOperator<Object> replacement) {
-    Object element = value instanceof HeapMap ? ((HeapMap) value).find(place) : null;
-    if (element != null) {
-      ((HeapMap) value).set(place, replacement.apply(element));
-    }
-    return value;
-  }
-
-  @Override
-  void writeWhole(HeapMap map, DataOutputSerializer out) throws IOException {
+  public void write(HeapMap map, DataOutputSerializer out) throws IOException {
+    out.writeByte(INLINE);
     for (Map.Entry<Object, Object> entry : map.entrySet()) {
-      int start = RecordBatch.beginField(out);
-      keys.write(entry.getKey(), out);
-      Limit.MAP_KEY.check(out.length() - start);
-      RecordBatch.endField(out, start);
-      writeElement(entry.getValue(), out);
+      writeEntry(entry.getKey(), entry.getValue(), out);
     }
   }
 
-  void writeElement(Object element, DataOutputSerializer out) throws IOException {
+  /** Returns where the element starts. */
+  public int writeEntry(Object key, Object element, DataOutputSerializer out) throws IOException {
     int start = RecordBatch.beginField(out);
-    elements.write(element, out);
+    keys.write(key, out);
+    Limit.MAP_KEY.check(out.length() - start);
     RecordBatch.endField(out, start);
-  }
-
-  Object readElement(RecordBatch entry) throws IOException {
-    return elements.read(entry.value(elementIn));
-  }
-
-  @Override
-  Object pack(byte[] stored, Packed.Failures failures) {
-    return new PackedMap(this, stored, failures);
+    start = RecordBatch.beginField(out);
+    elements.write(element, out);
+    int length = out.length() - start;
+    RecordBatch.endField(out, start);
+    return out.length() - length;
   }
 
   @Override
-  HeapMap unpackWhole(Packed packed) throws IOException {
-    return ((PackedMap) packed).unpack(this);
+  public HeapMap read(DataInputDeserializer in) throws IOException {
+    in.skipBytesToRead(1);
+    byte[] entries = new byte[in.available()];
+    in.readFully(entries);
+    return readEntries(entries, in);
   }
 
-  @Override
-  HeapMap readWhole(DataInputDeserializer in) throws IOException {
-    return readEntries(rest(in), in);
-  }
-
-  HeapMap readEntries(byte[] bytes, DataInputDeserializer in) throws IOException {
+  public HeapMap readEntries(byte[] bytes, DataInputDeserializer in) throws IOException {
     HeapMap map = new HeapMap();
     for (RecordBatch entries = new RecordBatch(bytes); entries.next(); ) {
       Object key = keys.read(entries.key(in));
@@ -108,24 +75,56 @@ public final class MapCodec extends CollectionCodec<HeapMap> {
   }
 
   @Override
-  int size(HeapMap map) {
-    return map.size();
+  public boolean isEmpty(HeapMap map) {
+    return map.isEmpty();
   }
 
   @Override
-  HeapMap sample(HeapMap map) {
-    Map.Entry<Object, Object> first = map.entrySet().iterator().next();
-    HeapMap sample = new HeapMap();
-    sample.set(first.getKey(), first.getValue());
-    return sample;
+  public boolean isMutable() {
+    return true;
   }
 
   @Override
-  HeapMap changeWhole(HeapMap map, ElementChange change) {
+  public boolean changesWhenExposed() {
+    return elements.changesWhenExposed();
+  }
+
+  @Override
+  public long estimateBytes(HeapMap map, DataOutputSerializer scratch) throws IOException {
+    if (!map.isEmpty()) {
+      Map.Entry<Object, Object> first = map.entrySet().iterator().next();
+      writeEntry(first.getKey(), first.getValue(), scratch);
+    }
+    return (long) scratch.length() * map.size();
+  }
+
+  @Override
+  public HeapMap copy(HeapMap map) {
+    return map.transform(keys::copy, elements::copy);
+  }
+
+  @Override
+  public @Nullable HeapMap changeElements(HeapMap map, ElementChange change) {
+    HeapMap left = map;
     for (Object element : map.values()) {
       if (change.apply(element) != element) {
-        return map.transform(key -> key, change);
+        left = map.transform(key -> key, change);
+        break;
       }
+    }
+    return left.isEmpty() ? null : left;
+  }
+
+  @Override
+  public void forEachElement(HeapMap map, BiConsumer<Object, Object> visitor) {
+    map.forEach(visitor);
+  }
+
+  @Override
+  public HeapMap replaceElement(HeapMap map, Object place, UnaryOperator<Object> replacement) {
+    Object element = map.find(place);
+    if (element != null) {
+      map.set(place, replacement.apply(element));
     }
     return map;
   }

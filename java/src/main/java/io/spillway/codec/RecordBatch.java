@@ -105,25 +105,19 @@ public final class RecordBatch {
     valueEnd = end;
   }
 
-  /** Writes the current record with {@code prefix} before its key. */
-  public void writeTo(DataOutputSerializer out, byte[] prefix) throws IOException {
-    int start = beginField(out);
-    out.write(prefix);
-    out.write(bytes, keyStart, keyLength());
-    endField(out, start);
+  /** Writes the current record. */
+  public void writeTo(DataOutputSerializer out) throws IOException {
+    writeField(out, bytes, keyStart, keyLength());
     writeField(out, bytes, valueStart, valueLength());
   }
 
-  /** Where the current record ends. */
-  int position() {
-    return valueEnd;
+  /** Where the current key starts in the batch's bytes. */
+  public int keyStart() {
+    return keyStart;
   }
 
-  boolean hasKey(byte[] key) {
-    // Numbers and names in one map mostly differ at their ends.
-    return keyLength() == key.length
-        && (key.length == 0 || bytes[keyEnd - 1] == key[key.length - 1])
-        && Arrays.equals(bytes, keyStart, keyEnd, key, 0, key.length);
+  public int valueStart() {
+    return valueStart;
   }
 
   public int keyLength() {

@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 /** The bytes of an entry's value in the store. For one thread. */
 @Internal
 public abstract class ValueCodec<V> {
+  /** The first byte of a list or a map that is one record. */
+  public static final int INLINE = 0;
+
   public final ValueKind kind;
 
   /** The state's own serializer, for a whole value, list or map. */
@@ -37,15 +40,16 @@ public abstract class ValueCodec<V> {
       StateDescriptor.Type type, TypeSerializer<?> serializer, Semantics semantics) {
     switch (type) {
       case LIST:
-        return new ListCodec<>((ListSerializer<?>) serializer);
+        return (ValueCodec<Object>) (ValueCodec<?>) new ListCodec<>((ListSerializer<?>) serializer);
       case MAP:
-        return new MapCodec((MapSerializer<?, ?>) serializer, semantics);
+        return (ValueCodec<Object>)
+            (ValueCodec<?>) new MapCodec((MapSerializer<?, ?>) serializer, semantics);
       default:
         return new SingleCodec<>((TypeSerializer<Object>) serializer);
     }
   }
 
-  /** The codec for the parts of a state's large lists or maps. */
+  /** The codec for the parts of a state's lists or maps in a snapshot. */
   public static ValueCodec<Object> ofParts(
       StateDescriptor.Type type, TypeSerializer<?> serializer, Semantics semantics) {
     return type == StateDescriptor.Type.MAP
@@ -61,16 +65,6 @@ public abstract class ValueCodec<V> {
 
   /** Reads all that {@code in} has left. */
   public abstract V read(DataInputDeserializer in) throws IOException;
-
-  /** As {@link #read}, but a list or a map may stay {@link Packed}. */
-  public V readPacked(DataInputDeserializer in, Packed.Failures failures) throws IOException {
-    return read(in);
-  }
-
-  /** The value itself, or the whole collection if it is {@link Packed}, by whichever codec. */
-  public V unpack(V value) throws IOException {
-    return value;
-  }
 
   /** True for a collection without elements, which counts as no entry. */
   public boolean isEmpty(V value) {
@@ -101,7 +95,7 @@ public abstract class ValueCodec<V> {
 
   /**
    * Visits the value, a list's elements or a map's values, each after its <i>place</i>: an index or
-   * a map's key. A head and a packed collection have none.
+   * a map's key.
    */
   public void forEachElement(V value, BiConsumer<Object, Object> visitor) {
     visitor.accept(0, value);

@@ -7,11 +7,11 @@ import org.apache.flink.annotation.Internal;
 public enum ValueKind {
   /** One object. */
   VALUE,
-  /** An {@code ArrayList} or a {@link Head}. The chunks of large lists are of this kind too. */
+  /** An {@code ArrayList}, which may be a chunk of a stored list. */
   LIST,
-  /** A map or a {@link Head}. */
+  /** A {@link HeapMap}. */
   MAP,
-  /** A value of a large map, or {@link ElementCodec#NULL}. */
+  /** A value of a stored map, or {@link ElementCodec#NULL}. */
   ELEMENT;
 
   public boolean isCollection() {

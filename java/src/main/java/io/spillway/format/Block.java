@@ -56,7 +56,7 @@ public final class Block {
     WRITES(0),
     /** Each deletes its key. */
     DELETES(1),
-    /** Each is the head of a large collection, all of whose parts are deleted. */
+    /** Each is the head of a split collection, all of whose parts are deleted. */
     DROPS(2);
 
     /** Its number in files. */

@@ -25,7 +25,7 @@ public final class Manifest {
   private static final int FILE_BYTES = 5 * Long.BYTES;
   private static final int HIGHEST_FLINK_VERSION = 255;
 
-  /** No large collection has this number or a higher one. */
+  /** No split collection has this number or a higher one. */
   public final long nextCollectionId;
 
   /** The serializers and the states, as Flink's canonical format has them at its start. */

@@ -21,7 +21,7 @@ public final class Table {
   public enum Role {
     /** A state's entries. */
     ENTRIES(0),
-    /** The parts of a state's large lists or maps. */
+    /** The parts of a state's split lists or maps. */
     PARTS(1),
     /** A queue's timers. */
     TIMERS(2);

@@ -3,10 +3,10 @@ package io.spillway.hot;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.annotation.Internal;
 
-/** The heap that one backend's state takes. Only the pinned bytes change on other threads. */
+/** The heap that one backend's state takes. Only the frozen bytes change on other threads. */
 @Internal
 public final class HeapLedger {
-  private final AtomicLong pinnedBytes = new AtomicLong();
+  private final AtomicLong frozenBytes = new AtomicLong();
   private long bytes;
   private long entries;
   private long entryBytes;
@@ -31,8 +31,8 @@ public final class HeapLedger {
   }
 
   /** The objects that only views still hold. */
-  public long pinnedBytes() {
-    return pinnedBytes.get();
+  public long frozenBytes() {
+    return frozenBytes.get();
   }
 
   /** The hot objects that have been let go since the last call. Old ones are still in the heap. */
@@ -60,7 +60,8 @@ public final class HeapLedger {
     add(deltaBytes);
   }
 
-  void drop(long goneBytes) {
+  /** Notes garbage that may be in the old generation. */
+  public void drop(long goneBytes) {
     droppedBytes += goneBytes;
   }
 
@@ -68,12 +69,12 @@ public final class HeapLedger {
     entries += deltaEntries;
   }
 
-  void pin(long deltaBytes) {
-    pinnedBytes.addAndGet(deltaBytes);
+  void addFrozen(long deltaBytes) {
+    frozenBytes.addAndGet(deltaBytes);
     creditBytes -= deltaBytes;
   }
 
-  void unpin(long deltaBytes) {
-    pinnedBytes.addAndGet(-deltaBytes);
+  void releaseFrozen(long deltaBytes) {
+    frozenBytes.addAndGet(-deltaBytes);
   }
 }

@@ -42,7 +42,7 @@ public final class HotTable {
   /** The part of {@code holds} whose views read values as well as keys. */
   private volatile int valueHolds;
 
-  private long pinnedBytes;
+  private long frozenBytes;
 
   public HotTable(Layout layout, HeapLedger ledger, Stamps stamps) {
     this.stamps = stamps;
@@ -207,8 +207,8 @@ public final class HotTable {
   public synchronized void release(Segment segment, boolean withValues) {
     hold(segment, withValues, -1);
     if (holds == 0) {
-      ledger.unpin(pinnedBytes);
-      pinnedBytes = 0;
+      ledger.releaseFrozen(frozenBytes);
+      frozenBytes = 0;
     }
   }
 
@@ -236,8 +236,8 @@ public final class HotTable {
 
   private synchronized void pin(long bytes) {
     if (holds > 0) {
-      pinnedBytes += bytes;
-      ledger.pin(bytes);
+      frozenBytes += bytes;
+      ledger.addFrozen(bytes);
     }
   }
 

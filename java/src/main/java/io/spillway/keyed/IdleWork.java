@@ -1,7 +1,7 @@
 package io.spillway.keyed;
 
 import io.spillway.heap.HeapStatusMonitor;
-import io.spillway.tier.Tiers;
+import io.spillway.upkeep.Upkeep;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledFuture;
 import org.apache.flink.api.common.operators.MailboxExecutor;
@@ -22,13 +22,13 @@ final class IdleWork implements AutoCloseable {
   private static final long WORKING_DELAY_MS = 1;
 
   private final Thread taskThread = Thread.currentThread();
-  private final Tiers tiers;
+  private final Upkeep upkeep;
   private final HeapStatusMonitor.Lease monitor;
   private @Nullable MailboxExecutor mailbox;
   private @Nullable ScheduledFuture<?> nextMail;
 
-  IdleWork(Tiers tiers, HeapStatusMonitor.Lease monitor) {
-    this.tiers = tiers;
+  IdleWork(Upkeep upkeep, HeapStatusMonitor.Lease monitor) {
+    this.upkeep = upkeep;
     this.monitor = monitor;
   }
 
@@ -67,7 +67,7 @@ final class IdleWork implements AutoCloseable {
   private void work() {
     // Test harnesses have mailboxes that run mail on the sender's thread.
     if (Thread.currentThread() == taskThread && mailbox != null) {
-      schedule(tiers.pause() ? WORKING_DELAY_MS : RESTING_DELAY_MS);
+      schedule(upkeep.pause() ? WORKING_DELAY_MS : RESTING_DELAY_MS);
     }
   }
 }

@@ -8,7 +8,7 @@ import io.spillway.config.Semantics;
 import io.spillway.config.Settings;
 import io.spillway.restore.Restore;
 import io.spillway.state.StateRegistry;
-import io.spillway.tier.Tiers;
+import io.spillway.storage.Storage;
 import io.spillway.timer.TimerQueues;
 import java.io.IOException;
 import java.util.List;
@@ -41,23 +41,23 @@ public final class KeyedBackendBuilder {
     TaskResources resources = new TaskResources(settings, parameters);
     boolean complete = false;
     try {
-      Tiers tiers = resources.tiers;
-      StateRegistry<K> states = new StateRegistry<>(tiers, parameters.getTtlTimeProvider());
-      TimerQueues timers = new TimerQueues(tiers, parameters.getKeyGroupRange());
-      Restore<K> restore = new Restore<>(tiers, states, timers, resources.space, parameters);
+      Storage storage = resources.storage;
+      StateRegistry<K> states = new StateRegistry<>(storage, parameters.getTtlTimeProvider());
+      TimerQueues timers = new TimerQueues(storage, parameters.getKeyGroupRange());
+      Restore<K> restore = new Restore<>(storage, states, timers, resources.space, parameters);
       Chain chain = run(restore, settings.incremental);
       Semantics semantics = restore.origin().choose(settings.semantics, resources.name);
       AbstractKeyedStateBackend<K> donor = donor(builtIn, parameters, restore.keySerializer());
       Checkpoints<K> checkpoints =
           new Checkpoints<>(
-              new Freezer<>(donor, tiers, states, timers, semantics),
-              tiers.changes,
+              new Freezer<>(donor, storage, states, timers, semantics),
+              storage.epochs,
               settings.incremental ? chain : null,
               LocalCopies.of(parameters.getEnv()));
       AbstractKeyedStateBackend<K> backend =
           new SpillableKeyedStateBackend<>(
               donor, resources, states, timers, checkpoints, semantics);
-      tiers.observer.start(parameters.getMetricGroup());
+      storage.surveyor.start(parameters.getMetricGroup());
       resources.idleWork.start(parameters.getEnv());
       complete = true;
       return backend;

@@ -8,7 +8,7 @@ import io.spillway.state.KeyScan;
 import io.spillway.state.StateContext;
 import io.spillway.state.StateRegistry;
 import io.spillway.state.StateUser;
-import io.spillway.tier.Tiers;
+import io.spillway.table.Tiers;
 import io.spillway.timer.TimerQueues;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -67,12 +67,12 @@ final class SpillableKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
       Semantics semantics) {
     super(donor);
     this.resources = resources;
-    this.tiers = resources.tiers;
+    this.tiers = resources.storage.tiers;
     this.states = states;
     this.timers = timers;
     this.checkpoints = checkpoints;
     this.scope = new KeyScope<>(keyContext, keySerializer, semantics);
-    this.context = new StateContext(tiers, scope);
+    this.context = new StateContext(resources.storage, scope);
   }
 
   @Override
@@ -222,7 +222,7 @@ final class SpillableKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
     try {
       scope.keyChanged();
     } catch (Error e) {
-      throw tiers.fuse().blow(e);
+      throw tiers.store.poison.set(e);
     }
     tiers.beginRecord(visitsAllKeys);
   }

@@ -7,7 +7,7 @@ import io.spillway.config.Disks;
 import io.spillway.config.Settings;
 import io.spillway.heap.HeapStatusMonitor;
 import io.spillway.restore.Space;
-import io.spillway.tier.Tiers;
+import io.spillway.storage.Storage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,6 +15,7 @@ import java.security.SecureRandom;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.LongSupplier;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.runtime.execution.Environment;
 import org.apache.flink.runtime.memory.MemoryManager;
@@ -37,7 +38,7 @@ final class TaskResources implements AutoCloseable {
   /** What log lines call the backend. */
   final String name;
 
-  final Tiers tiers;
+  final Storage storage;
   final IdleWork idleWork;
   final Space space;
 
@@ -60,14 +61,18 @@ final class TaskResources implements AutoCloseable {
       NativeMemory memory =
           hold(reserveMemory(environment.getMemoryManager(), parameters.getManagedMemoryFraction()))
               .getResourceHandle();
+      boolean replays = settings.mode.equals("RANDOM");
+      long seed =
+          replays
+              ? parameters.getKeyGroupRange().getStartKeyGroup()
+              : new SecureRandom().nextLong();
       NativeStore store =
-          hold(
-              new NativeStore(
-                  name, settings, dirs, memory, monitor.engine(), new SecureRandom().nextLong()));
+          hold(new NativeStore(name, settings, dirs, memory, monitor.engine(), seed));
       Disks disks = new Disks(dirs);
       int groups = parameters.getKeyGroupRange().getNumberOfKeyGroups();
-      tiers = hold(new Tiers(store, groups, disks, settings.observation));
-      idleWork = hold(new IdleWork(tiers, monitor));
+      LongSupplier nanos = replays ? new TickingClock() : System::nanoTime;
+      storage = hold(new Storage(store, groups, nanos, seed, disks, settings));
+      idleWork = hold(new IdleWork(storage.upkeep, monitor));
       space = new Space(name, memory.budgetBytes(), disks, settings.diskQuotaBytes);
       LOG.info(
           "Spillway started for {}: mode {}, heap budget {} MiB of a {} MiB heap (shared by all"
@@ -75,7 +80,7 @@ final class TaskResources implements AutoCloseable {
               + " {}, collector {}",
           name,
           settings.mode.toLowerCase(Locale.ROOT),
-          tiers.figures().engine.heapBudgetBytes >> 20,
+          storage.tiers.figures().engine.heapBudgetBytes >> 20,
           monitor.heapMaxBytes() >> 20,
           memory.budgetBytes() >> 20,
           settings.diskQuotaBytes == Long.MAX_VALUE

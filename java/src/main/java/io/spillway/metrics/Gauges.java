@@ -1,6 +1,7 @@
 package io.spillway.metrics;
 
 import io.spillway.config.Settings;
+import io.spillway.table.Figures;
 import java.util.function.Supplier;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.metrics.Gauge;

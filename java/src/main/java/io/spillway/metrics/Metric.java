@@ -14,17 +14,17 @@ final class Metric {
               it -> it.either(all -> all.heapBytes, state -> state.heapBytes)),
           alsoPerState(
               "heapEntries",
-              "Entries and timers on the heap. Each element of a large map and each chunk of a"
-                  + " large list is an entry",
+              "Entries and timers on the heap",
               it -> it.either(all -> all.heapEntries, state -> state.heapEntries)),
           alsoPerState(
               "spilledBytes",
               "Size of the live records in managed memory and files. A state's own figure leaves"
-                  + " out the second copy of its large maps' keys",
+                  + " out the second copy of its split maps' keys",
               it -> it.either(all -> all.engine.spilledBytes, state -> state.spilledBytes)),
           alsoPerState(
               "spilledEntries",
-              "Entries and timers in managed memory and files",
+              "Entries and timers in managed memory and files. Each element of a split map and each"
+                  + " chunk of a split list counts too",
               it -> it.either(all -> all.engine.spilledEntries, state -> state.spilledEntries)),
           perOperator(
               "heapTimers",

@@ -1,6 +1,7 @@
 package io.spillway.metrics;
 
 import io.spillway.size.Sizes;
+import io.spillway.table.Figures;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;

@@ -1,8 +1,8 @@
 package io.spillway.restore;
 
-import io.spillway.codec.Head;
-import io.spillway.codec.Limit;
 import io.spillway.codec.RecordBatch;
+import io.spillway.codec.ValueCodec;
+import io.spillway.limits.Limit;
 import io.spillway.state.KnownState;
 import java.io.IOException;
 import java.io.InputStream;
@@ -18,6 +18,9 @@ import org.apache.flink.runtime.state.StreamCompressionDecorator;
 
 /** Reads a canonical savepoint. Unlike Flink's reader, it never holds a large list whole. */
 final class CanonicalReader extends GroupReader {
+  /** A longer list is cut between its elements, which only their serializer can find. */
+  private static final int MAX_UNREAD_LIST_BYTES = 256 << 10;
+
   private final int prefixBytes;
   private final KeyOrder order = new KeyOrder();
   private final DataInputDeserializer keyIn = new DataInputDeserializer();
@@ -91,21 +94,24 @@ final class CanonicalReader extends GroupReader {
       in.copy(length, record);
       RecordBatch.endField(record, start);
       loader.maps().add(group, Arrays.copyOfRange(key, prefixBytes, split), record);
-    } else if (state.hasParts() && length > ListBuilder.maxWholeBytes(destination.tiers)) {
+    } else if (state.hasParts() && length > MAX_UNREAD_LIST_BYTES) {
       readLargeList(
           loader,
           new ListBuilder(
-              destination.tiers, state, group, Arrays.copyOfRange(key, prefixBytes, key.length)),
+              destination.storage.records,
+              state.id,
+              group,
+              Arrays.copyOfRange(key, prefixBytes, key.length)),
           length,
           in);
     } else {
       Limit.VALUE.check(length);
       record.write(key, prefixBytes, keyLength);
       if (state.hasParts()) {
-        record.writeByte(Head.WHOLE);
+        record.writeByte(ValueCodec.INLINE);
       }
       in.copy(length, record);
-      destination.tiers.records.put(state.id, group, record, keyLength);
+      destination.storage.records.put(state.id, group, record, keyLength);
     }
   }
 

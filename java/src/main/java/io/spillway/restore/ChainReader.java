@@ -44,7 +44,7 @@ final class ChainReader {
     } catch (IOException e) {
       throw FormatException.unreadable(name, e);
     }
-    destination.tiers.numbers.reserveCollectionIds(manifest.nextCollectionId);
+    destination.storage.records.reserveCollectionNumbers(manifest.nextCollectionId);
     Destination.Header header =
         destination.readHeader(
             new ByteArrayInputStream(manifest.flinkHeader), handle.getKeyGroupRange());

@@ -3,7 +3,7 @@ package io.spillway.restore;
 import io.spillway.config.Semantics;
 import io.spillway.state.KnownState;
 import io.spillway.state.StateRegistry;
-import io.spillway.tier.Tiers;
+import io.spillway.storage.Storage;
 import io.spillway.timer.TimerQueues;
 import java.io.IOException;
 import java.io.InputStream;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * The backend that is being restored, and the taking in of Flink's header, which all formats have.
  */
 final class Destination<K> {
-  final Tiers tiers;
+  final Storage storage;
   final KeyGroupRange range;
   final int totalGroups;
   final Space space;
@@ -40,12 +40,12 @@ final class Destination<K> {
   private boolean keysChecked;
 
   Destination(
-      Tiers tiers,
+      Storage storage,
       StateRegistry<K> states,
       TimerQueues timers,
       Space space,
       StateBackend.KeyedStateBackendParameters<K> parameters) {
-    this.tiers = tiers;
+    this.storage = storage;
     this.space = space;
     this.states = states;
     this.timers = timers;

@@ -1,8 +1,8 @@
 package io.spillway.restore;
 
 import io.spillway.codec.KeyCodec;
-import io.spillway.codec.Limit;
 import io.spillway.codec.RecordBatch;
+import io.spillway.limits.Limit;
 import io.spillway.state.KnownState;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -85,7 +85,8 @@ final class HashmapReader extends GroupReader {
       readMap(loader, group, record.getCopyOfBuffer(), in);
     } else if (state.hasParts()) {
       TypeSerializer<?> elements = ((ListSerializer<?>) loader.values()).getElementSerializer();
-      ListBuilder list = new ListBuilder(destination.tiers, state, group, record.getCopyOfBuffer());
+      ListBuilder list =
+          new ListBuilder(destination.storage.records, state.id, group, record.getCopyOfBuffer());
       for (int left = in.plain.readInt(); left > 0; left--) {
         Limit.VALUE.check(in.copy(elements, list.nextElement()));
       }
@@ -93,7 +94,7 @@ final class HashmapReader extends GroupReader {
     } else {
       int keyLength = record.length();
       Limit.VALUE.check(in.copy(loader.values(), record));
-      destination.tiers.records.put(state.id, group, record, keyLength);
+      destination.storage.records.put(state.id, group, record, keyLength);
     }
   }
 

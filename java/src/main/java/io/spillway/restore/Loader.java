@@ -6,7 +6,6 @@ import io.spillway.codec.KeyCodec;
 import io.spillway.config.Semantics;
 import io.spillway.state.KnownState;
 import io.spillway.timer.TimerQueues;
-import java.io.IOException;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
 import org.jspecify.annotations.Nullable;
@@ -52,13 +51,13 @@ final class Loader {
 
   MapBuilder maps() {
     if (maps == null) {
-      maps = new MapBuilder(destination.tiers, state());
+      maps = new MapBuilder(destination.storage.records, state().id);
     }
     return maps;
   }
 
   /** Called at the end of each key group. */
-  void flush() throws IOException {
+  void flush() {
     if (maps != null) {
       maps.flush();
     }

@@ -3,7 +3,7 @@ package io.spillway.restore;
 import io.spillway.bridge.StoreException;
 import io.spillway.checkpoint.Chain;
 import io.spillway.state.StateRegistry;
-import io.spillway.tier.Tiers;
+import io.spillway.storage.Storage;
 import io.spillway.timer.TimerQueues;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -23,19 +23,19 @@ import org.apache.flink.util.StateMigrationException;
 /** Streams snapshots into the store. Entries and timers load afterwards, as the heap allows. */
 @Internal
 public final class Restore<K> {
-  private final Tiers tiers;
+  private final Storage storage;
   private final Destination<K> destination;
   private final StateBackend.KeyedStateBackendParameters<K> parameters;
 
   public Restore(
-      Tiers tiers,
+      Storage storage,
       StateRegistry<K> states,
       TimerQueues timers,
       Space space,
       StateBackend.KeyedStateBackendParameters<K> parameters) {
-    this.tiers = tiers;
+    this.storage = storage;
     this.parameters = parameters;
-    this.destination = new Destination<>(tiers, states, timers, space, parameters);
+    this.destination = new Destination<>(storage, states, timers, space, parameters);
   }
 
   /** Returns the restored files that the next checkpoint can build on. */
@@ -57,7 +57,7 @@ public final class Restore<K> {
         parameters.getCancelStreamRegistry().unregisterCloseable(streams);
       }
     }
-    int firstEpoch = tiers.changes.begin(incremental);
+    int firstEpoch = storage.epochs.begin(incremental);
     return handles.size() == 1 ? chains.toBuildOn(handles.get(0), firstEpoch) : Chain.NONE;
   }
 

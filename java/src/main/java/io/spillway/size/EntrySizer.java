@@ -1,8 +1,8 @@
 package io.spillway.size;
 
-import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.Map;
+import java.util.function.LongSupplier;
 import java.util.function.ToLongFunction;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.runtime.state.ttl.TtlValue;
@@ -20,7 +20,7 @@ public final class EntrySizer {
 
   private static final long TTL_BYTES = new ClassShape(TtlValue.class).shallowBytes;
 
-  private final Breather breather = new Breather();
+  private final SampleRateLimiter limiter;
   private final MeanSize keys = new MeanSize();
 
   /** Of a value, or of one element of a collection. */
@@ -35,18 +35,20 @@ public final class EntrySizer {
 
   /** {@code serializedBytes} is the least that a value counts as if it cannot be measured whole. */
   public EntrySizer(
-      ObjectSizer objects, boolean countsKeys, Kind kind, ToLongFunction<Object> serializedBytes) {
+      ObjectSizer objects,
+      LongSupplier nanos,
+      boolean countsKeys,
+      Kind kind,
+      ToLongFunction<Object> serializedBytes) {
     this.serializedBytes = serializedBytes;
     this.objects = objects;
+    limiter = new SampleRateLimiter(nanos);
     this.countsKeys = countsKeys;
     this.kind = kind;
   }
 
   /** The size of an entry that had {@code oldBytes} before, or zero if it is new. */
   public long estimate(Object key, Object namespace, Object value, long oldBytes) {
-    if (kind == Kind.COLLECTION && !(value instanceof ArrayList || value instanceof AbstractMap)) {
-      return (long) keys.bytes() + COLLECTION_BYTES;
-    }
     long guess = guess(value, oldBytes);
     boolean shrunkOrUnusual = kind == Kind.COLLECTION && oldBytes > 4 * guess;
     return shrunkOrUnusual || (--countdown <= 0 && isDue())
@@ -74,7 +76,7 @@ public final class EntrySizer {
 
   private boolean isDue() {
     countdown = interval | 1;
-    return interval < LONGEST_INTERVAL || breather.isOver();
+    return interval < LONGEST_INTERVAL || limiter.isOver();
   }
 
   private long measure(Object key, Object namespace, Object value, long guess) {
@@ -110,7 +112,7 @@ public final class EntrySizer {
     UNBOXED,
     /** Any single object. */
     OBJECT,
-    /** An {@code ArrayList}, a map, or a small object that stands in for one. */
+    /** An {@code ArrayList} or a map. */
     COLLECTION
   }
 }

@@ -1,6 +1,7 @@
 package io.spillway.size;
 
 import java.lang.ref.WeakReference;
+import java.util.function.LongSupplier;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +16,7 @@ public final class GrowthInPlace {
 
   private static final int NOTABLE_BYTES = 1 << 10;
 
-  private final Breather breather = new Breather();
+  private final SampleRateLimiter limiter;
   private final ObjectSizer objects;
   private @Nullable WeakReference<Object> sample;
   private long sampleBytes;
@@ -27,8 +28,9 @@ public final class GrowthInPlace {
   private long meanBytes;
   private int countdown;
 
-  public GrowthInPlace(ObjectSizer objects) {
+  public GrowthInPlace(ObjectSizer objects, LongSupplier nanos) {
     this.objects = objects;
+    limiter = new SampleRateLimiter(nanos);
   }
 
   /** The growth to expect of a value that the job is about to get, under its entry's hash. */
@@ -43,7 +45,7 @@ public final class GrowthInPlace {
 
   private boolean isDue() {
     countdown = LONGEST_INTERVAL;
-    return meanBytes > NOTABLE_BYTES || breather.isOver();
+    return meanBytes > NOTABLE_BYTES || limiter.isOver();
   }
 
   @SuppressWarnings("ReferenceEquality")

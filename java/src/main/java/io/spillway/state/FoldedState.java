@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.spillway.alias.StateAliases;
 import io.spillway.codec.JobObjects;
-import io.spillway.tier.Access;
-import io.spillway.tier.Sharing;
-import io.spillway.tier.StateTable;
+import io.spillway.table.Access;
+import io.spillway.table.Sharing;
+import io.spillway.table.StateTable;
 import java.util.Collection;
 import org.apache.flink.runtime.state.internal.InternalMergingState;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +23,7 @@ abstract class FoldedState<K, N, I, V, O> extends SingleState<K, N, V>
 
   @Override
   public final void add(@Nullable I input) throws Exception {
-    if (input == null && table.sharing != Sharing.COPIED) {
+    if (input == null && table.codec.sharing != Sharing.COPIED) {
       clear();
       return;
     }
@@ -41,7 +41,7 @@ abstract class FoldedState<K, N, I, V, O> extends SingleState<K, N, V>
       return;
     } else if (aliases != null && soFar == null && JobObjects.in(input) != null) {
       // Sliding windows get one input after another, and each may keep it to change it later.
-      folded = input == firstInput ? guard.copy(getValueSerializer(), folded) : folded;
+      folded = input == firstInput ? failures.copy(getValueSerializer(), folded) : folded;
       firstInput = input;
     }
     write(key, namespace, folded);
@@ -86,7 +86,7 @@ abstract class FoldedState<K, N, I, V, O> extends SingleState<K, N, V>
   abstract V merge(V first, V second) throws Exception;
 
   private @Nullable V takeForFold(Object key, Object namespace) {
-    Access access = table.sharing == Sharing.COPIED ? Access.READ : Access.WRITE;
+    Access access = table.codec.sharing == Sharing.COPIED ? Access.READ : Access.WRITE;
     V value = table.get(scope.group(), key, namespace, access);
     return value == null ? null : handover.out(value, scope.group(), key, namespace, null);
   }

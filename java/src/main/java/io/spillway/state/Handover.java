@@ -1,13 +1,13 @@
 package io.spillway.state;
 
 import io.spillway.alias.StateAliases;
-import io.spillway.codec.Limit;
 import io.spillway.key.PlainKeys;
-import io.spillway.tier.Access;
-import io.spillway.tier.Guard;
-import io.spillway.tier.LimitCheck;
-import io.spillway.tier.Sharing;
-import io.spillway.tier.StateTable;
+import io.spillway.limits.Failures;
+import io.spillway.limits.Limit;
+import io.spillway.limits.LimitCheck;
+import io.spillway.table.Access;
+import io.spillway.table.Sharing;
+import io.spillway.table.StateTable;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
@@ -26,7 +26,7 @@ final class Handover<T> {
 
   final TypeSerializer<T> serializer;
 
-  private final Guard guard;
+  private final Failures failures;
   private final LimitCheck<T> limit;
   private final boolean copiesIn;
   private final boolean copiesOut;
@@ -34,16 +34,16 @@ final class Handover<T> {
 
   @SuppressWarnings("unchecked")
   Handover(StateContext context, StateTable<?> table, StateAliases.Holder<T> holder) {
-    serializer = (TypeSerializer<T>) table.values.elementSerializer;
-    guard = table.guard;
-    limit = guard.limit(Limit.VALUE, serializer);
-    boolean copied = table.sharing == Sharing.COPIED;
+    serializer = (TypeSerializer<T>) table.codec.values.elementSerializer;
+    failures = table.codec.failures;
+    limit = failures.limit(Limit.VALUE, serializer);
+    boolean copied = table.codec.sharing == Sharing.COPIED;
     boolean mutable = !serializer.isImmutableType();
     copiesIn = copied && !PlainKeys.allOf(serializer);
     copiesOut = copied && mutable;
     access = mutable && !copied ? Access.EXPOSE : Access.READ;
     aliases =
-        mutable && table.sharing == Sharing.SHARED
+        mutable && table.codec.sharing == Sharing.SHARED
             ? new StateAliases<>(context.aliases, context.tiers, table, serializer, holder)
             : null;
   }
@@ -81,7 +81,7 @@ final class Handover<T> {
   }
 
   T copyOut(T element) {
-    return copiesOut ? guard.copy(serializer, element) : element;
+    return copiesOut ? failures.copy(serializer, element) : element;
   }
 
   /** A copy would keep what RocksDB drops, and the form that an object loses in its bytes. */
@@ -90,13 +90,13 @@ final class Handover<T> {
       out.clear();
       serializer.serialize(element, out);
     } catch (Throwable e) {
-      throw guard.failure("serialize a value", e);
+      throw failures.failure("serialize a value", e);
     }
     try {
       return serializer.deserialize(
           new DataInputDeserializer(out.getSharedBuffer(), 0, out.length()));
     } catch (Throwable e) {
-      throw guard.failure("deserialize a value", e);
+      throw failures.failure("deserialize a value", e);
     } finally {
       if (out.length() > MAX_KEPT_BUFFER_BYTES) {
         out = new DataOutputSerializer(BUFFER_BYTES);

@@ -6,9 +6,9 @@ import io.spillway.codec.KeyCodec;
 import io.spillway.codec.RecordBatch;
 import io.spillway.key.KeyForm;
 import io.spillway.key.KeyGroups;
-import io.spillway.tier.FrozenView;
-import io.spillway.tier.Guard;
-import io.spillway.tier.RecordCursor;
+import io.spillway.limits.Failures;
+import io.spillway.snapshot.FrozenView;
+import io.spillway.snapshot.RecordCursor;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -34,7 +34,7 @@ public final class KeyScan<K, N> implements Iterator<Tuple2<K, N>> {
   private final FrozenView view;
   private final List<Integer> states = new ArrayList<>();
   private final List<KeyCodec> codecs = new ArrayList<>();
-  private final List<Guard> guards = new ArrayList<>();
+  private final List<Failures> guards = new ArrayList<>();
   private final KeyGroups keyGroups;
 
   /** For each state in its normal form, or empty for all namespaces. */
@@ -55,21 +55,21 @@ public final class KeyScan<K, N> implements Iterator<Tuple2<K, N>> {
       @Nullable N namespace) {
     keyGroups = context.scope.groups;
     for (KnownState<K, ?, ?> each : known) {
-      Guard guard = new Guard(each.metaInfo.getName(), context.tiers);
+      Failures failures = context.tiers.failuresOf(each.metaInfo.getName());
       KeyCodec codec = each.newKeyCodec(keys, context.scope.semantics);
       states.add(each.id);
-      guards.add(guard);
+      guards.add(failures);
       codecs.add(codec);
       try {
         if (namespace != null) {
           onlyNamespace.add(((KeyForm<N>) codec.namespaces).toNormal(namespace));
         }
       } catch (Throwable e) {
-        throw guard.failure("serialize a key", e);
+        throw failures.failure("serialize a key", e);
       }
     }
     groups = known.isEmpty() ? 0 : context.tiers.groups();
-    view = context.tiers.freezeKeys(states);
+    view = context.storage.views.freezeKeys(states);
   }
 
   /**

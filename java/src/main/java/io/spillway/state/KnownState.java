@@ -4,8 +4,7 @@ import io.spillway.codec.ElementCodec;
 import io.spillway.codec.KeyCodec;
 import io.spillway.codec.ValueCodec;
 import io.spillway.config.Semantics;
-import io.spillway.tier.Records;
-import io.spillway.tier.Tiers;
+import io.spillway.storage.Storage;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.flink.annotation.Internal;
@@ -19,7 +18,9 @@ import org.jspecify.annotations.Nullable;
 /** A state that was restored or registered. Until the job registers it, it is only bytes. */
 @Internal
 public final class KnownState<K, N, V> {
-  /** The number of its table in the store. Those of its parts and their directory follow. */
+  /**
+   * The number of its table in the store. The store has the parts of lists and maps in the next.
+   */
   public final int id;
 
   public final RegisteredKeyValueStateBackendMetaInfo<N, V> metaInfo;
@@ -38,11 +39,14 @@ public final class KnownState<K, N, V> {
 
   @Nullable TableState<K, N, V> view;
 
-  KnownState(Tiers tiers, RegisteredKeyValueStateBackendMetaInfo<N, V> metaInfo) {
+  KnownState(Storage storage, RegisteredKeyValueStateBackendMetaInfo<N, V> metaInfo) {
     this.metaInfo = metaInfo;
     this.id =
-        tiers.numbers.newTableNumbers(
+        storage.tiers.numbers.take(
             metaInfo.getName(), 1 + (hasParts() ? 1 : 0) + (isMap() ? 1 : 0));
+    if (hasParts()) {
+      storage.records.declareCollections(id, isMap());
+    }
   }
 
   public boolean isMap() {
@@ -55,10 +59,6 @@ public final class KnownState<K, N, V> {
 
   public int partsId() {
     return id + 1;
-  }
-
-  public int directoryId() {
-    return isMap() ? id + 2 : Records.NO_DIRECTORY;
   }
 
   /** A codec for the keys, with serializers of its own. */

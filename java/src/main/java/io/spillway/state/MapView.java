@@ -3,76 +3,28 @@ package io.spillway.state;
 import static java.util.Objects.requireNonNull;
 import static org.apache.flink.util.Preconditions.checkState;
 
-import io.spillway.codec.ElementCodec;
-import io.spillway.codec.HeapMap;
-import io.spillway.codec.MapElements;
-import io.spillway.large.Maps;
-import io.spillway.tier.Sharing;
-import java.util.Collections;
+import io.spillway.collection.OpenMap;
 import java.util.Iterator;
 import java.util.Map;
+import java.util.NoSuchElementException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The entries, keys or values of one key's map. */
 final class MapView<U, V, T> implements Iterable<T> {
-  private final SpillableMapState<?, ?, U, V> state;
-  private final Maps maps;
-  private final int group;
-  private final Object key;
-  private final Object namespace;
+  private final Owner<U, V> state;
+  private final OpenMap map;
   private final Part part;
-  private final long accessesAtStart;
-  private final int movesAtStart;
 
-  /** The map as it last was while the entry existed. */
-  private @Nullable MapElements lastSeen;
-
-  MapView(SpillableMapState<?, ?, U, V> state, int group, Object key, Object namespace, Part part) {
+  MapView(Owner<U, V> state, OpenMap map, Part part) {
     this.state = state;
-    this.maps = state.maps;
-    this.group = group;
-    this.key = key;
-    this.namespace = namespace;
+    this.map = map;
     this.part = part;
-    this.lastSeen = maps.forView(group, key, namespace);
-    this.accessesAtStart = maps.table.accesses();
-    this.movesAtStart = maps.table.moves();
   }
 
   @Override
   public Iterator<T> iterator() {
-    boolean isFresh =
-        accessesAtStart == maps.table.accesses() && movesAtStart == maps.table.moves();
-    MapElements map = isFresh ? lastSeen : maps.forIteration(group, key, namespace);
-    if (map != null) {
-      lastSeen = map;
-      return new Items(cursorOn(map));
-    } else if (lastSeen == null || maps.table.sharing == Sharing.COPIED) {
-      return Collections.emptyIterator();
-    }
-    // As on hashmap, a view that was taken before a clear still shows what was cleared.
-    MapCursor cursor =
-        cursorOn(lastSeen instanceof HeapMap ? copyOf((HeapMap) lastSeen) : lastSeen);
-    cursor.detach();
-    return new Items(cursor);
-  }
-
-  private MapCursor cursorOn(MapElements map) {
-    return new MapCursor(maps, state.cursors, group, key, namespace, map, part != Part.KEY);
-  }
-
-  private HeapMap copyOf(HeapMap map) {
-    try {
-      return maps.codec.copyWhole(map);
-    } catch (Throwable e) {
-      throw maps.table.guard.failure("copy a map", e);
-    }
-  }
-
-  private @Nullable V valueFor(Object mapKey, Object element) {
-    V value = ElementCodec.unmask(element);
-    return value == null ? null : state.handover.out(value, group, key, namespace, mapKey);
+    return new Items();
   }
 
   /** What {@code T} is of each entry. */
@@ -82,76 +34,110 @@ final class MapView<U, V, T> implements Iterable<T> {
     VALUE
   }
 
-  private final class Items implements Iterator<T> {
-    private final MapCursor cursor;
-    private @Nullable Object removable;
+  /** The state that has the map. Keys are in their normal form. */
+  interface Owner<U, V> {
+    @Nullable U keyFor(Object mapKey);
 
-    Items(MapCursor cursor) {
-      this.cursor = cursor;
-    }
+    /** What the job gets for an element. */
+    @Nullable V valueFor(OpenMap map, OpenMap.Slice slice, int index);
+
+    void setValue(OpenMap map, Object mapKey, @Nullable V value);
+
+    void remove(OpenMap map, Object mapKey);
+  }
+
+  private final class Items implements Iterator<T> {
+    private OpenMap.Slice slice = map.sliceAfter(null);
+    private int position;
+    private boolean isShown;
+
+    /** Where the entry that came last is, until it is removed. */
+    private OpenMap.@Nullable Slice lastSlice;
+
+    private int lastIndex;
 
     @Override
     public boolean hasNext() {
-      return cursor.hasNext();
+      while (!isShown) {
+        if (position < slice.size()) {
+          isShown = slice.shows(position);
+          position += isShown ? 0 : 1;
+        } else if (slice.isLast()) {
+          return false;
+        } else {
+          slice = map.sliceAfter(slice);
+          position = 0;
+        }
+      }
+      return true;
     }
 
     @Override
     @SuppressWarnings("unchecked")
     public @Nullable T next() {
-      HeapMap.Node node = cursor.next();
-      Object mapKey = node.getKey();
-      removable = mapKey;
-      if (part == Part.KEY) {
-        return (T) state.mapKeyFor(mapKey);
+      if (!hasNext()) {
+        throw new NoSuchElementException();
       }
-      V value = valueFor(mapKey, cursor.elementOf(node));
-      return (T) (part == Part.VALUE ? value : new WritableEntry(cursor, mapKey, value));
+      isShown = false;
+      lastSlice = slice;
+      lastIndex = position++;
+      if (part == Part.ENTRY) {
+        return (T) new WritableEntry(slice, lastIndex);
+      }
+      return (T)
+          (part == Part.KEY
+              ? state.keyFor(slice.key(lastIndex))
+              : state.valueFor(map, slice, lastIndex));
     }
 
     @Override
     public void remove() {
-      checkState(removable != null, "remove() must follow a call to next().");
-      if (!cursor.isDetached()) {
-        state.remove(group, key, namespace, requireNonNull(removable));
+      OpenMap.Slice passed = lastSlice;
+      checkState(passed != null, "remove() must follow a call to next().");
+      lastSlice = null;
+      if (!map.isCleared()) {
+        Object mapKey = requireNonNull(passed).key(lastIndex);
+        map.changePassed(passed, () -> state.remove(map, mapKey));
       }
-      removable = null;
     }
   }
 
   /** Keeps its key and value after a removal, and writes through to the live map. */
   private final class WritableEntry implements Map.Entry<U, V> {
-    private final MapCursor cursor;
-    private final Object mapKey;
-    private @Nullable U givenKey;
+    private final OpenMap.Slice slice;
+    private final int index;
+    private @Nullable U key;
     private @Nullable V value;
+    private boolean hasValue;
 
-    WritableEntry(MapCursor cursor, Object mapKey, @Nullable V value) {
-      this.cursor = cursor;
-      this.mapKey = mapKey;
-      this.value = value;
+    WritableEntry(OpenMap.Slice slice, int index) {
+      this.slice = slice;
+      this.index = index;
+      if (!slice.isLazy(index)) {
+        readValue();
+      }
     }
 
     @Override
     public @Nullable U getKey() {
-      if (givenKey == null) {
-        givenKey = state.mapKeyFor(mapKey);
+      if (key == null) {
+        key = state.keyFor(slice.key(index));
       }
-      return givenKey;
+      return key;
     }
 
     @Override
     public @Nullable V getValue() {
+      if (!hasValue) {
+        readValue();
+      }
       return value;
     }
 
-    /** RocksDB writes it even if the key has been removed meanwhile. */
     @Override
     public @Nullable V setValue(@Nullable V newValue) {
-      state.handover.check(newValue);
-      if (maps.table.sharing == Sharing.COPIED || (!cursor.isDetached() && isLive())) {
-        state.put(group, key, namespace, mapKey, newValue, true);
-      }
-      V old = value;
+      V old = getValue();
+      map.changePassed(slice, () -> state.setValue(map, slice.key(index), newValue));
       value = newValue;
       return old;
     }
@@ -160,22 +146,22 @@ final class MapView<U, V, T> implements Iterable<T> {
     public boolean equals(@Nullable Object other) {
       return other instanceof Map.Entry
           && Objects.equals(getKey(), ((Map.Entry<?, ?>) other).getKey())
-          && Objects.equals(value, ((Map.Entry<?, ?>) other).getValue());
+          && Objects.equals(getValue(), ((Map.Entry<?, ?>) other).getValue());
     }
 
     @Override
     public int hashCode() {
-      return Objects.hashCode(getKey()) ^ Objects.hashCode(value);
+      return Objects.hashCode(getKey()) ^ Objects.hashCode(getValue());
     }
 
     @Override
     public String toString() {
-      return getKey() + "=" + value;
+      return getKey() + "=" + getValue();
     }
 
-    private boolean isLive() {
-      MapElements map = maps.forIteration(group, key, namespace);
-      return map != null && map.has(mapKey);
+    private void readValue() {
+      value = state.valueFor(map, slice, index);
+      hasValue = true;
     }
   }
 }

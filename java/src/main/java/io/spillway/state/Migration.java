@@ -7,11 +7,11 @@ import io.spillway.codec.RecordBatch;
 import io.spillway.codec.ValueCodec;
 import io.spillway.codec.ValueKind;
 import io.spillway.config.Semantics;
+import io.spillway.format.CollectionHead;
 import io.spillway.key.KeyForm;
-import io.spillway.tier.FrozenView;
-import io.spillway.tier.RecordCursor;
-import io.spillway.tier.Records;
-import io.spillway.tier.Tiers;
+import io.spillway.snapshot.FrozenView;
+import io.spillway.snapshot.RecordCursor;
+import io.spillway.storage.Storage;
 import java.io.IOException;
 import java.util.Map;
 import org.apache.flink.api.common.state.StateDescriptor;
@@ -25,9 +25,8 @@ import org.apache.flink.runtime.state.ttl.TtlValue;
 
 /** Rewrites one key group of a restored state from one serializer's bytes to another's. */
 final class Migration {
-  private static final byte[] NO_BYTES = {};
 
-  private final Tiers tiers;
+  private final Storage storage;
   private final KnownState<?, ?, ?> state;
   private final TypeSerializer<?> from;
   private final TypeSerializer<?> to;
@@ -35,15 +34,16 @@ final class Migration {
   private final DataInputDeserializer in = new DataInputDeserializer();
   private final DataOutputSerializer out = new DataOutputSerializer(256);
 
-  Migration(Tiers tiers, KnownState<?, ?, ?> state, TypeSerializer<?> from, TtlTimeProvider clock) {
-    this.tiers = tiers;
+  Migration(
+      Storage storage, KnownState<?, ?, ?> state, TypeSerializer<?> from, TtlTimeProvider clock) {
+    this.storage = storage;
     this.state = state;
     this.from = from;
     this.to = state.metaInfo.getStateSerializer();
     this.adaptTtl = ttlAdapter(from, to, clock.currentTimestamp());
   }
 
-  /** Both views must have the state's records. The second is for the keys of large maps. */
+  /** Both views must have the state's records. The second is for the keys of split maps. */
   void run(int group, FrozenView records, FrozenView mapKeys) throws IOException {
     StateDescriptor.Type type = state.metaInfo.getStateType();
     rewrite(
@@ -57,9 +57,8 @@ final class Migration {
       RecordCursor old = new RecordCursor(mapKeys, state.partsId(), group);
       for (RecordBatch record = old.next(); record != null; record = old.next()) {
         out.clear();
-        record.writeTo(out, NO_BYTES);
-        tiers.records.writeAll(
-            state.partsId(), group, state.directoryId(), true, out.getSharedBuffer(), out.length());
+        record.writeTo(out);
+        storage.records.writeAll(state.partsId(), group, true, out.getSharedBuffer(), out.length());
       }
     }
     if (state.hasParts()) {
@@ -82,6 +81,9 @@ final class Migration {
     boolean isElements = reader.kind == ValueKind.ELEMENT;
 
     for (RecordBatch record = records.next(); record != null; record = records.next()) {
+      if (reader.kind.isCollection() && CollectionHead.read(record.value(in)) != null) {
+        continue;
+      }
       out.clear();
       int start = RecordBatch.beginField(out);
       if (isElements) {
@@ -96,14 +98,16 @@ final class Migration {
       if (value != null) {
         writer.write(
             value instanceof HeapMap
-                ? withNewKeys((HeapMap) value, (MapCodec) reader, (MapCodec) writer)
+                ? withNewKeys(
+                    (HeapMap) value,
+                    (MapCodec) (ValueCodec<?>) reader,
+                    (MapCodec) (ValueCodec<?>) writer)
                 : value,
             out);
       }
       RecordBatch.endField(out, start);
-      int directory = isElements ? state.directoryId() : Records.NO_DIRECTORY;
-      tiers.records.writeAll(
-          table, group, directory, value == null, out.getSharedBuffer(), out.length());
+
+      storage.records.writeAll(table, group, value == null, out.getSharedBuffer(), out.length());
     }
   }
 

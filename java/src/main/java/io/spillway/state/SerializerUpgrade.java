@@ -3,8 +3,8 @@ package io.spillway.state;
 import static org.apache.flink.util.Preconditions.checkState;
 
 import io.spillway.codec.SerializerFit;
-import io.spillway.tier.FrozenView;
-import io.spillway.tier.Tiers;
+import io.spillway.snapshot.FrozenView;
+import io.spillway.storage.Storage;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -23,13 +23,13 @@ import org.apache.flink.util.StateMigrationException;
  * cannot read. Such a state has not been registered, so it is still wholly in the store.
  */
 final class SerializerUpgrade<K, N, V> {
-  private final Tiers tiers;
+  private final Storage storage;
   private final KnownState<K, N, V> state;
   private final RegisteredKeyValueStateBackendMetaInfo<N, V> metaInfo;
   private final TtlTimeProvider clock;
 
-  SerializerUpgrade(Tiers tiers, KnownState<K, N, V> state, TtlTimeProvider clock) {
-    this.tiers = tiers;
+  SerializerUpgrade(Storage storage, KnownState<K, N, V> state, TtlTimeProvider clock) {
+    this.storage = storage;
     this.state = state;
     this.metaInfo = state.metaInfo;
     this.clock = clock;
@@ -73,7 +73,7 @@ final class SerializerUpgrade<K, N, V> {
             && !SerializerFit.of(Migration.mapKeysOf(oldValues), Migration.mapKeysOf(values))
                 .isCompatibleAsIs();
     if (valueFit.isCompatibleAfterMigration() || rewritesKeys) {
-      IntStream.range(0, tiers.groups())
+      IntStream.range(0, storage.tiers.groups())
           .forEach(group -> state.otherWriters.putIfAbsent(group, oldValues));
     }
     rewrite();
@@ -107,11 +107,12 @@ final class SerializerUpgrade<K, N, V> {
     List<Integer> tables = new ArrayList<>(parts);
     tables.add(state.id);
     state.halfRewritten = true;
-    tiers.changes.forgetAll();
-    try (FrozenView records = tiers.freezeKeys(tables);
-        FrozenView mapKeys = tiers.freezeKeys(state.isMap() ? parts : List.of())) {
+    storage.epochs.forgetAll();
+    try (FrozenView records = storage.views.freezeKeys(tables);
+        FrozenView mapKeys = storage.views.freezeKeys(state.isMap() ? parts : List.of())) {
       for (Map.Entry<Integer, TypeSerializer<V>> group : state.otherWriters.entrySet()) {
-        new Migration(tiers, state, group.getValue(), clock).run(group.getKey(), records, mapKeys);
+        new Migration(storage, state, group.getValue(), clock)
+            .run(group.getKey(), records, mapKeys);
       }
     }
     state.halfRewritten = false;

@@ -5,8 +5,9 @@ import static org.apache.flink.util.Preconditions.checkNotNull;
 import io.spillway.alias.Place;
 import io.spillway.alias.StateAliases;
 import io.spillway.codec.KeyCodec;
-import io.spillway.large.Lists;
-import io.spillway.tier.Sharing;
+import io.spillway.codec.ListCodec;
+import io.spillway.collection.Lists;
+import io.spillway.table.Sharing;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -33,7 +34,7 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
     super(lists.table, context);
     this.lists = lists;
     this.handover = new Handover<>(context, lists.table, this);
-    this.copyElement = lists.table.sharing == Sharing.COPIED ? handover::copyOut : null;
+    this.copyElement = lists.table.codec.sharing == Sharing.COPIED ? handover::copyOut : null;
   }
 
   @Override
@@ -44,8 +45,8 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
   @Override
   public @Nullable List<T> getInternal() {
     int group = scope.group();
-    Object key = lists.table.ownKey(key());
-    Object namespace = lists.table.ownNamespace(namespace());
+    Object key = lists.table.codec.ownKey(key());
+    Object namespace = lists.table.codec.ownNamespace(namespace());
     StateAliases<T> aliases = handover.aliases;
     return lists.get(
         group,
@@ -68,7 +69,7 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
 
   @Override
   public void addAll(List<T> elements) {
-    if (Lists.isLarge(elements)) {
+    if (Lists.isStreamed(elements)) {
       elements.forEach(this::add);
       return;
     }
@@ -82,7 +83,7 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
 
   @Override
   public void update(List<T> elements) {
-    if (Lists.isLarge(elements)) {
+    if (Lists.isStreamed(elements)) {
       Iterator<T> each = elements.iterator();
       clear();
       each.forEachRemaining(this::add);
@@ -95,7 +96,7 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
       Object key = key();
       Object namespace = namespace();
       vacate(key, namespace);
-      lists.replace(scope.group(), key, namespace, handOver(elements, key, namespace));
+      lists.table.put(scope.group(), key, namespace, handOver(elements, key, namespace));
     }
   }
 
@@ -125,7 +126,7 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
     Object key = key();
     Object namespace = namespace();
     vacate(key, namespace);
-    lists.clear(scope.group(), key, namespace);
+    lists.table.remove(scope.group(), key, namespace);
   }
 
   @Override
@@ -142,7 +143,9 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
   byte @Nullable [] query(
       int group, Object key, Object queried, KeyCodec ownKeys, TypeSerializer<List<T>> ownValues)
       throws IOException {
-    List<T> list = lists.peek(group, key, queried, ownKeys, ownValues, scope.semantics);
+    List<T> list =
+        lists.table.peek(
+            group, key, queried, ownKeys, new ListCodec<>((ListSerializer<T>) ownValues));
     return list == null || list.isEmpty()
         ? null
         : new ListDelimitedSerializer()
@@ -165,7 +168,7 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
       boolean repeats = handover.aliases != null && element == previous;
       stored.add(
           repeats
-              ? guard.copy(handover.serializer, element)
+              ? failures.copy(handover.serializer, element)
               : handover.in(element, scope.group(), key, namespace, null, remembers));
       previous = element;
     }

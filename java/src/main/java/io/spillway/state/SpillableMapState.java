@@ -7,13 +7,15 @@ import io.spillway.alias.StateAliases;
 import io.spillway.codec.ElementCodec;
 import io.spillway.codec.HeapMap;
 import io.spillway.codec.KeyCodec;
-import io.spillway.codec.Limit;
-import io.spillway.codec.MapElements;
+import io.spillway.codec.MapCodec;
+import io.spillway.collection.Maps;
+import io.spillway.collection.OpenMap;
 import io.spillway.key.KeyForm;
-import io.spillway.large.Maps;
-import io.spillway.tier.Access;
-import io.spillway.tier.LimitCheck;
-import io.spillway.tier.Sharing;
+import io.spillway.limits.Limit;
+import io.spillway.limits.LimitCheck;
+import io.spillway.table.Access;
+import io.spillway.table.GuardedCodec;
+import io.spillway.table.Sharing;
 import java.io.IOException;
 import java.util.AbstractMap;
 import java.util.ArrayList;
@@ -28,13 +30,13 @@ import org.jspecify.annotations.Nullable;
 
 /** {@code MapState} over {@link Maps}. An empty map is no entry. */
 final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
-    implements InternalMapState<K, N, U, V>, StateAliases.Holder<V> {
+    implements InternalMapState<K, N, U, V>, StateAliases.Holder<V>, MapView.Owner<U, V> {
   /** How many of the entries of one {@code putAll} the job is taken to be able to refill. */
   private static final int REMEMBERED_ENTRIES = 8;
 
-  final Maps maps;
-  final Handover<V> handover;
-  final OpenCursors cursors;
+  private final Maps maps;
+  private final Handover<V> handover;
+  private final OpenMaps open;
 
   private final KeyForm<U> mapKeys;
   private final LimitCheck<U> keyLimit;
@@ -44,9 +46,9 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
     super(maps.table, context);
     this.maps = maps;
     handover = new Handover<>(context, maps.table, this);
-    cursors = new OpenCursors(context.tiers);
+    open = new OpenMaps(context.tiers);
     mapKeys = (KeyForm<U>) maps.codec.keys;
-    keyLimit = guard.limit(Limit.MAP_KEY, mapKeys.serializer);
+    keyLimit = failures.limit(Limit.MAP_KEY, mapKeys.serializer);
   }
 
   @Override
@@ -54,22 +56,18 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
     Object normal = normalMapKey(mapKey);
     Object key = key();
     Object namespace = namespace();
-    MapElements map = maps.forElement(scope.group(), key, namespace, handover.access, normal);
-    V value = map == null ? null : ElementCodec.unmask(map.find(normal));
+    V value = ElementCodec.unmask(maps.get(scope.group(), key, namespace, normal, handover.access));
     return value == null ? null : handover.out(value, scope.group(), key, namespace, normal);
   }
 
   @Override
   public boolean contains(U mapKey) {
-    Object normal = normalMapKey(mapKey);
-    MapElements map = maps.forElement(scope.group(), key(), namespace(), Access.READ, normal);
-    return map != null && map.has(normal);
+    return maps.contains(scope.group(), key(), namespace(), normalMapKey(mapKey));
   }
 
   @Override
   public boolean isEmpty() {
-    MapElements map = maps.forElement(scope.group(), key(), namespace(), Access.READ, null);
-    return map == null || map.isEmpty();
+    return maps.isEmpty(scope.group(), key(), namespace());
   }
 
   @Override
@@ -106,8 +104,8 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
   public void clear() {
     Object key = key();
     Object namespace = namespace();
-    cursors.beforeClear(scope.group(), key, namespace);
-    maps.clear(scope.group(), key, namespace);
+    open.beforeClear(scope.group(), key, namespace);
+    maps.table.remove(scope.group(), key, namespace);
   }
 
   @Override
@@ -132,13 +130,54 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
 
   @Override
   public @Nullable V find(Place place) {
-    Object element = elementIn(place, Access.READ).find(requireNonNull(place.mapKey));
+    Object element =
+        maps.get(
+            place.group, place.key, place.namespace, requireNonNull(place.mapKey), Access.READ);
     return place.isHeldBy(element) ? ElementCodec.unmask(element) : null;
   }
 
   @Override
   public void replace(Place place, V value) {
-    elementIn(place, Access.WRITE).set(requireNonNull(place.mapKey), value);
+    maps.put(place.group, place.key, place.namespace, requireNonNull(place.mapKey), value);
+  }
+
+  @Override
+  public @Nullable U keyFor(Object normal) {
+    try {
+      return mapKeys.fromNormal(normal, maps.table.codec.sharing != Sharing.WRITTEN_BACK);
+    } catch (Throwable e) {
+      throw failures.failure("deserialize a map key", e);
+    }
+  }
+
+  @Override
+  public @Nullable V valueFor(OpenMap map, OpenMap.Slice slice, int index) {
+    V value = ElementCodec.unmask(slice.element(index));
+    // Only the aliases need the key, which may have to be decoded.
+    return value == null
+        ? null
+        : handover.out(
+            value,
+            map.group,
+            map.key,
+            map.namespace,
+            handover.aliases == null ? null : slice.key(index));
+  }
+
+  /** RocksDB writes it even if the key has been removed meanwhile. */
+  @Override
+  public void setValue(OpenMap map, Object mapKey, @Nullable V value) {
+    handover.check(value);
+    if (!map.isCleared()
+        && (maps.table.codec.sharing != Sharing.SHARED
+            || maps.contains(map.group, map.key, map.namespace, mapKey))) {
+      put(map.group, map.key, map.namespace, mapKey, value, true);
+    }
+  }
+
+  @Override
+  public void remove(OpenMap map, Object mapKey) {
+    remove(map.group, map.key, map.namespace, mapKey);
   }
 
   @Override
@@ -146,11 +185,12 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
   byte @Nullable [] query(
       int group, Object key, Object queried, KeyCodec ownKeys, TypeSerializer<Map<U, V>> ownValues)
       throws IOException {
-    HeapMap map = maps.peek(group, key, queried, ownKeys, ownValues, scope.semantics);
+    MapSerializer<U, V> serializer = (MapSerializer<U, V>) ownValues;
+    HeapMap map =
+        maps.table.peek(group, key, queried, ownKeys, new MapCodec(serializer, scope.semantics));
     if (map == null || map.isEmpty()) {
       return null;
     }
-    MapSerializer<U, V> serializer = (MapSerializer<U, V>) ownValues;
     KeyForm<U> form = new KeyForm<>(serializer.getKeySerializer(), scope.semantics);
     List<Map.Entry<U, V>> entries = new ArrayList<>();
     for (Map.Entry<Object, Object> entry : map.entrySet()) {
@@ -162,46 +202,25 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
         entries, serializer.getKeySerializer(), serializer.getValueSerializer());
   }
 
-  void put(
+  private void put(
       int group,
       Object key,
       Object namespace,
       Object mapKey,
       @Nullable V value,
       boolean remembers) {
-    Object kept = maps.parts.ownNamespace(mapKey);
+    Object kept = maps.table.codec.own(mapKeys, mapKey);
     Object element =
         value == null
             ? ElementCodec.NULL
             : handover.in(value, group, key, namespace, kept, remembers);
-    cursors.beforeWrite(group, key, namespace, kept);
-    MapElements map = maps.forElement(group, key, namespace, Access.WRITE, kept);
-    if (map != null) {
-      map.set(kept, element);
-    } else {
-      HeapMap created = new HeapMap();
-      created.set(kept, element);
-      maps.store(group, key, namespace, created);
-    }
+    open.beforeWrite(group, key, namespace, kept);
+    maps.put(group, key, namespace, kept, element);
   }
 
-  void remove(int group, Object key, Object namespace, Object mapKey) {
-    cursors.beforeWrite(group, key, namespace, mapKey);
-    MapElements map = maps.forElement(group, key, namespace, Access.WRITE, mapKey);
-    if (map != null) {
-      map.delete(mapKey);
-      if (map.isEmpty()) {
-        maps.table.remove(group, key, namespace);
-      }
-    }
-  }
-
-  @Nullable U mapKeyFor(Object normal) {
-    try {
-      return mapKeys.fromNormal(normal, maps.table.sharing != Sharing.WRITTEN_BACK);
-    } catch (Throwable e) {
-      throw guard.failure("deserialize a map key", e);
-    }
+  private void remove(int group, Object key, Object namespace, Object mapKey) {
+    open.beforeWrite(group, key, namespace, mapKey);
+    maps.remove(group, key, namespace, mapKey);
   }
 
   private Object normalMapKey(@Nullable U mapKey) {
@@ -209,19 +228,21 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
     try {
       return mapKeys.toNormal(mapKey);
     } catch (Throwable e) {
-      throw guard.failure("serialize a map key", e);
+      throw failures.failure("serialize a map key", e);
     }
-  }
-
-  private MapElements elementIn(Place place, Access access) {
-    MapElements map =
-        maps.forElement(place.group, place.key, place.namespace, access, place.mapKey);
-    return map != null ? map : new HeapMap();
   }
 
   /** The view stays with the key and namespace that are current now. */
   private <T> Iterable<T> view(MapView.Part part) {
-    return new MapView<>(
-        this, scope.group(), maps.table.ownKey(key()), maps.table.ownNamespace(namespace()), part);
+    GuardedCodec<?> codec = maps.table.codec;
+    OpenMap map =
+        new OpenMap(
+            maps,
+            scope.group(),
+            codec.ownKey(key()),
+            codec.ownNamespace(namespace()),
+            part != MapView.Part.KEY);
+    open.add(map);
+    return new MapView<>(this, map, part);
   }
 }

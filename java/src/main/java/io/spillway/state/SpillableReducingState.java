@@ -1,6 +1,6 @@
 package io.spillway.state;
 
-import io.spillway.tier.StateTable;
+import io.spillway.table.StateTable;
 import org.apache.flink.api.common.functions.ReduceFunction;
 import org.apache.flink.runtime.state.internal.InternalReducingState;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package io.spillway.state;
 
-import io.spillway.tier.StateTable;
+import io.spillway.table.StateTable;
 import org.apache.flink.runtime.state.internal.InternalValueState;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +21,7 @@ final class SpillableValueState<K, N, V> extends SingleState<K, N, V>
     if (value != null) {
       return value;
     }
-    return defaultValue == null ? null : guard.copy(getValueSerializer(), defaultValue);
+    return defaultValue == null ? null : failures.copy(getValueSerializer(), defaultValue);
   }
 
   @Override

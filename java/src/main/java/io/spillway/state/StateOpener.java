@@ -1,15 +1,19 @@
 package io.spillway.state;
 
+import io.spillway.codec.HeapMap;
 import io.spillway.codec.KeyCodec;
 import io.spillway.codec.ValueCodec;
+import io.spillway.collection.Lists;
+import io.spillway.collection.Maps;
 import io.spillway.config.Semantics;
-import io.spillway.large.LargeCollections;
-import io.spillway.large.Lists;
-import io.spillway.large.Maps;
-import io.spillway.tier.Directory;
-import io.spillway.tier.Sharing;
-import io.spillway.tier.StateTable;
-import io.spillway.tier.Tiers;
+import io.spillway.storage.Storage;
+import io.spillway.table.AccessCounters;
+import io.spillway.table.GuardedCodec;
+import io.spillway.table.Sharing;
+import io.spillway.table.SpilledObjects;
+import io.spillway.table.StateTable;
+import io.spillway.table.TableContext;
+import java.util.List;
 import org.apache.flink.api.common.state.AggregatingStateDescriptor;
 import org.apache.flink.api.common.state.ReducingStateDescriptor;
 import org.apache.flink.api.common.state.StateDescriptor;
@@ -17,12 +21,13 @@ import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.util.FlinkRuntimeException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Opens the tables of a state whose records fit its serializers, and makes the job's view of them.
  */
 final class StateOpener<K, N, V> {
-  private final Tiers tiers;
+  private final Storage storage;
   private final KnownState<K, N, V> known;
   private final StateContext context;
   private final Semantics semantics;
@@ -31,7 +36,7 @@ final class StateOpener<K, N, V> {
 
   StateOpener(
       StateContext context, KnownState<K, N, V> known, StateUser user, TtlTimeProvider clock) {
-    this.tiers = context.tiers;
+    this.storage = context.storage;
     this.known = known;
     this.context = context;
     this.semantics = context.scope.semantics;
@@ -41,22 +46,29 @@ final class StateOpener<K, N, V> {
 
   @SuppressWarnings("unchecked")
   TableState<K, N, V> open(TypeSerializer<K> keys, StateDescriptor<?, V> descriptor) {
-    StateTable<Object> table =
-        tiers.open(
-            descriptor.getName(),
-            known.id,
+    String name = descriptor.getName();
+    GuardedCodec<Object> codec =
+        new GuardedCodec<>(
             new KeyCodec(keys.duplicate(), known.metaInfo.getNamespaceSerializer(), semantics),
             ValueCodec.of(descriptor.getType(), known.metaInfo.getStateSerializer(), semantics),
             sharing,
-            false);
-    long ttlMs = sweptTtlMs(descriptor.getTtlConfig());
-    if (known.hasParts()) {
-      return (TableState<K, N, V>) openCollections(table, descriptor, ttlMs);
+            storage.tiers.failuresOf(name));
+    AccessCounters counters =
+        new AccessCounters(name, known.id, known.hasParts() ? known.partsId() : known.id, false);
+    TableContext<?> shared = new TableContext<>(storage.tiers, counters, codec);
+    if (known.isMap()) {
+      Maps maps = new Maps((TableContext<HeapMap>) shared);
+      serve(maps.table, null, descriptor);
+      return (TableState<K, N, V>) new SpillableMapState<>(maps, context);
+    } else if (known.hasParts()) {
+      Lists<Object> lists = new Lists<>((TableContext<List<Object>>) shared);
+      serve(lists.table, lists, descriptor);
+      return (TableState<K, N, V>) new SpillableListState<>(lists, context);
     }
-    if (ttlMs > 0) {
-      tiers.expire(table, ttlMs, clock, null);
-    }
-    return openSingle((StateTable<V>) table, descriptor);
+    TableContext<V> single = (TableContext<V>) shared;
+    StateTable<V> table = new StateTable<>(single, new SpilledObjects<>(single));
+    serve(table, null, descriptor);
+    return openSingle(table, descriptor);
   }
 
   @SuppressWarnings("unchecked")
@@ -81,30 +93,13 @@ final class StateOpener<K, N, V> {
     }
   }
 
-  private TableState<K, N, ?> openCollections(
-      StateTable<Object> table, StateDescriptor<?, V> descriptor, long ttlMs) {
-    TypeSerializer<V> serializer = known.metaInfo.getStateSerializer();
-    StateTable<Object> parts =
-        tiers.open(
-            descriptor.getName(),
-            known.partsId(),
-            KeyCodec.ofParts(serializer, semantics),
-            ValueCodec.ofParts(descriptor.getType(), serializer, semantics),
-            sharing,
-            true);
-    if (descriptor.getType() == StateDescriptor.Type.LIST) {
-      return new SpillableListState<>(
-          swept(new Lists<>(tiers, descriptor.getName(), table, parts), ttlMs), context);
-    }
-    Maps maps = new Maps(tiers, table, parts, new Directory(tiers, known.directoryId()));
-    return new SpillableMapState<>(swept(maps, ttlMs), context);
-  }
-
-  private <C extends LargeCollections<?>> C swept(C collections, long ttlMs) {
+  private void serve(
+      StateTable<?> table, @Nullable Lists<?> lists, StateDescriptor<?, V> descriptor) {
+    storage.tables.add(table);
+    long ttlMs = sweptTtlMs(descriptor.getTtlConfig());
     if (ttlMs > 0) {
-      collections.expire(ttlMs, clock);
+      storage.upkeep.ttl.add(table, lists, ttlMs, clock);
     }
-    return collections;
   }
 
   /** Zero if the state has no TTL, or the job has turned cleaning in the background off. */

@@ -1,6 +1,6 @@
 package io.spillway.state;
 
-import io.spillway.tier.Tiers;
+import io.spillway.storage.Storage;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -22,12 +22,12 @@ import org.apache.flink.util.StateMigrationException;
 @Internal
 public final class StateRegistry<K> {
   private final Map<String, KnownState<K, ?, ?>> states = new LinkedHashMap<>();
-  private final Tiers tiers;
+  private final Storage storage;
 
   private final TtlTimeProvider clock;
 
-  public StateRegistry(Tiers tiers, TtlTimeProvider clock) {
-    this.tiers = tiers;
+  public StateRegistry(Storage storage, TtlTimeProvider clock) {
+    this.storage = storage;
 
     this.clock = clock;
   }
@@ -35,14 +35,14 @@ public final class StateRegistry<K> {
   /** All states, each with one serializer for all its records. */
   public Collection<KnownState<K, ?, ?>> allForSnapshot() throws IOException {
     for (KnownState<K, ?, ?> known : states.values()) {
-      new SerializerUpgrade<>(tiers, known, clock).toOneWriter();
+      new SerializerUpgrade<>(storage, known, clock).toOneWriter();
     }
     return states.values();
   }
 
-  /** The entries of all states. A large collection is one. */
+  /** The entries of all states. */
   public long countEntries() {
-    return states.values().stream().mapToLong(state -> tiers.countEntries(state.id)).sum();
+    return states.values().stream().mapToLong(state -> storage.tables.countEntries(state.id)).sum();
   }
 
   /** The states that have one of these names. */
@@ -58,7 +58,7 @@ public final class StateRegistry<K> {
     if (known == null) {
       return add(new RegisteredKeyValueStateBackendMetaInfo<>(snapshot));
     }
-    new SerializerUpgrade<>(tiers, known, clock).alsoRestored(snapshot, groups);
+    new SerializerUpgrade<>(storage, known, clock).alsoRestored(snapshot, groups);
     return known;
   }
 
@@ -85,7 +85,7 @@ public final class StateRegistry<K> {
       if (known.view != null) {
         return known.view;
       }
-      new SerializerUpgrade<>(tiers, known, clock)
+      new SerializerUpgrade<>(storage, known, clock)
           .toRegistered(namespaces, descriptor.getSerializer());
     }
     known.snapshotFilter = elementFilter;
@@ -96,7 +96,7 @@ public final class StateRegistry<K> {
   }
 
   private <N, V> KnownState<K, N, V> add(RegisteredKeyValueStateBackendMetaInfo<N, V> metaInfo) {
-    KnownState<K, N, V> known = new KnownState<>(tiers, metaInfo);
+    KnownState<K, N, V> known = new KnownState<>(storage, metaInfo);
     states.put(metaInfo.getName(), known);
     return known;
   }

@@ -1,7 +1,7 @@
 package io.spillway.state;
 
 import io.spillway.config.Semantics;
-import io.spillway.tier.Sharing;
+import io.spillway.table.Sharing;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeutils.TypeSerializer;

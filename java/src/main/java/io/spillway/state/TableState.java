@@ -4,12 +4,12 @@ import static org.apache.flink.util.Preconditions.checkArgument;
 import static org.apache.flink.util.Preconditions.checkNotNull;
 
 import io.spillway.codec.KeyCodec;
-import io.spillway.codec.Limit;
 import io.spillway.key.KeyForm;
 import io.spillway.key.KeyScope;
-import io.spillway.tier.Guard;
-import io.spillway.tier.LimitCheck;
-import io.spillway.tier.StateTable;
+import io.spillway.limits.Failures;
+import io.spillway.limits.Limit;
+import io.spillway.limits.LimitCheck;
+import io.spillway.table.StateTable;
 import java.io.IOException;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.java.tuple.Tuple2;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** What all kinds of state share: the entry of the current key and namespace. */
 abstract class TableState<K, N, V> implements InternalKvState<K, N, V> {
   final KeyScope<K> scope;
-  final Guard guard;
+  final Failures failures;
   private final TypeSerializer<K> keys;
   private final KeyForm<N> namespaces;
   private final TypeSerializer<V> serializer;
@@ -33,13 +33,13 @@ abstract class TableState<K, N, V> implements InternalKvState<K, N, V> {
 
   @SuppressWarnings("unchecked")
   TableState(StateTable<?> table, StateContext context) {
-    this.keys = (TypeSerializer<K>) table.keys.keys.serializer;
-    this.namespaces = (KeyForm<N>) table.keys.namespaces;
-    this.serializer = (TypeSerializer<V>) table.values.serializer;
+    this.keys = (TypeSerializer<K>) table.codec.keys.keys.serializer;
+    this.namespaces = (KeyForm<N>) table.codec.keys.namespaces;
+    this.serializer = (TypeSerializer<V>) table.codec.values.serializer;
     this.scope = (KeyScope<K>) context.scope;
-    this.guard = table.guard;
-    keyLimit = guard.limit(Limit.KEY, keys);
-    namespaceLimit = guard.limit(Limit.NAMESPACE, namespaces.serializer);
+    this.failures = table.codec.failures;
+    keyLimit = failures.limit(Limit.KEY, keys);
+    namespaceLimit = failures.limit(Limit.NAMESPACE, namespaces.serializer);
   }
 
   @Override
@@ -107,7 +107,7 @@ abstract class TableState<K, N, V> implements InternalKvState<K, N, V> {
     try {
       return scope.normalKey();
     } catch (Throwable e) {
-      throw guard.failure("serialize a key", e);
+      throw failures.failure("serialize a key", e);
     }
   }
 
@@ -126,7 +126,7 @@ abstract class TableState<K, N, V> implements InternalKvState<K, N, V> {
     try {
       return namespaces.toNormal(any);
     } catch (Throwable e) {
-      throw guard.failure("serialize a key", e);
+      throw failures.failure("serialize a key", e);
     }
   }
 }

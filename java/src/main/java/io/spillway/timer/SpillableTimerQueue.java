@@ -1,11 +1,12 @@
 package io.spillway.timer;
 
 import io.spillway.bridge.NativeStore;
-import io.spillway.codec.Limit;
-import io.spillway.tier.LimitCheck;
-import io.spillway.tier.Movable;
-import io.spillway.tier.Tiers;
-import io.spillway.tier.TimerTable;
+import io.spillway.limits.Limit;
+import io.spillway.limits.LimitCheck;
+import io.spillway.snapshot.Views;
+import io.spillway.storage.Storage;
+import io.spillway.table.Spillable;
+import io.spillway.table.Tiers;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.Set;
@@ -27,11 +28,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class SpillableTimerQueue<
         T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
-    implements KeyGroupedInternalPriorityQueue<T>, Movable {
+    implements KeyGroupedInternalPriorityQueue<T>, Spillable {
   private static final int PLACES_PER_EVICTION = 128;
 
   final TimerTable<T> table;
   private final Tiers tiers;
+  private final Views views;
   private final HotTimers<T> hot = new HotTimers<>();
   private final LimitCheck<T> limit;
   private final KeyGroupRange range;
@@ -46,10 +48,11 @@ final class SpillableTimerQueue<
 
   private long accesses;
 
-  SpillableTimerQueue(Tiers tiers, TimerTable<T> table, KeyGroupRange range) {
-    this.tiers = tiers;
+  SpillableTimerQueue(Storage storage, TimerTable<T> table, KeyGroupRange range) {
+    this.tiers = storage.tiers;
+    this.views = storage.views;
     this.table = table;
-    this.limit = table.guard.limit(Limit.TIMER, table.serializer());
+    this.limit = table.failures.limit(Limit.TIMER, table.serializer());
     this.range = range;
   }
 
@@ -59,7 +62,7 @@ final class SpillableTimerQueue<
     if (head == null || table.form().isPlain()) {
       return head;
     } else if (head != shownNormal) {
-      shownHead = forJob(table, head);
+      shownHead = table.forJob(head);
       shownNormal = head;
     }
     return shownHead;
@@ -127,14 +130,14 @@ final class SpillableTimerQueue<
 
   @Override
   public int size() {
-    table.guard.check();
+    table.failures.check();
     return (int) Math.min(hot.size() + table.coldSize(), Integer.MAX_VALUE);
   }
 
   /** The timers that the queue has now, in no order. It may change meanwhile. */
   @Override
   public CloseableIterator<T> iterator() {
-    return new TimerScan<>(tiers, table, 0, range.getNumberOfKeyGroups());
+    return new TimerScan<>(views, table, 0, range.getNumberOfKeyGroups());
   }
 
   /** A copy. Only Flink's tests and its legacy snapshots ask for this. */
@@ -142,7 +145,7 @@ final class SpillableTimerQueue<
   public Set<T> getSubsetForKeyGroup(int keyGroup) {
     Set<T> subset = new HashSet<>();
     int group = keyGroup - range.getStartKeyGroup();
-    try (TimerScan<T> timers = new TimerScan<>(tiers, table, group, group + 1)) {
+    try (TimerScan<T> timers = new TimerScan<>(views, table, group, group + 1)) {
       timers.forEachRemaining(subset::add);
     }
     return subset;
@@ -186,16 +189,8 @@ final class SpillableTimerQueue<
     return table.coldSize() == 0 ? -1 : fetchEarliest();
   }
 
-  static <T> T forJob(TimerTable<T> table, T normal) {
-    try {
-      return table.form().fromNormal(normal);
-    } catch (Throwable e) {
-      throw table.guard.failure("deserialize a timer", e);
-    }
-  }
-
   private @Nullable T head() {
-    table.guard.check();
+    table.failures.check();
     T head = hot.peek();
     while (table.coldSize() > 0
         && (head == null || floor == null || head.comparePriorityTo(floor) > 0)) {
@@ -209,7 +204,7 @@ final class SpillableTimerQueue<
     try {
       return table.form().toNormal(timer, group);
     } catch (Throwable e) {
-      throw table.guard.failure("serialize a timer", e);
+      throw table.failures.failure("serialize a timer", e);
     }
   }
 

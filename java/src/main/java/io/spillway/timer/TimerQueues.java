@@ -1,10 +1,10 @@
 package io.spillway.timer;
 
-import io.spillway.codec.Limit;
 import io.spillway.codec.SerializerFit;
 import io.spillway.key.TimerForm;
-import io.spillway.tier.Tiers;
-import io.spillway.tier.TimerTable;
+import io.spillway.limits.Limit;
+import io.spillway.storage.Storage;
+import io.spillway.table.AccessCounters;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -28,11 +28,11 @@ import org.apache.flink.util.StateMigrationException;
 @Internal
 public final class TimerQueues {
   private final Map<String, SpillableTimerQueue<?>> queues = new LinkedHashMap<>();
-  private final Tiers tiers;
+  private final Storage storage;
   private final KeyGroupRange range;
 
-  public TimerQueues(Tiers tiers, KeyGroupRange range) {
-    this.tiers = tiers;
+  public TimerQueues(Storage storage, KeyGroupRange range) {
+    this.storage = storage;
     this.range = range;
   }
 
@@ -69,7 +69,7 @@ public final class TimerQueues {
           formOf.apply(fit.isCompatibleAsIs() ? serializer : fit.getReconfiguredSerializer()));
       return queue;
     }
-    tiers.changes.forgetAll();
+    storage.epochs.forgetAll();
     queues.remove(name);
     SpillableTimerQueue<T> migrated = findOrCreate(name, serializer);
     queue.table.register(formOf.apply(queue.table.serializer()));
@@ -105,11 +105,18 @@ public final class TimerQueues {
   private <T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
       SpillableTimerQueue<T> findOrCreate(String name, TypeSerializer<T> serializer) {
     return (SpillableTimerQueue<T>)
-        queues.computeIfAbsent(
-            name,
-            absent ->
-                tiers.openQueue(
-                    name, serializer, table -> new SpillableTimerQueue<T>(tiers, table, range)));
+        queues.computeIfAbsent(name, absent -> create(name, serializer));
+  }
+
+  private <T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
+      SpillableTimerQueue<T> create(String name, TypeSerializer<T> serializer) {
+    int state = storage.tiers.numbers.take(name, 1);
+    AccessCounters counters = new AccessCounters(name, state, state, true);
+    TimerTable<T> table = new TimerTable<>(storage.tiers, counters, serializer);
+    SpillableTimerQueue<T> queue = new SpillableTimerQueue<>(storage, table, range);
+    storage.tables.addQueue(counters, queue, table::hotTables);
+    storage.views.addQueue(state, table);
+    return queue;
   }
 
   /** Puts one snapshot's timers into the store as the bytes that they are, or deletes them. */
@@ -143,7 +150,7 @@ public final class TimerQueues {
       try {
         Limit.TIMER.check(out.length());
       } catch (Limit.Exceeded e) {
-        throw e.in(table.guard.state);
+        throw e.in(table.failures.state);
       }
       table.restore(group, out, deletes);
     }

@@ -3,10 +3,9 @@ package io.spillway.timer;
 import static java.util.Objects.requireNonNull;
 
 import io.spillway.codec.RecordBatch;
-import io.spillway.tier.FrozenView;
-import io.spillway.tier.RecordCursor;
-import io.spillway.tier.Tiers;
-import io.spillway.tier.TimerTable;
+import io.spillway.snapshot.FrozenView;
+import io.spillway.snapshot.RecordCursor;
+import io.spillway.snapshot.Views;
 import java.util.List;
 import java.util.NoSuchElementException;
 import org.apache.flink.core.memory.DataInputDeserializer;
@@ -23,11 +22,11 @@ final class TimerScan<T> implements CloseableIterator<T> {
   private int group;
   private @Nullable T ahead;
 
-  TimerScan(Tiers tiers, TimerTable<T> table, int firstGroup, int endGroup) {
+  TimerScan(Views views, TimerTable<T> table, int firstGroup, int endGroup) {
     this.table = table;
     this.group = firstGroup;
     this.endGroup = endGroup;
-    view = tiers.freezeKeys(List.of(table.state));
+    view = views.freezeKeys(List.of(table.state));
     view.closeWith(this);
     records = new RecordCursor(view, table.state, firstGroup);
   }
@@ -37,7 +36,7 @@ final class TimerScan<T> implements CloseableIterator<T> {
     while (ahead == null && group < endGroup) {
       RecordBatch record = nextRecord();
       if (record != null) {
-        ahead = SpillableTimerQueue.forJob(table, table.read(record.key(in), group));
+        ahead = table.forJob(table.read(record.key(in), group));
       } else {
         records = new RecordCursor(view, table.state, ++group);
       }
@@ -67,7 +66,7 @@ final class TimerScan<T> implements CloseableIterator<T> {
     try {
       return records.next();
     } catch (Throwable e) {
-      throw table.guard.failure("scan the timers", e);
+      throw table.failures.failure("scan the timers", e);
     }
   }
 }

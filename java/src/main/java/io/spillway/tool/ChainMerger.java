@@ -1,8 +1,9 @@
 package io.spillway.tool;
 
-import io.spillway.codec.Head;
 import io.spillway.codec.RecordBatch;
+import io.spillway.codec.ValueCodec;
 import io.spillway.format.Block;
+import io.spillway.format.CollectionHead;
 import io.spillway.format.DataFile;
 import io.spillway.format.FormatException;
 import io.spillway.format.StoredState;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Works out what is live in a chain, one key group at a time, and reads each file once.
  *
- * <p>A group's entries are sorted to find the last word on each. The head of a large collection
+ * <p>A group's entries are sorted to find the last word on each. The head of a split collection
  * then joins the parts in a second sort, where it comes just before its own. Parts without a head
  * belong to a collection that is gone, so the blocks that drop them need not be read.
  */
@@ -45,7 +46,7 @@ final class ChainMerger implements Closeable {
 
   private byte[] key = NO_BYTES;
   private boolean begun;
-  private @Nullable Head head;
+  private @Nullable CollectionHead head;
 
   private ChainMerger(StoredChain chain, EntryVisitor visitor) {
     this.chain = chain;
@@ -104,10 +105,13 @@ final class ChainMerger implements Closeable {
     startEntry(ByteBuffer.wrap(sortKey).getChar(), from(Character.BYTES, sortKey));
     if (kind() == StoredState.Kind.VALUE || kind() == StoredState.Kind.TIMERS) {
       piece(NO_BYTES, value);
-    } else if (value.length > 0 && value[0] != Head.WHOLE) {
+    } else if (value.length > 0 && value[0] != ValueCodec.INLINE) {
       parts.put(
-          partKey(readHead(value).keyPrefix(), HEAD),
-          ByteBuffer.allocate(Head.BYTES + key.length).put(value, 0, Head.BYTES).put(key).array());
+          partKey(CollectionHead.keyPrefix(readHead(value).id), HEAD),
+          ByteBuffer.allocate(CollectionHead.BYTES + key.length)
+              .put(value, 0, CollectionHead.BYTES)
+              .put(key)
+              .array());
     } else if (kind() == StoredState.Kind.LIST) {
       visitChunk(value);
     } else {
@@ -124,7 +128,7 @@ final class ChainMerger implements Closeable {
     int partState = fields.getChar();
     long collection = fields.getLong();
     if (fields.get() == HEAD) {
-      startEntry(partState, from(Head.BYTES, value));
+      startEntry(partState, from(CollectionHead.BYTES, value));
       head = readHead(value);
     } else if (head == null || head.id != collection || state != partState) {
       return;
@@ -172,8 +176,11 @@ final class ChainMerger implements Closeable {
     return chain.manifest.states.get(state).kind;
   }
 
-  private Head readHead(byte[] value) throws IOException {
-    Head read = value.length < Head.BYTES ? null : Head.read(new DataInputDeserializer(value));
+  private CollectionHead readHead(byte[] value) throws IOException {
+    CollectionHead read =
+        value.length < CollectionHead.BYTES
+            ? null
+            : CollectionHead.read(new DataInputDeserializer(value));
     if (read == null) {
       throw nonsense();
     }

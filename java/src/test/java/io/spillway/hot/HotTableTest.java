@@ -54,9 +54,9 @@ class HotTableTest {
         }
       }
       assertThat(contents(frozen)).isEqualTo(atFreeze);
-      assertThat(ledger.pinnedBytes() > 0).isEqualTo(!atFreeze.isEmpty());
+      assertThat(ledger.frozenBytes() > 0).isEqualTo(!atFreeze.isEmpty());
       frozen.forEach(segment -> table.release(segment, true));
-      assertThat(ledger.pinnedBytes()).isZero();
+      assertThat(ledger.frozenBytes()).isZero();
       assertThat(ledger.entries()).isEqualTo(model.size());
     }
     model.keySet().forEach(this::remove);

@@ -16,7 +16,7 @@ class EntrySizerTest {
 
   private final ObjectSizer objects = new ObjectSizer();
   private final EntrySizer sizer =
-      new EntrySizer(objects, false, EntrySizer.Kind.COLLECTION, value -> 0);
+      new EntrySizer(objects, System::nanoTime, false, EntrySizer.Kind.COLLECTION, value -> 0);
 
   @Test
   void listThatGrowsFromEmptyIsGuessedWell() {

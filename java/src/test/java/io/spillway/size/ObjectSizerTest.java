@@ -76,7 +76,9 @@ class ObjectSizerTest {
 
   @Test
   void aRareHugeValueIsNotLostToSampling() {
-    EntrySizer sizer = new EntrySizer(new ObjectSizer(), true, EntrySizer.Kind.OBJECT, value -> 0);
+    EntrySizer sizer =
+        new EntrySizer(
+            new ObjectSizer(), System::nanoTime, true, EntrySizer.Kind.OBJECT, value -> 0);
     for (int i = 0; i < 1000; i++) {
       assertThat(sizer.estimate(1L, TimeUnit.DAYS, new byte[8], 0)).isEqualTo(48);
     }
@@ -88,7 +90,8 @@ class ObjectSizerTest {
   @Test
   void whatCannotBeMeasuredCountsAsItsSerializedSize() {
     EntrySizer sizer =
-        new EntrySizer(new ObjectSizer(), true, EntrySizer.Kind.OBJECT, value -> 5000);
+        new EntrySizer(
+            new ObjectSizer(), System::nanoTime, true, EntrySizer.Kind.OBJECT, value -> 5000);
     assertThat(sizer.estimate(1L, TimeUnit.DAYS, Optional.of(new byte[5000]), 0)).isEqualTo(5024);
     assertThat(sizer.estimate(1L, TimeUnit.DAYS, new Order(1), 0)).isLessThan(200);
   }
@@ -96,7 +99,8 @@ class ObjectSizerTest {
   @Test
   void aCollectionIsFollowedAsItGrows() {
     EntrySizer sizer =
-        new EntrySizer(new ObjectSizer(), true, EntrySizer.Kind.COLLECTION, value -> 0);
+        new EntrySizer(
+            new ObjectSizer(), System::nanoTime, true, EntrySizer.Kind.COLLECTION, value -> 0);
     List<Order> list = new ArrayList<>();
     long bytes = 0;
     for (int i = 1000; i < 6000; i++) {

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** A panic in Rust is an exception, which stops its own store and no other. */
 class PanicTest {
   private static final int PARTITION = NativeStore.partition(0, 0);
-  private static final int DIRECTORY = 1;
+
   private static final byte[] KEY = {7};
   private static final byte[] BATCH = {1, 7, 1, 42};
 
@@ -50,12 +50,12 @@ class PanicTest {
     try (NativeStore broken = open();
         NativeStore other = open()) {
       fill(broken);
-      other.writeAll(PARTITION, -1, false, BATCH, BATCH.length);
+      other.writeAll(PARTITION, false, BATCH, BATCH.length);
       assertThat(scratch).isNotEmptyDirectory();
 
       byte[] overlong = "\u007fs3cret".getBytes(StandardCharsets.US_ASCII);
       Throwable panic =
-          catchThrowable(() -> broken.writeAll(PARTITION, -1, false, overlong, overlong.length));
+          catchThrowable(() -> broken.writeAll(PARTITION, false, overlong, overlong.length));
       assertThat(panic)
           .isInstanceOf(StoreException.class)
           .hasMessageContainingAll("hit a bug", "restart the job")
@@ -63,7 +63,7 @@ class PanicTest {
       for (ThrowingCallable call :
           List.<ThrowingCallable>of(
               () -> broken.get(PARTITION, KEY, new DataInputDeserializer()),
-              () -> broken.writeAll(PARTITION, -1, false, BATCH, BATCH.length),
+              () -> broken.writeAll(PARTITION, false, BATCH, BATCH.length),
               () -> broken.freeze(new long[] {0}, 0))) {
         assertThatThrownBy(call).hasMessageContaining("refuses work").hasCause(panic);
       }
@@ -71,7 +71,7 @@ class PanicTest {
       // They share their memory, so this may move the broken store's records too.
       fill(other);
       DataInputDeserializer value = new DataInputDeserializer();
-      assertThat(other.get(PARTITION, KEY, value)).isTrue();
+      assertThat(other.get(PARTITION, KEY, value)).isEqualTo(NativeStore.Found.VALUE);
       assertThat(value.readByte()).isEqualTo((byte) 42);
     }
   }
@@ -101,9 +101,7 @@ class PanicTest {
       try (NativeStore store = open()) {
         Throwable failure =
             catchThrowable(
-                () ->
-                    store.writeAll(
-                        PARTITION, DIRECTORY, random.nextBoolean(), batch, batch.length));
+                () -> store.writeAll(PARTITION, random.nextBoolean(), batch, batch.length));
         if (RecordBatch.isWellFormed(batch)) {
           wellFormed++;
           assertThat(failure).as(Arrays.toString(batch)).isNull();

@@ -40,6 +40,11 @@ final class ForgeryOriginal {
         for (long i = 0; i < (key < 2 ? LARGE_ELEMENTS << key : 3); i++) {
           operator.state(key, LIST).add(i);
           operator.state(key, MAP).put(i, i);
+          if (i == 1) {
+            // From here on they are used in the store, and split as they grow.
+            operator.select(key).pause();
+            operator.select(key).pause();
+          }
         }
         operator.state(key, VALUE).update(key);
         operator.select(key).timers("t", Namespaces.NONE).add(timer(key));

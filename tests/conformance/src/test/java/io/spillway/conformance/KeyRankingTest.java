@@ -58,7 +58,7 @@ class KeyRankingTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"never", "always"})
-  void theLargestKeysAreFoundWholeOrSpreadAndLeaveWhenCleared(String mode) throws Exception {
+  void theLargestKeysAreFoundWholeOrSplitAndLeaveWhenCleared(String mode) throws Exception {
     try (Operator operator = new Operator(config(mode, "plain"), SHAPE)) {
       Gauges gauges = operator.subtasks.get(0).gauges;
       fill(operator);

@@ -3,8 +3,11 @@ package io.spillway.conformance;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.lang.ref.Reference;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -21,6 +24,7 @@ import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.common.typeutils.base.LongSerializer;
 import org.apache.flink.api.common.typeutils.base.StringSerializer;
 import org.apache.flink.api.java.tuple.Tuple2;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.queryablestate.client.state.serialization.KvStateSerializer;
 import org.apache.flink.runtime.state.VoidNamespace;
@@ -31,10 +35,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Lists and maps that are spread over entries of their own behave as whole ones do. */
+/** Lists and maps that are too large for the heap behave as small ones do. */
 @Tag("integration")
 class LargeCollectionTest {
-  /** Enough to be spread on the heap too. */
+  /** Enough to stay in the store whatever room the heap has. */
   private static final int ELEMENTS = 99_999;
 
   private final ListStateDescriptor<long[]> lists =
@@ -115,7 +119,7 @@ class LargeCollectionTest {
 
   @ParameterizedTest(name = "{0}")
   @MethodSource("io.spillway.conformance.Setup#shared")
-  void anElementThatWasJustAddedCanBeChangedWhenItsCollectionIsSpread(Setup setup)
+  void anElementThatWasJustAddedCanBeChangedWhenItsCollectionLeavesTheHeap(Setup setup)
       throws Exception {
     try (Operator operator = new Operator(setup.config(), Shape.USUAL)) {
       ListState<long[]> list = operator.state("key", lists);
@@ -220,7 +224,7 @@ class LargeCollectionTest {
       for (int size : new int[] {2_000, 2 * ELEMENTS}) {
         for (int i = 0; i < size; i++) {
           operator.state("key " + size, lists).add(new long[] {-i});
-          // Others push the list out of the ring.
+          // Others push the list out of the cache.
           for (int other = 0; i % 500 == 0 && i < 2_000 && other < 200; other++) {
             operator.state("other " + other, lists).add(new long[1]);
           }
@@ -254,6 +258,113 @@ class LargeCollectionTest {
         state.add(new long[5_000]);
         assertThat(all).hasSize(size);
       }
+    }
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("io.spillway.conformance.Setup#shared")
+  void aViewOfAClearedMapShowsWhatWasCleared(Setup setup) throws Exception {
+    try (Operator operator = filled(setup)) {
+      MapState<String, long[]> map = operator.state("key", maps);
+      Iterable<long[]> values = map.values();
+      map.get("5")[0] = -5;
+      map.clear();
+      map.put("new", new long[] {-1});
+      assertThat(StreamSupport.stream(values.spliterator(), false).mapToLong(it -> it[0]).sum())
+          .isEqualTo(LongStream.range(0, ELEMENTS).sum() - 10);
+      assertThat(map.keys()).containsExactly("new");
+    }
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("io.spillway.conformance.Setup#shared")
+  void elementsThatTheJobHoldsForLongKeepTheirChanges(Setup setup) throws Exception {
+    try (Operator operator = new Operator(setup.config(), Shape.USUAL)) {
+      List<long[]> held = new ArrayList<>();
+      for (int i = 0; i < ELEMENTS; i++) {
+        held.addAll(List.of(new long[] {i, 0, 0}, new long[] {i}));
+        operator.state("key", lists).add(held.get(2 * i));
+        operator.state("key", maps).put(Integer.toString(i), held.get(2 * i + 1));
+      }
+      operator.checkpoint().write();
+      held.forEach(element -> element[0] += 7);
+      try (Operator restored =
+          new Operator(setup.config(), Shape.USUAL, 1, operator.checkpoint().write())) {
+        assertHolds(restored, 7);
+      }
+      held.forEach(element -> element[0] += 7);
+      assertHolds(operator, 14);
+      Reference.reachabilityFence(held);
+    }
+  }
+
+  @Test
+  void aListThatIsDrainedStaysEmpty() throws Exception {
+    try (Operator operator = Operator.spillingAtOnce()) {
+      for (int i = 0; i < ELEMENTS; i++) {
+        operator.state("key", lists).add(new long[] {i, 0, 0});
+      }
+      // Reads of this state come to expect the store.
+      for (int i = 0; i < 2000; i++) {
+        operator.state("other " + i % 500, lists).get();
+        operator.state("other " + i % 500, lists).add(new long[1]);
+      }
+      for (Iterator<long[]> each = operator.state("key", lists).get().iterator();
+          each.hasNext(); ) {
+        each.next();
+        each.remove();
+      }
+      assertThat(operator.state("key", lists).get()).isNull();
+    }
+  }
+
+  @Test
+  void equalKeysWithOtherBytesAreOneKeyOfALargeMap() throws Exception {
+    var sets = new MapStateDescriptor<>("sets", Types.MAP(Types.INT, Types.INT), Types.INT);
+    Configuration config = Backends.spillway(Map.of());
+    try (Operator operator = new Operator(config, Shape.USUAL)) {
+      for (int i = 0; i < ELEMENTS / 5; i++) {
+        operator.state("key", sets).put(pairs(i, -1), i);
+      }
+      try (Operator restored =
+          new Operator(config, Shape.USUAL, 1, operator.checkpoint().write())) {
+        for (Operator each : List.of(operator, restored)) {
+          MapState<Map<Integer, Integer>, Integer> map = each.state("key", sets);
+          assertThat(map.get(pairs(-1, 7))).isEqualTo(7);
+          map.put(pairs(-1, 7), 70);
+          map.remove(pairs(-1, 8));
+          assertThat(map.get(pairs(7, -1))).isEqualTo(70);
+          assertThat(map.contains(pairs(8, -1))).isFalse();
+          assertThat(map.values()).hasSize(ELEMENTS / 5 - 1);
+          assertThat(each.gauge("spilledEntries")).isGreaterThan(ELEMENTS / 10);
+        }
+      }
+    }
+  }
+
+  /** Its bytes depend on the order. */
+  private static Map<Integer, Integer> pairs(int first, int second) {
+    Map<Integer, Integer> map = new LinkedHashMap<>();
+    map.put(first, 0);
+    map.put(second, 0);
+    return map;
+  }
+
+  @Test
+  void elementsThatAPageLeavesOutAreFetchedSingly() throws Exception {
+    try (Operator operator =
+        new Operator(Backends.spillway(Map.of("values", "copied")), Shape.USUAL)) {
+      for (int i = 100; i < 200; i++) {
+        operator.state("key", maps).put("k" + i, new long[i << 6]);
+      }
+      MapState<String, long[]> map = operator.state("key", maps);
+      List<Integer> lengths = new ArrayList<>();
+      for (long[] element : map.values()) {
+        lengths.add(element.length >> 6);
+        map.remove("k199");
+      }
+      // RocksDB's iterator shows what it had when it began.
+      assertThat(lengths).isEqualTo(IntStream.range(100, 200).boxed().collect(Collectors.toList()));
     }
   }
 

@@ -53,6 +53,7 @@ class MetricsTest {
             .timers("timers", Namespaces.TEXT)
             .add(new TimerHeapInternalTimer<>(number, key, ""));
       }
+      assertThat(operator.state("key 0", list).get()).hasSize(4);
       operator.idleUntilAsserted(
           () -> {
             assertThat(gauges.read("state.value." + tier + "Entries")).isEqualTo(KEYS);

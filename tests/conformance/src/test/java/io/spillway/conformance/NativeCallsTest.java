@@ -5,12 +5,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.lang.management.ManagementFactory;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.management.ObjectName;
+import org.apache.flink.api.common.state.MapStateDescriptor;
+import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
+import org.apache.flink.runtime.state.KeyedStateHandle;
+import org.apache.flink.runtime.state.SharedStateRegistry;
+import org.apache.flink.runtime.state.SharedStateRegistryImpl;
 import org.junit.jupiter.api.Test;
 
 /** Reaches every native method, for the sake of the JVM's checks that {@code checkJni} turns on. */
@@ -29,6 +37,7 @@ class NativeCallsTest {
     Setup setup = Setup.shared().filter(each -> each.mode.equals("random")).findAny().orElseThrow();
     Configuration config = setup.incrementalConfig();
     config.setString(Backends.PREFIX + "heap-status.check-interval", "20 ms");
+    restoreWithAClearedLargeMap();
     Shape shape =
         Shape.USUAL
             .withKeys(KeyType.TRAPPED)
@@ -45,6 +54,26 @@ class NativeCallsTest {
     assertThat(uncalled()).isEmpty();
   }
 
+  private static void restoreWithAClearedLargeMap() throws Exception {
+    var maps = new MapStateDescriptor<>("maps", Types.INT, Types.STRING);
+    Configuration config = Backends.incremental(Backends.spillway(Map.of()));
+    SharedStateRegistry registry = new SharedStateRegistryImpl();
+    try (Operator operator = new Operator(config, Shape.USUAL)) {
+      for (int i = 0; i < 8000; i++) {
+        operator.state("key " + i % 2, maps).put(i, "x".repeat(1000));
+      }
+      registry.registerAll(operator.checkpoint().write(), 1);
+      operator.confirm(1);
+      operator.state("key 0", maps).clear();
+      List<KeyedStateHandle> handles = operator.checkpoint().write();
+      registry.registerAll(handles, 2);
+      try (Operator restored = new Operator(config, Shape.USUAL, 1, handles)) {
+        assertThat(restored.state("key 0", maps).isEmpty()).isTrue();
+        assertThat(restored.state("key 1", maps).keys()).hasSize(4000);
+      }
+    }
+  }
+
   private void useEverything(Twins twins, Configuration config) throws Exception {
     twins.run(40);
     twins.restart(twins.tested().savepoint(SavepointFormatType.NATIVE), config, 1);
@@ -58,6 +87,8 @@ class NativeCallsTest {
     incremental.write();
     canonical.write();
     twins.scan();
+    ((AbstractKeyedStateBackend<?>) twins.tested().subtasks.get(0).backend)
+        .numKeyValueStateEntries();
     twins.tested().subtasks.get(0).pause();
     twins.assertSameContents();
     System.gc();

@@ -18,7 +18,7 @@ interface Script {
   /** Returns everything in the state, without changing it. */
   SortedMap<String, String> contents(Operator operator) throws Exception;
 
-  /** Lists and maps that are often large enough to be spread. */
+  /** Lists and maps that are often large enough to be split. */
   static List<Script> bulky(boolean mutateInPlace) {
     return List.of(
         new ListScript<>("bulky string lists", Namespaces.TEXT, ValueType.BULKY_STRING, false),

@@ -95,7 +95,14 @@ class SerializerFaultTest {
     }
     run.operator.close();
     String reached = callsByPath.keySet().toString();
-    assertThat(Stream.of("Lists.spread", "LargeMap.", "TimerTable.", "Restore.", "KeyScan."))
+    assertThat(
+            Stream.of(
+                "StoredLists.write",
+                "StoredMaps.",
+                "MapPage.",
+                "TimerTable.",
+                "Restore.",
+                "KeyScan."))
         .as("what the run must reach")
         .allMatch(reached::contains);
 

@@ -2,7 +2,7 @@ package io.spillway.conformance;
 
 import static org.assertj.core.api.Assertions.assertThatCode;
 
-import io.spillway.tier.Tiers;
+import io.spillway.storage.Storage;
 import java.lang.reflect.Field;
 import java.util.Collection;
 import java.util.HashMap;
@@ -102,17 +102,17 @@ final class Subtask implements AutoCloseable {
    */
   void pause() throws ReflectiveOperationException {
     if (backend.toString().startsWith("Spillable")) {
-      tiers().pause();
+      storage().upkeep.pause();
     }
   }
 
   /** Spillway's views that are open. */
   Collection<?> views() throws ReflectiveOperationException {
-    return (Collection<?>) field(tiers(), "views");
+    return (Collection<?>) field(storage().views, "open");
   }
 
-  private Tiers tiers() throws ReflectiveOperationException {
-    return (Tiers) field(backend, "tiers");
+  private Storage storage() throws ReflectiveOperationException {
+    return (Storage) field(field(backend, "resources"), "storage");
   }
 
   private static Object field(Object owner, String name) throws ReflectiveOperationException {

@@ -48,9 +48,9 @@ final class Job {
     return this;
   }
 
-  /** For a job that keeps many elements under each id. */
+  /** For a job that keeps many elements under each id. A few dozen ids would all stay pinned. */
   Job withIdsDividedBy(int divisor) {
-    ids = Math.max(1, Setting.KEYS / divisor);
+    ids = Math.max(1, Math.max(Setting.KEYS, 10_000) / divisor);
     return this;
   }
 

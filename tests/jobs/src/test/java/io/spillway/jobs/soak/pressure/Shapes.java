@@ -84,8 +84,8 @@ final class Shapes {
   static final class TwoJobs {
     public static void main(String[] args) throws Exception {
       try (Rig rig = new Rig(2, Rig::smallLength)) {
-        // Even access to much more would not be worth the heap to either job.
-        long keys = Rig.keysFor(1);
+        // Even access to over four budgets is not worth the heap, and a whole heap is about that.
+        long keys = Rig.keysFor(0.75);
         rig.submit("First", 1, 1, true);
         rig.run(Stage.inOrder(Action.WRITE, keys).only("First"));
         rig.submit("Second", 1, 1, true);

@@ -1,0 +1,120 @@
+package io.spillway.metrics;
+
+import io.spillway.bridge.NativeInsight;
+import io.spillway.config.Disks;
+import io.spillway.config.Settings;
+import io.spillway.hot.HotTable;
+import io.spillway.table.AccessCounters;
+import io.spillway.table.TableRegistry;
+import io.spillway.table.Tiers;
+import java.nio.LongBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.LongStream;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.metrics.MetricGroup;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Surveys a backend once a second, and looks for its largest keys in between. Both take turns on
+ * the task thread, and together at most a fixed share of its time.
+ */
+@Internal
+public final class Surveyor {
+  private static final long SURVEY_INTERVAL_NANOS = 1_000_000_000;
+  private static final long TIME_DIVISOR = 200;
+  private static final long MAX_CREDIT_NANOS = 1_000_000;
+
+  /** A pause of the JVM or a slow disk must not stop the metrics for minutes. */
+  private static final long MAX_DEBT_NANOS = 5 * SURVEY_INTERVAL_NANOS / TIME_DIVISOR;
+
+  private static final int UNSAMPLED_GAP = 1 << 20;
+  private static final long NOT_READ = -1;
+
+  private final Tiers tiers;
+  private final NativeInsight insight;
+  private final Disks disks;
+  private final Settings.Observation settings;
+  private final LargestKeyScan largest;
+  private final TableRegistry tables;
+  private @Nullable Gauges gauges;
+  private long creditNanos = MAX_CREDIT_NANOS;
+  private long creditedAtNanos = System.nanoTime();
+  private long surveyedAtNanos = creditedAtNanos;
+  private boolean wantsPlan;
+
+  public Surveyor(Tiers tiers, TableRegistry tables, Disks disks, Settings.Observation settings) {
+    this.tables = tables;
+    this.tiers = tiers;
+    this.insight = new NativeInsight(tiers.store);
+    this.disks = disks;
+    this.settings = settings;
+    this.largest = new LargestKeyScan(tables, insight);
+  }
+
+  /** Registers the gauges. Nothing is surveyed before. */
+  public void start(MetricGroup operator) {
+    synchronized (tiers) {
+      gauges = new Gauges(operator, settings, tiers::figures, survey());
+    }
+  }
+
+  /** See {@link Tiers.Listener#sampleKey}. The key is null if it cannot be serialized. */
+  public int sampleKey(int state, Supplier<@Nullable DataOutputSerializer> key, int accesses) {
+    synchronized (tiers) {
+      DataOutputSerializer bytes = settings.hasInsights ? key.get() : null;
+      return bytes == null ? UNSAMPLED_GAP : insight.sampleKey(state, bytes, accesses);
+    }
+  }
+
+  /** Needs the lock of {@link Tiers}. */
+  public void runSlice() {
+    long startNanos = System.nanoTime();
+    creditNanos =
+        Math.min(creditNanos + (startNanos - creditedAtNanos) / TIME_DIVISOR, MAX_CREDIT_NANOS);
+    creditedAtNanos = startNanos;
+    if (creditNanos <= 0 || gauges == null) {
+      return;
+    }
+    if (startNanos - surveyedAtNanos >= SURVEY_INTERVAL_NANOS) {
+      surveyedAtNanos = startNanos;
+      gauges.publish(survey());
+      wantsPlan = settings.hasInsights;
+    }
+    do {
+      if (wantsPlan && largest.canPlan()) {
+        wantsPlan = false;
+        largest.plan();
+      }
+    } while (largest.step() && System.nanoTime() - startNanos < creditNanos);
+    creditNanos = Math.max(creditNanos - (System.nanoTime() - startNanos), -MAX_DEBT_NANOS);
+  }
+
+  private Survey survey() {
+    LongStream.Builder counts = LongStream.builder();
+    tables
+        .states()
+        .forEach(
+            (state, hotTables) -> {
+              List<HotTable> hot = hotTables.get();
+              counts.add(state.state).add(state.lastState);
+              counts.add(hot.stream().mapToLong(HotTable::bytes).sum());
+              counts.add(hot.stream().mapToLong(HotTable::size).sum());
+              counts.add(state.lookups()).add(state.misses).add(state.blindMisses);
+              counts.add(state.writtenBytes).add(state.readBytes);
+            });
+    long freeDiskBytes = tiers.figures().engine.fileBytes > 0 ? disks.usableBytes() : NOT_READ;
+    LongBuffer fields = LongBuffer.wrap(insight.survey(counts.build().toArray(), freeDiskBytes));
+    List<StateFigures> figures = new ArrayList<>();
+    for (AccessCounters state : tables.states().keySet()) {
+      byte[] hottest = insight.rankedKeys(state.state, true);
+      byte[] largest = insight.rankedKeys(state.state, false);
+      figures.add(
+          new StateFigures(
+              state.name, state.isTimers, state.expiredBytes, hottest, largest, fields));
+    }
+    return new Survey(figures, fields);
+  }
+}

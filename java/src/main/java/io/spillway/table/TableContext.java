@@ -1,0 +1,43 @@
+package io.spillway.table;
+
+import io.spillway.hot.Layout;
+import io.spillway.retention.ReleasedObjects;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/** What a {@link StateTable} shares with its {@link SpilledValues}. */
+@Internal
+public final class TableContext<V> {
+  public final Tiers tiers;
+  public final AccessCounters counters;
+  public final GuardedCodec<V> codec;
+  public final StoredKeys keys;
+  public final EntryWeigher<V> weigher;
+
+  /** Null unless the job can change objects in place, and has such changes kept. */
+  public final @Nullable ReleasedObjects released;
+
+  final Layout layout;
+
+  public TableContext(Tiers tiers, AccessCounters counters, GuardedCodec<V> codec) {
+    this.tiers = tiers;
+    this.counters = counters;
+    this.codec = codec;
+    keys = new StoredKeys(codec, new EqualKeyIndex(tiers, counters.name, counters.state));
+    layout =
+        new Layout(
+            codec.keys.keys.serializer, codec.keys.namespaces.serializer, codec.values.serializer);
+    boolean changesWhenExposed =
+        codec.sharing == Sharing.SHARED && codec.values.changesWhenExposed();
+    weigher = new EntryWeigher<>(tiers, counters.state, codec, layout, changesWhenExposed);
+    released =
+        changesWhenExposed
+            ? new ReleasedObjects(
+                tiers.releases, codec.failures, codec.values.elementSerializer, tiers.newRandom())
+            : null;
+    if (released != null && !tiers.evicts) {
+      // That mode is the cure for a job whose objects were trusted wrongly.
+      released.distrust();
+    }
+  }
+}

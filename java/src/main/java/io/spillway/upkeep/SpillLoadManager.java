@@ -1,0 +1,145 @@
+package io.spillway.upkeep;
+
+import io.spillway.bridge.Directive;
+import io.spillway.snapshot.Views;
+import io.spillway.table.Spillable;
+import io.spillway.table.TableRegistry;
+import io.spillway.table.Tiers;
+import java.util.ArrayDeque;
+import java.util.stream.LongStream;
+
+/** Carries out Rust's plans, in slices of about a millisecond, under the lock of {@link Tiers}. */
+final class SpillLoadManager {
+  private static final long SLICE_NANOS = 1_000_000;
+  private static final int RECORDS_BETWEEN_CLOCK_READS = 32;
+
+  /** One lap of the clock clears the referenced flags, and the next finds what stayed cold. */
+  private static final int MAX_LAPS_PER_STEP = 3;
+
+  private final Tiers tiers;
+  private final TableRegistry tables;
+  private final Views views;
+  private final ArrayDeque<Step> plan = new ArrayDeque<>();
+  private Directive.Work plannedWork = Directive.Work.REST;
+  private long sliceStartNanos;
+  private long owedBytes;
+  private int loadChecks;
+
+  SpillLoadManager(Tiers tiers, TableRegistry tables, Views views) {
+    this.tiers = tiers;
+    this.tables = tables;
+    this.views = views;
+  }
+
+  /** True if there was anything to work on. */
+  boolean runSlice(Directive directive) {
+    if (directive.work != plannedWork) {
+      plannedWork = directive.work;
+      plan.clear();
+    }
+    if (directive.work == Directive.Work.REST) {
+      return false;
+    }
+    sliceStartNanos = tiers.nanos.getAsLong();
+    owedBytes = directive.owedBytes;
+    try {
+      switch (directive.work) {
+        case PARK:
+          return park();
+        case EVICT:
+          return evict();
+        default:
+          return load();
+      }
+    } finally {
+      tiers.addMoveNanos(tiers.nanos.getAsLong() - sliceStartNanos);
+    }
+  }
+
+  private boolean park() {
+    boolean parked = false;
+    while (!(parked && isSliceOver())) {
+      long freedBytes = views.parkOneBatch();
+      if (freedBytes < 0) {
+        break;
+      }
+      owedBytes -= freedBytes;
+      parked = true;
+    }
+    return parked;
+  }
+
+  private boolean evict() {
+    if (park() && isSliceOver()) {
+      return true;
+    }
+    planIfNeeded();
+    boolean worked = false;
+    for (Step step = plan.peek(); step != null && !(worked && isSliceOver()); step = plan.peek()) {
+      long bytesBefore = tiers.ledger.bytes();
+      step.visitsLeft -= step.source.evictSome();
+      long freedBytes = bytesBefore - tiers.ledger.bytes();
+      step.bytesLeft -= freedBytes;
+      owedBytes -= freedBytes;
+      if (step.bytesLeft <= 0 || step.visitsLeft <= 0 || step.source.evictableBytes() == 0) {
+        plan.remove();
+      }
+      worked = true;
+    }
+    return worked;
+  }
+
+  private boolean load() {
+    tiers.admitCached();
+    planIfNeeded();
+    boolean worked = false;
+    for (Step step = plan.peek();
+        step != null && tiers.hasRoom() && !(worked && isSliceOver());
+        step = plan.peek()) {
+      long loadedBytes = step.source.loadSome(step.bytesLeft, this::mustStopLoading);
+      step.bytesLeft -= loadedBytes;
+      if (loadedBytes < 0 || step.bytesLeft <= 0) {
+        plan.remove();
+      }
+      worked = true;
+    }
+    return worked;
+  }
+
+  private boolean mustStopLoading() {
+    return !tiers.hasRoom() || (++loadChecks % RECORDS_BETWEEN_CLOCK_READS == 0 && isSliceOver());
+  }
+
+  private boolean isSliceOver() {
+    return owedBytes <= 0 && tiers.nanos.getAsLong() - sliceStartNanos > SLICE_NANOS;
+  }
+
+  private void planIfNeeded() {
+    if (!plan.isEmpty()) {
+      return;
+    }
+    LongStream.Builder accounts = LongStream.builder();
+    tables
+        .spillables()
+        .forEach(
+            source ->
+                accounts.add(source.id()).add(source.evictableBytes()).add(source.takeAccesses()));
+    long[] steps = tiers.store.plan(accounts.build().toArray());
+    for (int i = 0; i < steps.length; i += 2) {
+      plan.add(new Step(tables.spillable((int) steps[i]), steps[i + 1]));
+    }
+  }
+
+  /** What is left of one source's part in the plan. */
+  private static final class Step {
+    final Spillable source;
+    long bytesLeft;
+    long visitsLeft;
+
+    Step(Spillable source, long bytes) {
+      this.source = source;
+      bytesLeft = bytes;
+      visitsLeft = MAX_LAPS_PER_STEP * source.places();
+    }
+  }
+}
