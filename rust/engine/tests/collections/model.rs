@@ -150,9 +150,10 @@ fn collections_and_their_checkpoints_match_the_model() {
                 change_list(&subject, &mut model.lists, &mut rng);
                 change_map(&subject, &mut model, &mut rng);
             }
+            // It may split a long map, which the second store must not do by itself.
+            check(&subject, &model);
             let next = subject.store.raise_epoch().unwrap();
             copy_changes(&subject, &restored, std::mem::replace(&mut since, next));
-            check(&subject, &model);
             if round % 5 == 4 {
                 check(&restored, &model);
                 subject.purge();

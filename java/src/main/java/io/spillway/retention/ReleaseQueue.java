@@ -11,7 +11,7 @@ import org.apache.flink.annotation.Internal;
  */
 @Internal
 public final class ReleaseQueue {
-  private static final long MAX_BYTES = 1 << 20;
+  private static final long MAX_BYTES = 2 << 20;
 
   final ReferenceQueue<Object> collected = new ReferenceQueue<>();
 

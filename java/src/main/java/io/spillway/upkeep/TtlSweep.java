@@ -109,12 +109,12 @@ final class TtlSweep<V> {
       V value = (V) swept.value(slot);
       V live = table.codec.values.changeElements(value, dropExpired);
       if (live != value) {
-        
+
         int hash = swept.hash(slot);
         Object key = swept.key(slot);
         Object namespace = swept.namespace(slot);
-// The slot has the size from before the last addition.
-noteLoss(table.weigher.estimate(key, namespace, value, swept.bytes(slot)), value, live);
+        // The slot has the size from before the last addition.
+        noteLoss(table.weigher.estimate(key, namespace, value, swept.bytes(slot)), value, live);
         changes.add(() -> table.moves.replaceHot(partition, hash, key, namespace, live));
       }
     }
