@@ -6,6 +6,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck source=scripts/toolchain.sh
 source "$root/scripts/toolchain.sh"
 
-# Its ZGC is generational.
+# Its ZGC is generational, and its Shenandoah can be.
 jdk=$(jdk_home "$newest_jdk")
-exec "$root/gradlew" --console=plain :tests:jobs:soak "-Pscale.jdk=$jdk" "$@"
+# It has CMS.
+old_jdk=$(jdk_home 11)
+exec "$root/gradlew" --console=plain :tests:jobs:soak "-Pscale.jdk=$jdk" "-Pscale.oldJdk=$old_jdk" "$@"

@@ -11,4 +11,4 @@ pub mod store;
 pub mod tiering;
 pub mod tuning;
 
-pub use spillway_memory::{DiskQuota, DiskUsage, FileAccess, SpillOptions};
+pub use spillway_memory::{BusErrorGuard, DiskQuota, DiskUsage, FileAccess, SpillOptions};

@@ -1,7 +1,7 @@
 //! What a backend is told to do, given where it stands. The budget is 500 MiB of a 1000 MiB heap.
 
 use spillway_engine::heap::{BudgetShare, Cause, Footprint};
-use spillway_engine::store::{PartitionId, Size};
+use spillway_engine::store::Size;
 use spillway_engine::tiering::{Controller, Directive, HeapAccount, Mode, Report, Work};
 
 #[derive(Clone, Copy, Default)]
@@ -57,7 +57,7 @@ fn budget_share(case: Case) -> BudgetShare {
 }
 
 fn controller(mode: Mode) -> Controller {
-    Controller::new("test".into(), mode, 0)
+    Controller::new("test".into(), mode, false, 0)
 }
 
 #[test]
@@ -115,10 +115,10 @@ fn each_backend_evicts_its_share_of_the_excess() {
             ..hot(150)
         },
     );
-    let id = PartitionId { state: 0, group: 0 };
+
     let plan = controller.plan(
         &[HeapAccount {
-            id,
+            state: 0,
             heap_bytes: 150 << 20,
             accesses: 1,
         }],
@@ -267,7 +267,7 @@ fn forced_modes_ignore_the_budget() {
 #[test]
 fn a_seed_replays_the_random_mode() {
     let run = |seed| {
-        let mut random = Controller::new("test".into(), Mode::Random, seed);
+        let mut random = Controller::new("test".into(), Mode::Random, false, seed);
         [(); 50].map(|()| direct(&mut random, hot(1)))
     };
     assert_eq!(run(1), run(1));

@@ -28,7 +28,7 @@ impl Backend {
     fn new(budgets: u64) -> Self {
         let keys = 0..budgets * BUDGET_ENTRIES;
         Self {
-            controller: Controller::new("test".into(), Mode::Auto, 0),
+            controller: Controller::new("test".into(), Mode::Auto, false, 0),
             rng: Rng::with_seed(1),
             hot: keys
                 .map(|key| (key % budgets == 0).then_some(false))

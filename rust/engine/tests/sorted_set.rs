@@ -133,7 +133,8 @@ fn timers_leave_in_order_with_their_stamps_however_they_came() {
             let value = [&number.to_be_bytes()[..], &id.group.to_be_bytes()].concat();
             expected.insert(timer, value);
         }
-        assert!(store.stats().unwrap().bookkeeping_bytes < 100 << 10);
+        let stats = store.stats().unwrap();
+        assert!(stats.bookkeeping_bytes < stats.live.bytes / 14, "{stats:?}");
         while !expected.is_empty() {
             let first = store.take_first_timers(STATE).unwrap();
             assert!((1..4 << 10).contains(&first.len()));

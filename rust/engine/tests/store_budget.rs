@@ -87,9 +87,9 @@ fn idle_indexes_give_way_and_return_when_the_busy_one_has_gone() {
 
 #[test]
 fn the_books_cover_the_rust_heap_and_stay_small() {
-    // Tiny partitions first, whose every record goes to a file alone.
+    // Tiny key groups first, which share partitions.
     for (groups, keys, budget_bytes, max_heap_bytes) in [
-        (32_768, 500_000, 28 * MIB, 24 * MIB),
+        (32_768, 500_000, 8 * MIB, 2 * MIB),
         (256, 400_000, MIB, MIB / 2),
     ] {
         let it = Subject::new(budget_bytes, groups, FileAccess::Mapped);
@@ -117,8 +117,8 @@ fn the_books_cover_the_rust_heap_and_stay_small() {
 
 #[test]
 fn books_that_cannot_fit_are_warned_of_and_the_store_goes_on() {
-    let mut it = Subject::new(64 * KIB, 1000, FileAccess::Mapped);
-    it.budget_bytes = 1000 * 700;
+    let mut it = Subject::new(64 * KIB, 256, FileAccess::Mapped);
+    it.budget_bytes = 256 * 1000;
     let warnings = warnings_of(|| it.fill(5000));
     assert!(matches!(&warnings[..], [line] if line.contains("fewer key groups")));
     assert!((0..5000).all(|key| it.version(key) == Some(0)));

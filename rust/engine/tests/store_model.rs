@@ -12,7 +12,8 @@ type Entries = BTreeMap<Vec<u8>, Vec<u8>>;
 type Model = BTreeMap<PartitionId, Entries>;
 
 const STATES: [u16; 2] = [0, 3];
-const GROUPS: [u16; 3] = [0, 1, 32_767];
+/// The last two share a partition for as long as they are small.
+const GROUPS: [u16; 3] = [0, 32_766, 32_767];
 
 struct Run {
     rng: Rng,

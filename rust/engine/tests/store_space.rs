@@ -179,11 +179,8 @@ fn only_marked_states_count_as_loadable() {
 
     let stats = store.stats().unwrap();
     assert_eq!((stats.live.entries, stats.loadable.entries), (4, 3));
-    let loadable = store.loadable_partitions().unwrap();
-    assert_eq!(
-        loadable.iter().map(|(id, _)| *id).collect::<Vec<_>>(),
-        [0, 1, 2].map(home)
-    );
+    let loadable = store.loadable_states().unwrap();
+    assert_eq!(loadable, [(0, stats.loadable)]);
 }
 
 #[test]

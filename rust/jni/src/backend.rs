@@ -10,9 +10,9 @@ use jni::{Env, NativeMethod};
 use once_cell::sync::Lazy;
 use spillway_engine::heap::{Footprint, Thresholds};
 use spillway_engine::insight::Surveyor;
-use spillway_engine::store::{PartitionId, SlotMemory, Store};
+use spillway_engine::store::{self, PartitionId, SlotMemory, Store};
 use spillway_engine::tiering::{Controller, HeapAccount, Mode, Report, Work};
-use spillway_engine::{DiskQuota, DiskUsage, FileAccess, SpillOptions};
+use spillway_engine::{BusErrorGuard, DiskQuota, DiskUsage, FileAccess, SpillOptions};
 
 use crate::arrays;
 use crate::error::Result;
@@ -22,6 +22,8 @@ use crate::insight::Insight;
 use crate::monitor::{Membership, MonitorHandle};
 
 pub const METHODS: &[NativeMethod] = &[
+    method!(fn guard_bus_errors() -> jlong),
+    method!(fn close_guard(guard: GuardHandle)),
     method!(fn open_memory(bytes: jlong) -> jlong),
     method!(fn close_memory(memory: MemoryHandle)),
     method!(fn open_backend(
@@ -33,6 +35,7 @@ pub const METHODS: &[NativeMethod] = &[
         dirs: JString[],
         quota_bytes: jlong,
         maps_files: jboolean,
+        is_incremental: jboolean,
         advises: jboolean,
         spill_share: jdouble,
         load_share: jdouble,
@@ -48,6 +51,7 @@ pub const METHODS: &[NativeMethod] = &[
 /// The spill files of all backends, which count against one quota.
 static DISK_USAGE: Lazy<Arc<DiskUsage>> = Lazy::new(Arc::default);
 
+type GuardHandle = Handle<BusErrorGuard>;
 type MemoryHandle = Handle<Arc<SlotMemory>>;
 pub type BackendHandle = Handle<Backend>;
 
@@ -64,6 +68,17 @@ pub struct Backend {
 #[inline]
 pub fn partition_id(packed: jint) -> PartitionId {
     PartitionId::from_bits(packed.cast_unsigned())
+}
+
+fn guard_bus_errors(_: &mut Env<'_>, _: JClass<'_>) -> Result<jlong> {
+    Ok(Handle::create(
+        BusErrorGuard::install().map_err(store::Error::from)?,
+    ))
+}
+
+fn close_guard(_: &mut Env<'_>, _: JClass<'_>, guard: GuardHandle) -> Result<()> {
+    guard.close();
+    Ok(())
 }
 
 fn open_memory(_: &mut Env<'_>, _: JClass<'_>, bytes: jlong) -> Result<jlong> {
@@ -87,6 +102,7 @@ fn open_backend(
     dirs: JObjectArray<'_, JString<'_>>,
     quota_bytes: jlong,
     maps_files: jboolean,
+    is_incremental: jboolean,
     advises: jboolean,
     spill_share: jdouble,
     load_share: jdouble,
@@ -118,7 +134,7 @@ fn open_backend(
     let seed = seed.cast_unsigned();
     Ok(Handle::create(Backend {
         store: Store::open_seeded(memory.get(), &files, seed)?,
-        controller: Controller::new(name.clone(), mode, seed),
+        controller: Controller::new(name.clone(), mode, is_incremental, seed),
         insight: Insight::new(Surveyor::new(name, spill_share, advises), quota),
         // SAFETY: the handle's owner holds the buffer for as long as the handle, and uses it only
         // between its native calls.
@@ -174,6 +190,7 @@ fn report<'local>(
     };
     let budget_share = backend.membership.report(backend.controller.usage(report));
     let directive = backend.controller.direct(report, budget_share);
+    backend.store.allow_maps_of(directive.max_map_bytes)?;
     backend.insight.spare_heap_bytes = budget_share.claim_bytes;
     let work = match directive.work {
         Work::Rest => 0,
@@ -200,11 +217,13 @@ fn report<'local>(
         stats.garbage_bytes,
         budget_share.cause.code(),
         directive.record_pin_bytes,
+        directive.max_map_bytes,
+        directive.kept_partitions.into(),
     ];
     arrays::new_longs(env, &fields)
 }
 
-/// Takes (partition, heap bytes, accesses) triples and returns (partition, bytes) pairs.
+/// Takes (state, heap bytes, accesses) triples and returns (state, bytes) pairs.
 fn plan<'local>(
     env: &mut Env<'local>,
     _: JClass<'local>,
@@ -212,8 +231,8 @@ fn plan<'local>(
     accounts: JLongArray<'local>,
 ) -> Result<JLongArray<'local>> {
     let backend = backend.get();
-    let account = |&[id, heap_bytes, accesses]: &[u64; 3]| HeapAccount {
-        id: partition_id(id as jint),
+    let account = |&[state, heap_bytes, accesses]: &[u64; 3]| HeapAccount {
+        state: state as u16,
         heap_bytes,
         accesses,
     };
@@ -225,11 +244,11 @@ fn plan<'local>(
         .collect();
     let steps = backend
         .controller
-        .plan(&heap, &backend.store.loadable_partitions()?);
+        .plan(&heap, &backend.store.loadable_states()?);
 
     let pairs: Vec<_> = steps
         .iter()
-        .flat_map(|step| [step.id.to_bits().into(), step.bytes])
+        .flat_map(|step| [step.state.into(), step.bytes])
         .collect();
     arrays::new_longs(env, &pairs)
 }

@@ -18,7 +18,7 @@ pub const METHODS: &[NativeMethod] = &[
     method!(raw fn put_collection(backend: BackendHandle, partition: jint, lengths: jlong, stamp: jint) -> jlong),
     method!(raw fn clear_collection(backend: BackendHandle, partition: jint, lengths: jlong, stays_readable: jboolean) -> jlong),
     method!(raw fn take_collection(backend: BackendHandle, partition: jint, lengths: jlong) -> jlong),
-    method!(raw fn mark_oversize(backend: BackendHandle, partition: jint, lengths: jlong, fitting_bytes: jlong) -> jlong),
+    method!(raw fn mark_oversize(backend: BackendHandle, partition: jint, lengths: jlong, fitting_bytes: jlong, fitting_heap_bytes: jlong) -> jlong),
     method!(raw fn append(backend: BackendHandle, partition: jint, lengths: jlong, alone: jboolean) -> jlong),
     method!(raw fn scan_list(backend: BackendHandle, partition: jint, lengths: jlong, number: jlong, from: jlong, limit: jint, opens: jboolean) -> jlong),
     method!(raw fn replace_chunk(backend: BackendHandle, partition: jint, lengths: jlong, chunk: jlong, stays_readable: jboolean) -> jlong),
@@ -167,9 +167,15 @@ fn mark_oversize(
     partition: jint,
     lengths: jlong,
     fitting_bytes: jlong,
+    fitting_heap_bytes: jlong,
 ) -> jlong {
     serve(env, backend, lengths, false, |store, key, _, _| {
-        store.mark_oversize(partition_id(partition), key, fitting_bytes as u64)
+        store.mark_oversize(
+            partition_id(partition),
+            key,
+            fitting_bytes as u64,
+            fitting_heap_bytes as u64,
+        )
     })
 }
 

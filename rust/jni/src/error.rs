@@ -32,6 +32,7 @@ macro_rules! method {
             abi_check = UnsafeNever,
             type_map = {
                 unsafe BackendHandle => long,
+                unsafe GuardHandle => long,
                 unsafe MemoryHandle => long,
                 unsafe MonitorHandle => long,
                 unsafe TunerHandle => long,

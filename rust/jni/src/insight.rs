@@ -160,8 +160,8 @@ fn sample_key(
     })
 }
 
-/// Takes triples of a partition, the state of its parts or else its own, and the heap that both
-/// take. Returns partitions.
+/// Takes a row for each run of key groups that is counted as one: its first partition, its length,
+/// the state of its parts or else its own, and the heap that it takes. Returns first partitions.
 fn plan_census<'local>(
     env: &mut Env<'local>,
     _: JClass<'local>,
@@ -169,10 +169,10 @@ fn plan_census<'local>(
     sizes: JLongArray<'local>,
 ) -> Result<JLongArray<'local>> {
     let Backend { store, insight, .. } = backend.get();
-    let add_stored = |&[id, parts, mut bytes]: &[u64; 3]| -> Result<_> {
+    let add_stored = |&[id, groups, parts, mut bytes]: &[u64; 4]| -> Result<_> {
         let id = partition_id(id as jint);
         for state in id.state..=parts as u16 {
-            bytes += store.partition_bytes(PartitionId { state, ..id })?;
+            bytes += store.partition_bytes(PartitionId { state, ..id }, groups as u16)?;
         }
         Ok((id, bytes))
     };

@@ -20,7 +20,7 @@ pub const METHODS: &[NativeMethod] = &[
     method!(fn open_monitor(max: jlong, tenured_max: jlong, used: jlong) -> jlong),
     method!(fn close_monitor(monitor: MonitorHandle)),
     method!(fn check_heap(monitor: MonitorHandle, beans: JString[], readings: jlong[])),
-    method!(fn collected(monitor: MonitorHandle, bean: JString, cause: JString, ended_ms: jlong, duration_ms: jlong, used: jlong, old_marked: jboolean)),
+    method!(fn collected(monitor: MonitorHandle, bean: JString, cause: JString, ended_ms: jlong, duration_ms: jlong, used: jlong, old_marked: jboolean, has_generations: jboolean)),
     method!(fn wants_young_collection(monitor: MonitorHandle) -> jboolean),
     method!(fn is_heap_pressed(monitor: MonitorHandle) -> jboolean),
     method!(fn meet_neighbours(monitor: MonitorHandle, summaries: jlong[]) -> jlong[]),
@@ -129,6 +129,7 @@ fn collected(
     duration_ms: jlong,
     used: jlong,
     old_marked: jboolean,
+    has_generations: jboolean,
 ) -> Result<()> {
     let collection = Collection {
         bean: &bean.try_to_string(env)?,
@@ -137,6 +138,7 @@ fn collected(
         duration_ms: duration_ms.max(0) as u64,
         used_bytes: used as u64,
         old_marked,
+        has_generations,
     };
     let Monitor {
         budget, started, ..

@@ -1,7 +1,7 @@
 //! Everything that is done to spill files, as a trait, so that a test can make any of it fail.
 #![allow(unsafe_code)]
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
@@ -16,12 +16,37 @@ const SUFFIX: &str = ".spill";
 pub struct DiskFile {
     file: File,
     path: PathBuf,
+    syncs_whole: bool,
 }
 
 impl DiskFile {
     /// The directory that it was made in.
     pub fn dir(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
+    }
+
+    pub(crate) fn syncs_whole(&self) -> bool {
+        self.syncs_whole
+    }
+
+    /// Without a lock nobody could tell when the file is an orphan, so it then gives up its name.
+    fn claim(
+        file: File,
+        path: PathBuf,
+        lock: impl Fn(&File) -> Result<(), TryLockError>,
+    ) -> io::Result<Self> {
+        if let Err(error) = lock(&file) {
+            log::debug!("A spill file cannot be marked as in use, and has no name: {error}");
+            fs::remove_file(&path).or_else(|error| match error.kind() {
+                io::ErrorKind::NotFound => Ok(()),
+                _ => Err(error),
+            })?;
+        }
+        Ok(Self {
+            syncs_whole: !system::syncs_ranges(&file),
+            file,
+            path,
+        })
     }
 }
 
@@ -83,10 +108,7 @@ impl Disk for LocalDisk {
             .rand_bytes(12)
             .tempfile_in(dir)?
             .keep()?;
-        if let Err(error) = file.try_lock() {
-            log::debug!("A spill file cannot be marked as in use: {error}");
-        }
-        Ok(DiskFile { file, path })
+        DiskFile::claim(file, path, File::try_lock)
     }
 
     fn map(&self, file: &DiskFile, len: usize) -> io::Result<Mapping> {
@@ -107,7 +129,10 @@ impl Disk for LocalDisk {
     }
 
     fn sync(&self, file: &DiskFile, offset: u64, len: u64) -> io::Result<()> {
-        system::sync(&file.file, offset, len)
+        match file.syncs_whole {
+            true => system::sync_all(&file.file),
+            false => system::sync(&file.file, offset, len),
+        }
     }
 
     fn unlink(&self, file: &DiskFile) -> io::Result<()> {
@@ -155,7 +180,7 @@ fn remove_orphans_in(dir: &Path) {
         if name.starts_with(PREFIX)
             && name.ends_with(SUFFIX)
             && path.is_file()
-            && File::open(&path).is_ok_and(|file| file.try_lock().is_ok())
+            && is_unlocked(&path)
             && fs::remove_file(&path).is_ok()
         {
             log::info!(
@@ -166,16 +191,24 @@ fn remove_orphans_in(dir: &Path) {
     }
 }
 
+/// NFS gives an exclusive lock only to a descriptor that may write.
+fn is_unlocked(path: &Path) -> bool {
+    let opened = File::options().read(true).write(true).open(path);
+    opened.is_ok_and(|file| file.try_lock().is_ok())
+}
+
 #[cfg(target_os = "linux")]
 mod system {
     use std::os::fd::AsRawFd;
 
-    use rustix::fs::{FallocateFlags, fallocate, statfs};
+    use rustix::fs::{FallocateFlags, fallocate, fstatfs, statfs};
 
     use super::{File, Path, io};
 
     const TMPFS_MAGIC: u32 = 0x0102_1994;
     const RAMFS_MAGIC: u32 = 0x8584_58f6;
+    const OVERLAYFS_MAGIC: u32 = 0x794c_7630;
+    const AUFS_MAGIC: u32 = 0x6175_6673;
 
     pub fn punch(file: &File, offset: u64, len: u64) -> io::Result<()> {
         let flags = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
@@ -197,6 +230,16 @@ mod system {
             Some(libc::ENOSYS | libc::EOPNOTSUPP | libc::EINVAL | libc::EPERM) => file.sync_data(),
             _ => Err(error),
         }
+    }
+
+    /// A union file system has no pages of its own, so `sync_file_range` finds nothing to do there.
+    pub fn syncs_ranges(file: &File) -> bool {
+        !fstatfs(file)
+            .is_ok_and(|found| matches!(found.f_type as u32, OVERLAYFS_MAGIC | AUFS_MAGIC))
+    }
+
+    pub fn sync_all(file: &File) -> io::Result<()> {
+        file.sync_data()
     }
 
     pub fn is_memory(dir: &Path) -> bool {
@@ -237,12 +280,41 @@ mod system {
         Err(io::ErrorKind::Unsupported.into())
     }
 
+    pub fn syncs_ranges(_: &File) -> bool {
+        false
+    }
+
     /// On macOS, `File::sync_data` would also empty the drive's own cache.
-    pub fn sync(file: &File, _: u64, _: u64) -> io::Result<()> {
+    pub fn sync_all(file: &File) -> io::Result<()> {
         Ok(rustix::fs::fsync(file)?)
+    }
+
+    pub fn sync(file: &File, _: u64, _: u64) -> io::Result<()> {
+        sync_all(file)
     }
 
     pub fn is_memory(_: &Path) -> bool {
         false
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_cannot_be_locked_works_and_can_leave_no_orphan() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("spillway-a.spill");
+        let refuse = |_: &File| Err(TryLockError::Error(io::ErrorKind::Unsupported.into()));
+        let file = DiskFile::claim(File::create_new(&path).unwrap(), path, refuse).unwrap();
+
+        let mut read = [0; 4];
+        LocalDisk.write(&file, 0, b"kept").unwrap();
+        LocalDisk.read(&file, 0, &mut read).unwrap();
+        assert_eq!(
+            (&read, dir.path().read_dir().unwrap().count()),
+            (b"kept", 0)
+        );
     }
 }

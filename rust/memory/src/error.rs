@@ -25,6 +25,19 @@ pub enum Error {
         source: io::Error,
     },
 
+    /// A spill file no longer has the bytes that were written to it.
+    #[error(
+        "a spill file in {dir} is damaged: {symptom}. Checkpoints are unharmed. Check that disk's \
+         health and that no other program changes the files, or point \
+         state.backend.spillable.dirs at another directory"
+    )]
+    Damaged {
+        /// The directory of the file.
+        dir: PathBuf,
+        /// How it has shown.
+        symptom: &'static str,
+    },
+
     /// A spill file could not be mapped.
     #[error(
         "cannot map a spill file in {dir}: {source}. Raise the process's limits on address space \
@@ -36,6 +49,12 @@ pub enum Error {
         /// What the operating system answered.
         source: io::Error,
     },
+
+    /// The handler for failed reads through a mapping could not be installed.
+    #[error(
+        "cannot handle the signal SIGBUS: {0}. Set state.backend.spillable.file-access to pread"
+    )]
+    Signal(#[source] io::Error),
 
     /// Work on spill files panicked where no caller could be told.
     #[error(

@@ -63,6 +63,12 @@ impl FileBlock {
         self.lease.space.check()
     }
 
+    /// Says that the bytes do not fit their checksum. The whole space fails from then on.
+    #[cold]
+    pub fn report_damage(&self) -> Error {
+        self.lease.space.report_damage(self.lease.file.dir())
+    }
+
     /// Fills `into` from `offset` on, with `pread`.
     ///
     /// # Panics

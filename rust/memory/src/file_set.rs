@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use slab::Slab;
 
@@ -30,21 +31,44 @@ pub(crate) struct Hole {
 }
 
 impl Hole {
-    pub(crate) fn punch(&self) {
-        self.file
-            .punch(offset_of(self.address), self.blocks << self.order);
+    /// False if the file system has kept the space.
+    pub(crate) fn punch(&self) -> bool {
+        (self.file).punch(offset_of(self.address), self.blocks << self.order)
     }
 }
 
 struct OpenFile {
     file: Arc<SpillFile>,
     live_blocks: u64,
+    footprint: Footprint,
+}
+
+/// The disk space that a file may take.
+#[derive(Clone, Copy, Default)]
+struct Footprint {
+    /// Every block that the allocator counts as taken, spare ones too.
+    taken_bytes: u64,
+    /// No block has ever reached beyond this.
+    end: u64,
+    /// A hole has been refused, so that freed space may stay on the disk.
+    is_solid: bool,
+}
+
+impl Footprint {
+    fn bytes(self) -> u64 {
+        if self.is_solid {
+            self.end
+        } else {
+            self.taken_bytes
+        }
+    }
 }
 
 pub(crate) struct FileSet {
     dir: PathBuf,
     options: SpillOptions,
-    /// What the quota is charged: every block that the allocator counts as taken, spare ones too.
+    mapping_has_failed: Arc<AtomicBool>,
+    /// What the quota is charged: the footprints of the open files.
     charged_bytes: u64,
     open: Slab<OpenFile>,
     buddy: Buddy,
@@ -57,10 +81,15 @@ pub(crate) struct FileSet {
 }
 
 impl FileSet {
-    pub(crate) fn new(dir: PathBuf, options: SpillOptions) -> Self {
+    pub(crate) fn new(
+        dir: PathBuf,
+        options: SpillOptions,
+        mapping_has_failed: Arc<AtomicBool>,
+    ) -> Self {
         Self {
             dir,
             options,
+            mapping_has_failed,
             charged_bytes: 0,
             open: Slab::new(),
             buddy: Buddy::new(FILE_ORDER),
@@ -120,7 +149,12 @@ impl FileSet {
         self.has_excess().then(|| self.take_hole())?
     }
 
-    pub(crate) fn punched(&mut self, hole: Hole) {
+    pub(crate) fn punched(&mut self, hole: Hole, is_freed: bool) {
+        let footprint = &mut self.open[file_of(hole.address)].footprint;
+        let before = footprint.bytes();
+        footprint.is_solid |= !is_freed;
+        self.options.quota.overdraw(footprint.bytes() - before);
+        self.charged_bytes += footprint.bytes() - before;
         (0..hole.blocks).for_each(|i| self.release(hole.address + (i << hole.order), hole.order));
     }
 
@@ -152,21 +186,41 @@ impl FileSet {
     }
 
     fn allocate_new(&mut self, order: u32) -> Result<u64, Error> {
-        while let Err(over_quota) = self.options.quota.take(1 << order) {
+        loop {
+            let address = self.buddy.allocate(order, || {
+                let file = SpillFile::create(&self.options, &self.dir, &self.mapping_has_failed)?;
+                let number = self.open.insert(OpenFile {
+                    file: Arc::new(file),
+                    live_blocks: 0,
+                    footprint: Footprint::default(),
+                });
+                Ok::<_, Error>((number as u64) << FILE_ORDER)
+            })?;
+            let Err(over_quota) = self.charge_for(address, order) else {
+                return Ok(address);
+            };
+            if self.buddy.free(address, order).is_some() {
+                self.open.remove(file_of(address));
+            }
             let hole = self.take_hole().ok_or(over_quota)?;
-            hole.punch();
-            self.punched(hole);
+            let is_freed = hole.punch();
+            self.punched(hole, is_freed);
         }
-        self.charged_bytes += 1 << order;
-        let allocated = self.buddy.allocate(order, || {
-            let file = SpillFile::create(&self.options, &self.dir, 1 << FILE_ORDER)?;
-            let number = self.open.insert(OpenFile {
-                file: Arc::new(file),
-                live_blocks: 0,
-            });
-            Ok((number as u64) << FILE_ORDER)
-        });
-        allocated.inspect_err(|_| self.refund(1 << order))
+    }
+
+    fn charge_for(&mut self, address: u64, order: u32) -> Result<(), Error> {
+        let footprint = &mut self.open[file_of(address)].footprint;
+        let grown = Footprint {
+            taken_bytes: footprint.taken_bytes + (1 << order),
+            end: footprint.end.max(offset_of(address) + (1 << order)),
+            ..*footprint
+        };
+        let bytes = grown.bytes() - footprint.bytes();
+        if bytes > 0 {
+            self.options.quota.take(bytes)?;
+        }
+        (*footprint, self.charged_bytes) = (grown, self.charged_bytes + bytes);
+        Ok(())
     }
 
     /// A file without live blocks is deleted, which beats punching it block by block.
@@ -185,8 +239,13 @@ impl FileSet {
     }
 
     fn release(&mut self, address: u64, order: u32) {
-        self.refund(1 << order);
+        let footprint = &mut self.open[file_of(address)].footprint;
+        let before = footprint.bytes();
+        footprint.taken_bytes -= 1 << order;
+        let left_bytes = footprint.bytes();
+        self.refund(before - left_bytes);
         if self.buddy.free(address, order).is_some() {
+            self.refund(left_bytes);
             let OpenFile { file, .. } = self.open.remove(file_of(address));
             file.unlink();
             self.emptied.push(file);

@@ -6,6 +6,8 @@
 
 mod asan;
 mod buddy;
+mod bus_errors;
+mod checksum;
 mod contain;
 mod disk;
 mod error;
@@ -17,6 +19,7 @@ mod prefetch;
 mod quota;
 mod read_route;
 mod regions;
+mod sealed_block;
 mod share;
 mod spill_file;
 mod spill_space;
@@ -24,6 +27,8 @@ mod unwritten;
 mod upkeep;
 mod worker;
 
+pub use bus_errors::BusErrorGuard;
+pub use checksum::checksum;
 pub use contain::contain;
 pub use disk::{Disk, DiskFile, LocalDisk, Mapping};
 pub use error::Error;
@@ -33,5 +38,6 @@ pub use pool::{Block, Pool};
 pub use prefetch::prefetch;
 pub use quota::{DiskQuota, DiskUsage};
 pub use read_route::ReadRoute;
+pub use sealed_block::SealedBlock;
 pub use share::{Share, Total};
 pub use spill_space::SpillSpace;

@@ -7,7 +7,7 @@ use crate::{Disk, DiskQuota, LocalDisk};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileAccess {
     /// Through a read-only mapping, while they are in the page cache. That is the faster, but a
-    /// device's error is a signal.
+    /// device's error ends the process unless a [`BusErrorGuard`](crate::BusErrorGuard) exists.
     Mapped,
     /// With `pread`. No file is mapped.
     Pread,

@@ -70,6 +70,11 @@ impl DiskQuota {
         Ok(())
     }
 
+    /// For space that is taken already, whatever the limit says.
+    pub(crate) fn overdraw(&self, bytes: u64) {
+        self.usage.used_bytes.fetch_add(bytes, Ordering::Relaxed);
+    }
+
     pub(crate) fn give_back(&self, bytes: u64) {
         let used_bytes = self.usage.used_bytes.fetch_sub(bytes, Ordering::Relaxed) - bytes;
         // The gap keeps usage that hovers at the mark from warning again and again. A job without

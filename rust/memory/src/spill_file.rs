@@ -7,10 +7,14 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::bus_errors::Watch;
+use crate::file_set::FILE_ORDER;
 use crate::{Disk, DiskFile, Error, FileAccess, Mapping, SpillOptions, contain};
 
 /// Deleted when dropped.
 pub(crate) struct SpillFile {
+    /// It goes before the mapping.
+    watch: Option<Watch>,
     /// Covers the file's largest size. The file grows under it and is never truncated.
     mapping: Option<Mapping>,
     file: DiskFile,
@@ -22,21 +26,27 @@ impl SpillFile {
     pub(crate) fn create(
         options: &SpillOptions,
         dir: &Path,
-        max_len: usize,
+        mapping_has_failed: &Arc<AtomicBool>,
     ) -> Result<Self, Error> {
         let created = options.disk.create(dir);
         let mut this = Self {
+            watch: None,
             mapping: None,
             file: created.map_err(|source| Error::file("create", dir, source))?,
             unlinked: AtomicBool::new(false),
             disk: Arc::clone(&options.disk),
         };
         if options.access == FileAccess::Mapped {
-            let mapped = this.disk.map(&this.file, max_len);
-            this.mapping = Some(mapped.map_err(|source| Error::Map {
+            let refusal = |source| Error::Map {
                 dir: dir.to_owned(),
                 source,
-            })?);
+            };
+            let mapping = this
+                .disk
+                .map(&this.file, 1 << FILE_ORDER)
+                .map_err(refusal)?;
+            this.watch = Some(Watch::new(mapping.address(), mapping_has_failed).map_err(refusal)?);
+            this.mapping = Some(mapping);
         }
         Ok(this)
     }
@@ -56,8 +66,13 @@ impl SpillFile {
             self.disk
                 .read(&self.file, offset + done as u64, &mut into[done..])
         };
-        transfer(len, ErrorKind::UnexpectedEof, read)
-            .map_err(|source| Error::file("read", self.dir(), source))
+        transfer(len, ErrorKind::UnexpectedEof, read).map_err(|source| match source.kind() {
+            ErrorKind::UnexpectedEof => Error::Damaged {
+                dir: self.dir().to_owned(),
+                symptom: "it has been truncated",
+            },
+            _ => Error::file("read", self.dir(), source),
+        })
     }
 
     pub(crate) fn sync(&self, offset: u64, len: u64) -> io::Result<()> {
@@ -75,12 +90,19 @@ impl SpillFile {
         self.mapping.as_ref().is_some_and(is_cached)
     }
 
-    /// Gives a range's disk space back. Where that cannot be done, the space waits for reuse.
-    pub(crate) fn punch(&self, offset: u64, len: u64) {
+    /// Gives a range's disk space back. False if that cannot be done.
+    pub(crate) fn punch(&self, offset: u64, len: u64) -> bool {
         let punch = || self.disk.punch(&self.file, offset, len);
-        if let Some(Err(error)) = contain("freeing disk space", punch) {
+        let outcome = contain("freeing disk space", punch);
+        if let Some(Err(error)) = &outcome {
             log::debug!("Free space in a spill file stays allocated: {error}");
         }
+        matches!(outcome, Some(Ok(())))
+    }
+
+    /// Whether [`Self::sync`] takes the whole file, whatever range it is given.
+    pub(crate) fn syncs_whole(&self) -> bool {
+        self.file.syncs_whole()
     }
 
     /// Takes the file out of its directory ahead of the drop, which frees its space.

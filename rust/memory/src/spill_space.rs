@@ -1,7 +1,8 @@
 //! Space in a few large spill files, handed out as blocks.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 
 use crate::buddy::order_for;
 use crate::file_block::Lease;
@@ -23,6 +24,9 @@ pub struct SpillSpace {
     turn: AtomicUsize,
     /// For each directory, zero if it has never been full.
     rests_until_turn: Vec<AtomicUsize>,
+    /// For each directory, whether a read through a mapping has failed there.
+    mappings_have_failed: Vec<Arc<AtomicBool>>,
+    dirs: Vec<PathBuf>,
     upkeep: Arc<Upkeep>,
     worker: Worker,
 }
@@ -38,7 +42,7 @@ impl SpillSpace {
         let mut full_dirs = 0;
         for dir in &options.dirs {
             disk::remove_orphans(dir);
-            if let Err(error) = SpillFile::create(options, dir, 1) {
+            if let Err(error) = SpillFile::create(options, dir, &Arc::default()) {
                 full_dirs += 1;
                 if !error.is_disk_full() || full_dirs == options.dirs.len() {
                     return Err(error);
@@ -48,11 +52,14 @@ impl SpillSpace {
                 options.quota.usage.report_dir_in_memory(dir);
             }
         }
+        let mappings_have_failed: Vec<_> = options.dirs.iter().map(|_| Arc::default()).collect();
         Ok(Arc::new(Self {
             used_bytes: AtomicU64::new(0),
             turn: AtomicUsize::new(0),
             rests_until_turn: options.dirs.iter().map(|_| AtomicUsize::new(0)).collect(),
-            upkeep: Arc::new(Upkeep::new(options)),
+            upkeep: Arc::new(Upkeep::new(options, &mappings_have_failed)),
+            mappings_have_failed,
+            dirs: options.dirs.clone(),
             worker: Worker::default(),
         }))
     }
@@ -62,10 +69,29 @@ impl SpillSpace {
         self.used_bytes.load(Ordering::Relaxed)
     }
 
-    /// Fails once written bytes may have been lost. Every write and every `pread` checks this; who
-    /// reads through the mapping must do so before relying on what was read.
+    /// Fails once written bytes may have been lost. Every write and every `pread` checks this.
     pub fn check(&self) -> Result<(), Error> {
+        self.check_mappings()?;
         self.upkeep.check()
+    }
+
+    /// Fails once a mapping has had to give zeros for a file's bytes. That may happen just after a
+    /// checksum was found right, so who reads through one must ask before relying on what was read.
+    #[inline]
+    pub fn check_mappings(&self) -> Result<(), Error> {
+        let mut flags = self.mappings_have_failed.iter();
+        match flags.position(|has_failed| has_failed.load(Ordering::Acquire)) {
+            None => Ok(()),
+            Some(dir) => Err(Error::Damaged {
+                dir: self.dirs[dir].clone(),
+                symptom: "it has been truncated, or its device cannot read it",
+            }),
+        }
+    }
+
+    pub(crate) fn report_damage(&self, dir: &Path) -> Error {
+        self.upkeep.note_damage(dir);
+        self.check().expect_err("a failure has been noted")
     }
 
     /// As [`Self::check`], after asking the system whether it has failed to write any file by itself.

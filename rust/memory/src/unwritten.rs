@@ -98,9 +98,13 @@ impl Unwritten {
         let (&(name, first), (file, _)) = ahead.or(self.chunks.first_key_value())?;
         let (file, mut last) = (Weak::clone(file), first);
         let chunk_bytes = CHUNK_PAGES * page_size() as u64;
-        let rest = (name, first)..=(name, u64::MAX);
+        let (from, chunks) = match file.upgrade().is_some_and(|file| file.syncs_whole()) {
+            true => (0, usize::MAX),
+            false => (first, BATCH_BYTES.div_ceil(chunk_bytes) as usize),
+        };
+        let rest = (name, from)..=(name, u64::MAX);
         let taken = self.chunks.extract_if(rest, |_, _| true);
-        for ((_, chunk), (_, pages)) in taken.take(BATCH_BYTES.div_ceil(chunk_bytes) as usize) {
+        for ((_, chunk), (_, pages)) in taken.take(chunks) {
             self.own.subtract(bytes_of(pages));
             last = chunk;
         }

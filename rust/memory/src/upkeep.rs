@@ -2,7 +2,10 @@
 //! giving spare disk space back and writing dirty pages out. Nothing slow happens under a lock.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
@@ -16,6 +19,7 @@ use crate::{Error, SpillOptions, contain};
 enum Failure {
     /// The kernel may drop pages that it could not write, and then serve older bytes.
     WriteBack(PathBuf, io::Error),
+    Checksum(PathBuf),
     Panic,
 }
 
@@ -27,10 +31,11 @@ pub(crate) struct Upkeep {
 }
 
 impl Upkeep {
-    pub(crate) fn new(options: &SpillOptions) -> Self {
-        let set = |dir: &PathBuf| Mutex::new(FileSet::new(dir.clone(), options.clone()));
+    pub(crate) fn new(options: &SpillOptions, mappings_have_failed: &[Arc<AtomicBool>]) -> Self {
+        let dirs = options.dirs.iter().zip(mappings_have_failed);
+        let sets = dirs.map(|(dir, flag)| FileSet::new(dir.clone(), options.clone(), flag.clone()));
         Self {
-            sets: options.dirs.iter().map(set).collect(),
+            sets: sets.map(Mutex::new).collect(),
             unwritten: Mutex::new(Unwritten::new(options)),
             failure: OnceCell::new(),
         }
@@ -40,11 +45,20 @@ impl Upkeep {
         match self.failure.get() {
             None => Ok(()),
             Some(Failure::Panic) => Err(Error::Bug),
+            Some(Failure::Checksum(dir)) => Err(Error::Damaged {
+                dir: dir.clone(),
+                symptom: "what was read does not fit its checksum",
+            }),
             Some(Failure::WriteBack(dir, error)) => {
                 let source = io::Error::other(error.to_string());
                 Err(Error::file("flush", dir, source))
             }
         }
+    }
+
+    pub(crate) fn note_damage(&self, dir: &Path) {
+        self.failure
+            .get_or_init(|| Failure::Checksum(dir.to_owned()));
     }
 
     /// Runs work that has no caller to fail. After a panic in it, the space fails instead.
@@ -81,8 +95,11 @@ impl Upkeep {
     }
 
     /// Waiting for any range, even an empty one past the end, reports the whole file's lost writes.
+    /// Where that would flush the file, its checksums must do.
     pub(crate) fn ask_after(&self, file: &SpillFile) {
-        self.sync(file, 1 << FILE_ORDER, 1);
+        if !file.syncs_whole() {
+            self.sync(file, 1 << FILE_ORDER, 1);
+        }
     }
 
     fn sync(&self, file: &SpillFile, offset: u64, len: u64) {
@@ -103,8 +120,8 @@ impl Upkeep {
             self.ask_after(&file);
         }
         let Some(hole) = hole else { return false };
-        hole.punch();
-        set.lock().punched(hole);
+        let is_freed = hole.punch();
+        set.lock().punched(hole, is_freed);
         true
     }
 }

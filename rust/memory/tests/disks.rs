@@ -283,3 +283,26 @@ fn after_a_failed_write_back_nothing_is_trusted() {
         assert!(early.read().is_err() && space.write(b"more").is_err());
     }
 }
+
+#[test]
+fn space_that_cannot_be_punched_stays_on_the_quota_and_is_used_again() {
+    let refusal = Fault::Error(ErrorKind::Unsupported);
+    let (mut options, _root) =
+        options(1, move |call| (call.kind == Kind::Punch).then_some(refusal));
+    options.quota = DiskQuota::new(32 * MIB as u64);
+    let space = SpillSpace::new(&options).unwrap();
+    let _keeps_the_file = space.write(&[1; 4 * KIB]).unwrap();
+    for len in [MIB, 64 * KIB, 2 * MIB, 256 * KIB] {
+        let blocks: Vec<_> = (0..)
+            .map_while(|_| space.write(&vec![1; len]).ok())
+            .collect();
+        assert!(blocks.len() * len >= 28 * MIB, "{len}: {}", blocks.len());
+        drop(blocks);
+        let on_disk = bytes_in(&options.dirs[0]);
+        assert!(on_disk <= 32 * MIB);
+        assert!(
+            options.quota.usage.used_bytes() as usize + 2 * MIB >= on_disk,
+            "{len}"
+        );
+    }
+}

@@ -15,11 +15,13 @@ pub struct Collection<'a> {
     pub used_bytes: u64,
     /// An old object that had been dropped was found dead since the last notification.
     pub old_marked: bool,
+    /// The heap has a pool for young objects and one for old ones.
+    pub has_generations: bool,
 }
 
 impl Collection<'_> {
     pub(super) fn reach(self) -> Option<Reach> {
-        reach(self.bean).filter(|_| self.used_bytes > 0)
+        reach(self.bean, self.has_generations).filter(|_| self.used_bytes > 0)
     }
 
     pub(super) fn pause_ms(self) -> u64 {
@@ -56,20 +58,27 @@ pub(super) enum Reach {
 }
 
 /// Nothing for beans that time the pauses of a concurrent cycle: they carry no usable usage.
-fn reach(bean: &str) -> Option<Reach> {
+///
+/// A bean that is not known is believed as if it had traced the whole heap. If it has not, state spills
+/// too soon, where the opposite mistake would exhaust the heap.
+fn reach(bean: &str, has_generations: bool) -> Option<Reach> {
     match bean {
         "G1 Old Generation" | "PS MarkSweep" | "MarkSweepCompact" => Some(Reach::Whole),
+        "G1 Young Generation" | "PS Scavenge" | "Copy" | "ParNew" | "ZGC Minor Cycles" => {
+            Some(Reach::Young)
+        }
+        // One bean counts the cycles of both generations.
+        "Shenandoah Cycles" if has_generations => Some(Reach::Young),
         "G1 Concurrent GC" => None,
         _ if bean.ends_with("Pauses") => None,
-        _ if times_concurrent_work(bean) && !bean.contains("Minor") => Some(Reach::ConcurrentWhole),
-        _ => Some(Reach::Young),
+        _ => Some(Reach::ConcurrentWhole),
     }
 }
 
 /// True if the bean's time passes while the application runs. "G1 Concurrent GC" is not such a
 /// bean: in spite of its name, it counts pauses.
 pub(super) fn times_concurrent_work(bean: &str) -> bool {
-    bean == "ZGC" || bean.ends_with("Cycles")
+    matches!(bean, "ZGC" | "ConcurrentMarkSweep") || bean.ends_with("Cycles")
 }
 
 #[cfg(test)]
@@ -77,7 +86,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_hotspot_bean_is_classified() {
+    fn every_hotspot_bean_is_classified_and_others_are_believed() {
+        assert_eq!(reach("Shenandoah Cycles", true), Some(Reach::Young));
         use Reach::{ConcurrentWhole, Whole, Young};
         for (bean, expected_reach, concurrent) in [
             ("Copy", Some(Young), false),
@@ -93,10 +103,13 @@ mod tests {
             ("ZGC Minor Pauses", None, false),
             ("ZGC Minor Cycles", Some(Young), true),
             ("ZGC Major Cycles", Some(ConcurrentWhole), true),
+            ("ParNew", Some(Young), false),
+            ("ConcurrentMarkSweep", Some(ConcurrentWhole), true),
+            ("GPGC New", Some(ConcurrentWhole), false),
             ("Shenandoah Pauses", None, false),
             ("Shenandoah Cycles", Some(ConcurrentWhole), true),
         ] {
-            assert_eq!(reach(bean), expected_reach, "{bean}");
+            assert_eq!(reach(bean, false), expected_reach, "{bean}");
             assert_eq!(times_concurrent_work(bean), concurrent, "{bean}");
         }
     }

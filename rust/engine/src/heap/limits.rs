@@ -4,6 +4,9 @@
 /// The remainder takes what young collections promote.
 const TENURED_SHARE: f64 = 0.88;
 
+/// Above this share a concurrent collector is about to fail, whether the usage is live or not.
+pub(super) const EMERGENCY_SHARE: f64 = 0.9;
+
 /// The size of the JVM's heap.
 #[derive(Clone, Copy, Debug)]
 pub struct HeapLimits {

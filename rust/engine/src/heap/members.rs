@@ -1,4 +1,4 @@
-//! The backends that share the budget: what they take together, and who gives way to whom.
+//! The third step. The backends share the budget: this is what they take together, and who gives way to whom.
 
 use slab::Slab;
 

@@ -8,10 +8,12 @@ mod cause;
 mod collector;
 mod gc_pressure;
 mod history;
+mod level;
 mod limits;
 mod live;
 mod members;
 mod monitor;
+mod non_state;
 mod probe;
 mod unexplained_growth;
 

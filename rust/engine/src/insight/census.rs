@@ -1,4 +1,5 @@
-//! Each state's largest keys, from going through its entries one key group at a time.
+//! Each state's largest keys, from going through its entries one key group at a time. Where
+//! there are very many, a run of them counts as one, under the name of its first.
 //!
 //! The parts of a group's split collections are counted first, and then its entries, so that a
 //! head can be given the size of its parts. Java brings what is on the heap.

@@ -10,7 +10,7 @@ use spillway_memory::{Block, FileBlock, Pool, ReadRoute, Share, SpillSpace, pref
 
 use super::liveness::{DeadSet, Liveness};
 use super::queue::{self, Ticket};
-use super::record::{Entry, Record};
+use super::record::{self, Entry, Record};
 use super::{Epoch, Error, Outline};
 
 /// Only an extent of a single record is longer.
@@ -23,27 +23,43 @@ pub(super) const MAX_FETCH_BYTES: usize = 64 << 10;
 pub(super) struct Contents {
     filed: Option<FileBlock>,
     buffered: Vec<u8>,
+    salt: u32,
 }
 
 impl Contents {
     /// The bytes where they are, if that is all in a file and in the page cache. It saves copying
-    /// the dead records.
-    pub fn mapped(&self, route: &ReadRoute) -> Result<Option<&[u8]>, Error> {
-        match &self.filed {
-            Some(filed) if self.buffered.is_empty() => Ok(route.mapped_whole(filed)?),
-            _ => Ok(None),
-        }
+    /// the dead records. See [`Self::read`] for what is `wanted`.
+    pub fn mapped(&self, route: &ReadRoute, wanted: &Liveness) -> Result<Option<&[u8]>, Error> {
+        let filed = self.filed.as_ref().filter(|_| self.buffered.is_empty());
+        let Some(bytes) = filed.map_or(Ok(None), |it| route.mapped_whole(it))? else {
+            return Ok(None);
+        };
+        self.verify(bytes, wanted).map(|()| Some(bytes))
     }
 
-    pub fn read(self) -> Result<Vec<u8>, Error> {
-        let Some(filed) = self.filed else {
+    /// The bytes, of which only the records that are `wanted` may be relied on.
+    pub fn read(self, wanted: &Liveness) -> Result<Vec<u8>, Error> {
+        let Some(filed) = &self.filed else {
             return Ok(self.buffered);
         };
         let mut bytes = vec![0; filed.len() + self.buffered.len()];
-        let (first, rest) = bytes.split_at_mut(filed.len());
-        filed.read_at(0, first)?;
+        self.read_into(&mut bytes, wanted).map(|()| bytes)
+    }
+
+    fn read_into(&self, bytes: &mut [u8], wanted: &Liveness) -> Result<(), Error> {
+        let (first, rest) = bytes.split_at_mut(bytes.len() - self.buffered.len());
+        (self.filed.iter()).try_for_each(|filed| filed.read_at(0, first))?;
         rest.copy_from_slice(&self.buffered);
-        Ok(bytes)
+        self.verify(bytes, wanted)
+    }
+
+    fn verify(&self, bytes: &[u8], wanted: &Liveness) -> Result<(), Error> {
+        match &self.filed {
+            Some(filed) if !wanted.is_intact(bytes, filed.len(), self.salt) => {
+                Err(filed.report_damage().into())
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -61,6 +77,8 @@ pub(super) struct Extent {
     /// How many views have yet to read this extent.
     pins: u32,
     records: u16,
+    /// See [`record::seal`].
+    salt: u32,
     /// No record has changed later than this.
     pub newest_epoch: Epoch,
     /// Set by every access, and cleared when the extent is passed over for a move to a file.
@@ -70,10 +88,19 @@ pub(super) struct Extent {
 }
 
 impl Extent {
+    /// An extent without records or room.
+    pub fn new(salt: u32) -> Self {
+        Self {
+            salt,
+            ..Self::default()
+        }
+    }
+
     /// An extent of one record that goes straight to a file.
-    pub fn in_file(files: &Arc<SpillSpace>, entry: Entry<'_>) -> Result<Self, Error> {
+    pub fn in_file(files: &Arc<SpillSpace>, entry: Entry<'_>, salt: u32) -> Result<Self, Error> {
         let mut bytes = vec![0; entry.size()];
         entry.write(&mut bytes, 0);
+        record::seal(&mut bytes, salt);
         let len = bytes.len() as u32;
         Ok(Self {
             filed: Some(files.write(&bytes)?),
@@ -82,7 +109,7 @@ impl Extent {
             live_bytes: len,
             records: 1,
             newest_epoch: entry.stamp.epoch(),
-            ..Self::default()
+            ..Self::new(salt)
         })
     }
 
@@ -124,10 +151,14 @@ impl Extent {
         self.pins > 0
     }
 
-    /// Nothing if it should be [fetched](Self::fetch).
+    /// Nothing if it should be [fetched](Self::fetch), which also tells what is wrong with it.
     #[inline(always)]
     pub fn record(&self, offset: usize, route: &ReadRoute) -> Option<Record<'_>> {
-        self.expect_read(offset, route).map(Record::read)
+        let bytes = self.expect_read(offset, route)?;
+        match self.is_in_memory(offset) {
+            true => Some(Record::read(bytes)),
+            false => Record::read_sealed(bytes, self.salt),
+        }
     }
 
     /// Reads a record that is in the file to the start of `into`.
@@ -137,12 +168,15 @@ impl Extent {
         let guess = guess.min(filed.len() - offset);
         into.resize(guess, 0);
         filed.read_at(offset, into)?;
-        let size = Record::size_of(into);
-        if size > guess {
+        let size = Record::claims(into).map_or(0, |(_, size)| size);
+        if size > guess && size <= filed.len() - offset {
             into.resize(size, 0);
             filed.read_at(offset + guess, &mut into[guess..])?;
         }
-        Ok(())
+        match Record::read_sealed(into, self.salt) {
+            Some(_) => Ok(()),
+            None => Err(filed.report_damage().into()),
+        }
     }
 
     /// Prepares the cache for a read of the record, and returns the bytes from there on.
@@ -220,10 +254,11 @@ impl Extent {
     }
 
     pub fn move_to_file(&mut self, files: &Arc<SpillSpace>) -> Result<(), Error> {
-        let Some(block) = &self.buffer else {
+        let Some(block) = &mut self.buffer else {
             return Ok(());
         };
-        let buffered = &block.bytes()[..(self.len - self.filed_len) as usize];
+        let buffered = &mut block.bytes_mut()[..(self.len - self.filed_len) as usize];
+        record::seal(buffered, self.salt);
         match &mut self.filed {
             Some(filed) => filed.append(buffered)?,
             None => self.filed = Some(files.write(buffered)?),
@@ -233,11 +268,14 @@ impl Extent {
     }
 
     pub fn load(&mut self, pool: &Arc<Pool>) -> Result<(), Error> {
-        if let Some(filed) = &self.filed {
+        if self.filed.is_some() {
+            // A view may still want records that have died.
+            let all = Liveness {
+                dead: DeadSet::default(),
+                ..self.liveness()
+            };
             let mut block = pool.allocate(self.len())?;
-            let (first, rest) = block.bytes_mut()[..self.len()].split_at_mut(filed.len());
-            filed.read_at(0, first)?;
-            rest.copy_from_slice(self.buffered());
+            (self.contents()).read_into(&mut block.bytes_mut()[..self.len()], &all)?;
             (self.filed, self.buffer, self.filed_len) = (None, Some(block), 0);
         }
         Ok(())
@@ -246,6 +284,7 @@ impl Extent {
     pub fn liveness(&self) -> Liveness {
         Liveness {
             len: self.len(),
+            records: self.records,
             dead: self.dead.clone(),
         }
     }
@@ -254,14 +293,13 @@ impl Extent {
         if let Some(filed) = (self.filed.as_ref()).filter(|it| it.len() > FULL_EXTENT_BYTES) {
             let mut start = vec![0; MAX_FETCH_BYTES];
             filed.read_at(0, &mut start)?;
-            visit(Record::outline(&start));
+            visit(Record::outline(&start).ok_or_else(|| filed.report_damage())?);
             return Ok(());
         }
-        let bytes = self.contents().read()?;
-        for (_, Record { entry, .. }) in self.liveness().records(&bytes) {
-            let Entry { key, value, .. } = entry;
-            let bytes = (key.len() + value.len()) as u64;
-            visit(Outline { key, value, bytes });
+        let liveness = self.liveness();
+        let bytes = self.contents().read(&liveness)?;
+        for (_, Record { entry, .. }) in liveness.records(&bytes) {
+            visit(Outline::of(entry));
         }
         Ok(())
     }
@@ -270,6 +308,7 @@ impl Extent {
         Contents {
             filed: self.filed.clone(),
             buffered: self.buffered().to_vec(),
+            salt: self.salt,
         }
     }
 

@@ -61,6 +61,7 @@ impl DeadSet {
 #[derive(Clone)]
 pub(super) struct Liveness {
     pub len: usize,
+    pub records: u16,
     pub dead: DeadSet,
 }
 
@@ -68,6 +69,26 @@ impl Liveness {
     /// The live records in `bytes`, a copy of the extent, each with its offset.
     pub fn records<'a>(&self, bytes: &'a [u8]) -> impl Iterator<Item = (usize, Record<'a>)> {
         Record::all(&bytes[..self.len]).filter(|(_, record)| !self.dead.contains(record.ordinal))
+    }
+
+    /// Whether the live ones among the first `sealed_len` bytes fit their checksums. The dead ones
+    /// need only lead from one ordinal to the next.
+    pub fn is_intact(&self, bytes: &[u8], sealed_len: usize, salt: u32) -> bool {
+        let (mut rest, mut offset) = (&bytes[..self.len], 0);
+        for ordinal in 0..self.records {
+            let claims = Record::claims(rest).filter(|(claimed, _)| *claimed == ordinal);
+            let Some((record, later)) = claims.and_then(|(_, size)| rest.split_at_checked(size))
+            else {
+                return false;
+            };
+            prefetch(later.get(record.len()..).unwrap_or_default(), record.len());
+            let is_checked = offset < sealed_len && !self.dead.contains(ordinal);
+            if is_checked && Record::read_sealed(record, salt).is_none() {
+                return false;
+            }
+            (rest, offset) = (later, offset + record.len());
+        }
+        rest.is_empty()
     }
 
     /// Those that have changed in the epoch `since` or later.

@@ -21,6 +21,7 @@ mod liveness;
 mod outline;
 mod page;
 mod partition;
+mod placement;
 mod queue;
 mod record;
 mod row;
@@ -200,9 +201,10 @@ impl Store {
         self.with_table(|table| Ok(table.state_bytes(state)))
     }
 
-    /// What the partition's records take.
-    pub fn partition_bytes(&self, id: PartitionId) -> Result<u64, Error> {
-        self.with_table(|table| Ok(table.size(id).bytes))
+    /// What the records of so many partitions take, from this one on.
+    pub fn partition_bytes(&self, first: PartitionId, groups: u16) -> Result<u64, Error> {
+        let ids = (first.group..).map(|group| PartitionId { group, ..first });
+        self.with_table(|table| Ok(ids.take(groups.into()).map(|id| table.size(id).bytes).sum()))
     }
 
     /// Says that the state's records can be turned into objects. Restored bytes cannot be until
@@ -211,9 +213,9 @@ impl Store {
         self.with_table(|table| Ok(table.mark_loadable(state)))
     }
 
-    /// The loadable partitions that have entries.
-    pub fn loadable_partitions(&self) -> Result<Vec<(PartitionId, Size)>, Error> {
-        self.with_table(|table| Ok(table.loadable_partitions().collect()))
+    /// What each loadable state has that could move to the heap, if it has anything.
+    pub fn loadable_states(&self) -> Result<Vec<(u16, Size)>, Error> {
+        self.with_table(|table| Ok(table.loadable_states().collect()))
     }
 
     /// Does one small step of idle work, and tells whether there was any.
@@ -274,7 +276,9 @@ impl Store {
 
     #[inline]
     fn with_table<T>(&self, work: impl FnOnce(&mut Table) -> Result<T, Error>) -> Result<T, Error> {
-        self.table.lock().guarded(work)
+        let outcome = self.table.lock().guarded(work);
+        self.files.check_mappings()?;
+        outcome
     }
 }
 

@@ -1,6 +1,7 @@
 //! Goes through records for their keys and sizes, without reading long values.
 
 use super::collections::{Head, number_of_part};
+use super::record::Entry;
 use super::{Error, PartitionId, Store};
 
 /// A live record. Of a very long one, `key` and `value` are only what its first 64 KiB hold.
@@ -14,7 +15,12 @@ pub struct Outline<'a> {
     pub bytes: u64,
 }
 
-impl Outline<'_> {
+impl<'a> Outline<'a> {
+    pub(super) fn of(Entry { key, value, .. }: Entry<'a>) -> Self {
+        let bytes = (key.len() + value.len()) as u64;
+        Self { key, value, bytes }
+    }
+
     /// For a record of a state of lists or maps, the number of the split one whose head it is.
     pub fn head_of(&self) -> Option<u64> {
         Head::of(self.value).map(|head| head.number)

@@ -1,17 +1,21 @@
 //! The layout of a record inside an extent. It is private to a running store and free to change.
 //!
 //! ```text
-//! ordinal: u16 | stamp: u32 | key length: varint | value length: varint | key | value | padding
+//! checksum: u32 | ordinal: u16 | stamp: u32 | key length | value length | key | value | padding
 //! ```
-//! The ordinal counts the records of the extent, and is the record's bit in the extent's bitmap.
+//! The ordinal counts the records of the extent, and is the record's bit in the extent's bitmap. The
+//! lengths are varints. The checksum is filled in when the record goes to a file, and covers all that
+//! follows it but the padding.
 
-use spillway_memory::prefetch;
+use spillway_memory::{checksum, prefetch};
 
 use super::{Outline, Stamp, varint};
 
 /// Records start at multiples of this, which saves two bits of every address.
 pub(super) const ALIGN: usize = 4;
-const FIXED_BYTES: usize = 6;
+const CHECKSUM_BYTES: usize = 4;
+const STAMP_AT: usize = CHECKSUM_BYTES + 2;
+const FIXED_BYTES: usize = STAMP_AT + 4;
 /// About how much more a record takes here than in a batch.
 pub(super) const OVERHEAD_BYTES: u64 = FIXED_BYTES as u64 + 2;
 
@@ -38,8 +42,8 @@ impl Entry<'_> {
     /// Writes a record to the start of `into`, which must have room for its size.
     #[inline]
     pub fn write(self, into: &mut [u8], ordinal: u16) {
-        into[..2].copy_from_slice(&ordinal.to_le_bytes());
-        into[2..FIXED_BYTES].copy_from_slice(&self.stamp.0.to_le_bytes());
+        into[CHECKSUM_BYTES..STAMP_AT].copy_from_slice(&ordinal.to_le_bytes());
+        into[STAMP_AT..FIXED_BYTES].copy_from_slice(&self.stamp.0.to_le_bytes());
         let mut at = FIXED_BYTES;
         for len in [self.key.len(), self.value.len()] {
             varint::write(len, |byte| {
@@ -64,7 +68,8 @@ impl<'a> Record<'a> {
     /// The record at the start of `bytes`.
     #[inline(always)]
     pub fn read(bytes: &'a [u8]) -> Self {
-        let &[low, high, stamp @ ..] = bytes.first_chunk::<FIXED_BYTES>().expect("a record");
+        let &[_, _, _, _, low, high, stamp @ ..] =
+            bytes.first_chunk::<FIXED_BYTES>().expect("a record");
         let (key_len, at) = varint::read(bytes, FIXED_BYTES);
         let (value_len, at) = varint::read(bytes, at);
         let end = at + key_len + value_len;
@@ -77,21 +82,29 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// The size of the record whose header is at the start of `bytes`.
-    pub fn size_of(bytes: &[u8]) -> usize {
-        let (key_len, at) = varint::read(bytes, FIXED_BYTES);
-        let (value_len, at) = varint::read(bytes, at);
-        (at + key_len + value_len).next_multiple_of(ALIGN)
+    /// The same for bytes from a file. Nothing unless they are as they were [sealed](seal).
+    #[inline(always)]
+    pub fn read_sealed(bytes: &'a [u8], salt: u32) -> Option<Self> {
+        let record = bytes.get(..Lengths::of(bytes)?.end())?;
+        let (stored, covered) = record.split_first_chunk()?;
+        (u32::from_le_bytes(*stored) == checksum(covered) ^ salt).then(|| Self::read(bytes))
     }
 
-    /// What `bytes`, the start of a record, hold of it.
-    pub fn outline(bytes: &'a [u8]) -> Outline<'a> {
-        let (key_len, at) = varint::read(bytes, FIXED_BYTES);
-        let (value_len, at) = varint::read(bytes, at);
-        let held = &bytes[at..bytes.len().min(at + key_len + value_len)];
-        let (key, value) = held.split_at(key_len.min(held.len()));
-        let bytes = (key_len + value_len) as u64;
-        Outline { key, value, bytes }
+    /// The ordinal and the size that a header at the start of `bytes` claims, if it is one.
+    #[inline]
+    pub fn claims(bytes: &[u8]) -> Option<(u16, usize)> {
+        let size = Lengths::of(bytes)?.end().next_multiple_of(ALIGN);
+        let ordinal = u16::from_le_bytes([bytes[CHECKSUM_BYTES], bytes[CHECKSUM_BYTES + 1]]);
+        Some((ordinal, size))
+    }
+
+    /// What `bytes`, the start of a record, claim to hold of it.
+    pub fn outline(bytes: &'a [u8]) -> Option<Outline<'a>> {
+        let lengths = Lengths::of(bytes)?;
+        let held = &bytes[lengths.header..bytes.len().min(lengths.end())];
+        let (key, value) = held.split_at(lengths.key.min(held.len()));
+        let bytes = (lengths.key + lengths.value) as u64;
+        Some(Outline { key, value, bytes })
     }
 
     /// All records in `bytes`, live or dead, each with its offset.
@@ -106,6 +119,39 @@ impl<'a> Record<'a> {
             }
             Some((offset, record))
         })
+    }
+}
+
+/// Fills in the checksums of a run of records. The `salt` tells them from what their place in the
+/// file held before, which a lost write would leave there.
+pub(super) fn seal(mut records: &mut [u8], salt: u32) {
+    while !records.is_empty() {
+        let end = Lengths::of(records).expect("a record").end();
+        let record;
+        (record, records) = records.split_at_mut(end.next_multiple_of(ALIGN));
+        let (stored, covered) = record[..end].split_at_mut(CHECKSUM_BYTES);
+        stored.copy_from_slice(&(checksum(covered) ^ salt).to_le_bytes());
+    }
+}
+
+/// What a header says, which may be damaged.
+struct Lengths {
+    header: usize,
+    key: usize,
+    value: usize,
+}
+
+impl Lengths {
+    #[inline(always)]
+    fn of(bytes: &[u8]) -> Option<Self> {
+        let (key, at) = varint::try_read(bytes, FIXED_BYTES)?;
+        let (value, header) = varint::try_read(bytes, at)?;
+        Some(Self { header, key, value })
+    }
+
+    #[inline(always)]
+    fn end(&self) -> usize {
+        self.header + self.key + self.value
     }
 }
 

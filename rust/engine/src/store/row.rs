@@ -2,6 +2,7 @@
 
 use super::collections::CollectionKind;
 use super::partition::Partition;
+use super::placement::{self, GuestSize};
 use super::record;
 use super::timers::{self, TimerMetadata};
 
@@ -16,8 +17,10 @@ pub struct Size {
 
 #[derive(Default)]
 pub(super) struct StateRow {
-    /// A partition exists only while it holds something.
+    /// By their [places](placement). A partition exists only while it holds something.
     pub partitions: Vec<Option<Box<Partition>>>,
+    /// By key group.
+    pub guests: Vec<GuestSize>,
     pub size: Size,
     pub loadable: bool,
     pub kind: Kind,
@@ -55,14 +58,17 @@ impl StateRow {
     }
 
     /// The key groups that have entries. All of a queue counts as the first.
-    pub fn filled(&self) -> impl Iterator<Item = (u16, Size)> {
-        let (whole, groups) = match self.kind {
-            Kind::Timers(_) => (Some((0, self.size)), &[][..]),
-            _ => (None, &self.partitions[..]),
-        };
-        let groups = (0..=u16::MAX).zip(groups);
-        let sizes =
-            groups.filter_map(|(group, partition)| Some((group, partition.as_ref()?.size())));
-        sizes.chain(whole).filter(|(_, size)| size.entries > 0)
+    pub fn filled(&self) -> Vec<u16> {
+        if matches!(self.kind, Kind::Timers(_)) {
+            return vec![0; usize::from(self.size.entries > 0)];
+        }
+        let owners = (0..)
+            .zip(&self.partitions)
+            .filter_map(|(place, partition)| {
+                Some((placement::owner_of(place)?, partition.as_ref()?.size()))
+            });
+        let guests = (0..).zip(self.guests.iter().map(|size| size.get()));
+        let filled = owners.chain(guests).filter(|(_, size)| size.entries > 0);
+        filled.map(|(group, _)| group).collect()
     }
 }

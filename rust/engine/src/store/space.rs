@@ -58,6 +58,7 @@ pub(super) struct Space {
     pub garbage_bytes: u64,
     /// The bytes of extents that writes have paid to have cleaned.
     pub cleaning_credit_bytes: i64,
+    extents_made: u32,
 }
 
 impl Space {
@@ -80,7 +81,14 @@ impl Space {
             live_bytes: 0,
             garbage_bytes: 0,
             cleaning_credit_bytes: 0,
+            extents_made: 0,
         }
+    }
+
+    /// A number for the checksums of a new extent.
+    pub fn new_salt(&mut self) -> u32 {
+        self.extents_made = self.extents_made.wrapping_add(1);
+        self.hasher.hash(&self.extents_made.to_le_bytes()) as u32
     }
 
     /// The size at which a buffer starts, in a partition of the given size. Large ones are the

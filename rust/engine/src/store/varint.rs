@@ -20,6 +20,19 @@ pub(super) fn read(bytes: &[u8], mut at: usize) -> (usize, usize) {
     }
 }
 
+/// The same for bytes that may be damaged. No length needs more than five.
+#[inline(always)]
+pub(super) fn try_read(bytes: &[u8], at: usize) -> Option<(usize, usize)> {
+    let mut number = 0;
+    for (count, &byte) in bytes.get(at..)?.iter().take(5).enumerate() {
+        number |= usize::from(byte & 0x7f) << (7 * count);
+        if byte < 0x80 {
+            return Some((number, at + count + 1));
+        }
+    }
+    None
+}
+
 #[inline]
 pub(super) fn write(mut number: usize, mut emit: impl FnMut(u8)) {
     while number >= 0x80 {

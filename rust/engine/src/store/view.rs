@@ -3,21 +3,23 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use spillway_memory::{FileBlock, Share, contain};
+use spillway_memory::{SealedBlock, Share, contain};
 
 use super::collections::{Cleared, Head, number_of_part, parts_of};
 use super::deletions::Deletions;
 use super::liveness::Liveness;
 use super::space::ExtentId;
 use super::table::{Frozen, Table};
-use super::{Epoch, Error, KeyHasher, PartitionId, Store, batch, timers};
+use super::{Epoch, Error, KeyHasher, PartitionId, Store, batch, placement, timers};
 
 const KEPT: PartitionId = PartitionId { state: 0, group: 0 };
-/// How much of a timer queue is dealt out in memory before it is parked.
+/// How much of timer queues and hosts is dealt out in memory before it is parked.
 const MAX_DEALT_BYTES: usize = 4 << 20;
 /// About what a view takes of the Rust heap for each partition, and for each parked batch.
 const PARTITION_BYTES: usize = 64;
-const PARKED_BYTES: usize = FileBlock::HEAP_BYTES + 2 * size_of::<FileBlock>();
+const PARKED_BYTES: usize = 2 * size_of::<Parked>();
+
+type Parked = SealedBlock<{ 64 << 10 }>;
 
 /// The records that a store had at one moment. Each can be read once, from any thread.
 ///
@@ -30,7 +32,7 @@ pub struct View {
     deletions: Option<Deletions>,
     /// By partition of parts and by number, the cleared collections that still have some there.
     cleared: HashMap<PartitionId, HashMap<u64, Head>>,
-    parked: HashMap<PartitionId, Vec<FileBlock>>,
+    parked: HashMap<PartitionId, Vec<Parked>>,
     /// The unread buckets of each timer queue. Timers are dealt out to key groups before reading.
     queues: HashMap<u16, Vec<PartitionId>>,
     dealt: HashMap<PartitionId, Vec<u8>>,
@@ -79,9 +81,9 @@ impl View {
     /// Adds a [`batch`] of records to the view alone. This is how frozen objects
     /// leave the heap before their snapshot has been written.
     pub fn park(&mut self, id: PartitionId, records: &[u8]) -> Result<(), Error> {
-        let block = self.store.files.write(records)?;
+        let block = Parked::write(&self.store.files, records)?;
+        self.bookkeeping.add(PARKED_BYTES + block.heap_bytes());
         self.parked.entry(id).or_default().push(block);
-        self.bookkeeping.add(PARKED_BYTES);
         Ok(())
     }
 
@@ -138,20 +140,39 @@ impl View {
     }
 
     fn next_records(&mut self, id: PartitionId) -> Result<Option<Vec<u8>>, Error> {
-        let is_queue = self.queues.contains_key(&id.state);
         if let Some(records) = self.next_timers(id.state)? {
-            self.deal(id.state, &records)?;
+            for (timer, group) in timers::timers_in(&records) {
+                self.deal(PartitionId { group, ..id }, timer, &[])?;
+            }
             return Ok(Some(Vec::new()));
         }
         if let Some(block) = self.parked.get_mut(&id).and_then(Vec::pop) {
-            self.bookkeeping.subtract(PARKED_BYTES);
-            return Ok(Some(block.read()?));
+            self.bookkeeping.subtract(PARKED_BYTES + block.heap_bytes());
+            return Ok(Some(block.read_range(0..block.len())?));
         }
-        if is_queue {
-            Ok(self.dealt.remove(&id))
-        } else {
-            self.next_extent(id)
+        if let Some(records) = self.dealt.remove(&id) {
+            self.dealt_bytes -= records.len();
+            return Ok(Some(records));
         }
+        if self.queues.contains_key(&id.state) {
+            return Ok(None);
+        }
+        if let Some(records) = self.next_extent(placement::own_place(id))? {
+            return Ok(Some(self.without_cleared(id, records)));
+        }
+        if !placement::may_be_guest(id) {
+            return Ok(None);
+        }
+        let Some(records) = self.next_extent(placement::host_place(id))? else {
+            return Ok(None);
+        };
+        for (marked, value) in batch::records(&records) {
+            let (guest, key) = (placement::neighbour(id, marked[0]), &marked[1..]);
+            if !self.is_cleared(guest, key) {
+                self.deal(guest, key, value)?;
+            }
+        }
+        Ok(Some(Vec::new()))
     }
 
     /// Fails if the disk may have lost a write, so that what has been read cannot be trusted.
@@ -182,12 +203,11 @@ impl View {
         Ok(None)
     }
 
-    fn deal(&mut self, state: u16, records: &[u8]) -> Result<(), Error> {
-        for (timer, group) in timers::timers_in(records) {
-            let dealt = self.dealt.entry(PartitionId { state, group });
-            batch::push(dealt.or_default(), timer, &[]);
-            self.dealt_bytes += timer.len();
-        }
+    fn deal(&mut self, id: PartitionId, key: &[u8], value: &[u8]) -> Result<(), Error> {
+        let dealt = self.dealt.entry(id).or_default();
+        let before = dealt.len();
+        batch::push(dealt, key, value);
+        self.dealt_bytes += dealt.len() - before;
         if self.dealt_bytes > MAX_DEALT_BYTES {
             self.dealt_bytes = 0;
             for (id, members) in std::mem::take(&mut self.dealt) {
@@ -208,17 +228,23 @@ impl View {
             table.unpin(id);
             Ok(contents)
         })?;
-        let records = liveness.batch(&contents.read()?, self.since);
-        let Some(cleared) = self.cleared.get(&id.partition) else {
-            return Ok(Some(records));
-        };
-        let mut live = Vec::new();
-        for (key, value) in batch::records(&records) {
-            if number_of_part(key).is_none_or(|number| !cleared.contains_key(&number)) {
-                batch::push(&mut live, key, value);
-            }
+        Ok(Some(liveness.batch(&contents.read(&liveness)?, self.since)))
+    }
+
+    fn without_cleared(&self, id: PartitionId, records: Vec<u8>) -> Vec<u8> {
+        if !self.cleared.contains_key(&id) {
+            return records;
         }
-        Ok(Some(live))
+        let mut live = Vec::new();
+        for (key, value) in batch::records(&records).filter(|(key, _)| !self.is_cleared(id, key)) {
+            batch::push(&mut live, key, value);
+        }
+        live
+    }
+
+    fn is_cleared(&self, id: PartitionId, key: &[u8]) -> bool {
+        let cleared = self.cleared.get(&id).zip(number_of_part(key));
+        cleared.is_some_and(|(cleared, number)| cleared.contains_key(&number))
     }
 }
 

@@ -1,14 +1,17 @@
-//! Heap bytes, spilled bytes and access rate for each state and key group.
+//! Heap bytes, spilled bytes and access rate for each state and timer queue.
+//!
+//! Keys are hashed to key groups, so none of those is much colder than another. A plan therefore names
+//! states, and each takes its key groups in turn.
 
 use std::collections::BTreeMap;
 
-use crate::store::{PartitionId, Size};
+use crate::store::Size;
 
-/// What Java has counted for one partition.
+/// What Java has counted for one state.
 #[derive(Clone, Copy, Debug)]
 pub struct HeapAccount {
-    /// The state and key group.
-    pub id: PartitionId,
+    /// Its number.
+    pub state: u16,
     /// The estimated size of its hot entries.
     pub heap_bytes: u64,
     /// Accesses to either tier since the last plan.
@@ -24,24 +27,24 @@ pub(super) struct Account {
 }
 
 #[derive(Default)]
-pub(super) struct Accounts(BTreeMap<PartitionId, Account>);
+pub(super) struct Accounts(BTreeMap<u16, Account>);
 
 impl Accounts {
     /// Replaces the sizes, and folds the new accesses into the rates.
-    pub fn update(&mut self, heap: &[HeapAccount], spilled: &[(PartitionId, Size)]) {
+    pub fn update(&mut self, heap: &[HeapAccount], spilled: &[(u16, Size)]) {
         let earlier = std::mem::take(&mut self.0);
         for counted in heap {
-            let earlier_rate = earlier.get(&counted.id).map_or(0.0, |it| it.access_rate);
-            let account = self.0.entry(counted.id).or_default();
+            let earlier_rate = earlier.get(&counted.state).map_or(0.0, |it| it.access_rate);
+            let account = self.0.entry(counted.state).or_default();
             account.heap_bytes = counted.heap_bytes;
             account.access_rate = (earlier_rate + counted.accesses as f64) / 2.0;
         }
-        for (id, size) in spilled {
-            self.0.entry(*id).or_default().spilled_bytes = size.bytes;
+        for (state, size) in spilled {
+            self.0.entry(*state).or_default().spilled_bytes = size.bytes;
         }
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (PartitionId, Account)> + Clone {
-        self.0.iter().map(|(id, account)| (*id, *account))
+    pub fn iter(&self) -> impl Iterator<Item = (u16, Account)> + Clone {
+        self.0.iter().map(|(state, account)| (*state, *account))
     }
 }

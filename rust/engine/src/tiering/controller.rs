@@ -7,7 +7,7 @@ use super::hot_size_limit::HotSizeLimit;
 use super::policy::{self, Step};
 use super::reuse::ReuseSampler;
 use crate::heap::{BackendUsage, BudgetShare, Footprint};
-use crate::store::{PartitionId, Size};
+use crate::store::Size;
 
 /// A backend reports after growing by this much, which bounds how far it can pass the budget.
 const REPORT_GROWTH_BYTES: u64 = 256 << 10;
@@ -37,6 +37,13 @@ const FEW_HOT_ENTRIES: u64 = 256;
 
 /// The size of the write-back cache. It measured fastest among the sizes from 8 to 256.
 const CACHE_ENTRIES: u32 = 32;
+
+/// A state's partitions stay while they are empty only if it has no more than this.
+const KEPT_PARTITIONS: u32 = 256;
+/// Copying a map for a snapshot, writing it and moving it out each take a few times its size. So it
+/// may take this fraction of the heap that is free.
+const FREE_HEAP_PER_MAP_BYTE: u64 = 6;
+const MAX_MAP_BYTES: u64 = 64 << 20;
 
 /// When state spills.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,6 +111,11 @@ pub struct Directive {
     /// A list or a map that takes more heap than this stays in the store. Copying or moving it whole
     /// would stop the task for too long.
     pub max_collection_bytes: u64,
+    /// A map may take this much instead. It is more while the heap has room to spare, unless each change
+    /// would put the whole map in an incremental checkpoint.
+    pub max_map_bytes: u64,
+    /// A state with more partitions than this drops the empty ones.
+    pub kept_partitions: u32,
     /// The objects that the job gets in one record stay on the heap until it ends, as long as they
     /// take no more than this.
     pub record_pin_bytes: u64,
@@ -113,6 +125,7 @@ pub struct Directive {
 pub struct Controller {
     announcer: Announcer,
     mode: Mode,
+    is_incremental: bool,
     rng: fastrand::Rng,
     accounts: Accounts,
     admission: Admission,
@@ -125,10 +138,11 @@ pub struct Controller {
 
 impl Controller {
     /// `name` says in log lines whose state it is. All of its chance comes from `seed`.
-    pub fn new(name: String, mode: Mode, seed: u64) -> Self {
+    pub fn new(name: String, mode: Mode, is_incremental: bool, seed: u64) -> Self {
         Self {
             announcer: Announcer::new(name, mode),
             mode,
+            is_incremental,
             rng: fastrand::Rng::with_seed(seed),
             accounts: Accounts::default(),
             admission: Admission::default(),
@@ -158,6 +172,8 @@ impl Controller {
     pub fn direct(&mut self, report: Report, budget_share: BudgetShare) -> Directive {
         let hot_bytes = report.footprint.hot_bytes;
         self.reuse.resize(report.spilled.entries);
+        let max_collection_bytes = (budget_share.heap_max_bytes / 256).clamp(1 << 20, 16 << 20);
+        let is_for_tests = matches!(self.mode, Mode::Always | Mode::Random);
         let mut directive = Directive {
             work: Work::Rest,
             owed_bytes: 0,
@@ -165,7 +181,12 @@ impl Controller {
             report_after_bytes: REPORT_GROWTH_BYTES,
             report_after_accesses: ACCESSES_BETWEEN_REPORTS,
             cache_entries: self.cache_entries(),
-            max_collection_bytes: (budget_share.heap_max_bytes / 256).clamp(1 << 20, 16 << 20),
+            max_collection_bytes,
+            max_map_bytes: match self.is_incremental || is_for_tests {
+                true => max_collection_bytes,
+                false => max_collection_bytes.max(spare_map_bytes(budget_share)),
+            },
+            kept_partitions: if is_for_tests { 0 } else { KEPT_PARTITIONS },
 
             record_pin_bytes: record_pin_bytes(budget_share),
         };
@@ -194,7 +215,7 @@ impl Controller {
     }
 
     /// The steps of the work that the last directive named.
-    pub fn plan(&mut self, heap: &[HeapAccount], spilled: &[(PartitionId, Size)]) -> Vec<Step> {
+    pub fn plan(&mut self, heap: &[HeapAccount], spilled: &[(u16, Size)]) -> Vec<Step> {
         self.accounts.update(heap, spilled);
         match self.work {
             Work::Evict => policy::plan_eviction(&self.accounts, self.excess_bytes),
@@ -259,7 +280,9 @@ impl Controller {
         // Eviction starts only past some slack and ends at the budget, so it runs in batches.
         let slack_bytes = match self.work {
             Work::Evict => 0,
-            _ => (budget_bytes / 64).max(2 * REPORT_GROWTH_BYTES),
+            _ => (budget_bytes / 64)
+                .max(2 * REPORT_GROWTH_BYTES)
+                .min(budget_bytes),
         };
         let frozen_limit_bytes = free_bytes + budget_share.heap_max_bytes / FROZEN_HEAP_DIVISOR;
 
@@ -304,6 +327,9 @@ impl Controller {
 
         if matches!(directive.work, Work::Evict | Work::Park) {
             directive.report_after_accesses = ACCESSES_BETWEEN_URGENT_SLICES;
+        }
+        // Short of danger, an entry that proves hot comes in while colder ones leave.
+        if budget_bytes == 0 || budget_share.danger_share > FULL_DANGER_SHARE {
             self.admission.close();
         } else {
             self.admission.open(reach_entries, report.accesses);
@@ -340,6 +366,11 @@ impl Controller {
         let longest_gap = (hot_bytes >> 10).clamp(8, ACCESSES_BETWEEN_REPORTS.into());
         directive.report_after_accesses = rng.u32(1..=longest_gap as u32);
     }
+}
+
+fn spare_map_bytes(budget_share: BudgetShare) -> u64 {
+    let free_bytes = (budget_share.budget_bytes).saturating_sub(budget_share.all.hot_bytes);
+    (free_bytes / FREE_HEAP_PER_MAP_BYTE / budget_share.backends.max(1)).min(MAX_MAP_BYTES)
 }
 
 /// One record may take most of the budget. If several do so at once, eviction cannot keep up, and

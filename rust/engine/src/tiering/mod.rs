@@ -1,7 +1,7 @@
 //! What one backend should move between its tiers, and when.
 //!
 //! Java reports its footprint every so often and gets a [`Directive`] back. When that names work,
-//! Java hands over its key groups' accounts and gets a plan. Nothing here does I/O or reads a clock.
+//! Java hands over its states' accounts and gets a plan. Nothing here does I/O or reads a clock.
 
 mod accounts;
 mod admission;

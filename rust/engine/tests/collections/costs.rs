@@ -12,8 +12,13 @@ fn changed_by(subject: &Subject, work: impl FnOnce()) -> usize {
     work();
     let mut view = subject.store.freeze(&[0, 1, 2, 3], since).unwrap();
     let bytes_of = |state| {
-        let batches =
-            std::iter::from_fn(|| view.next_batch(PartitionId { state, group: 0 }).unwrap());
+        let batches = std::iter::from_fn(|| {
+            view.next_batch(PartitionId {
+                state,
+                group: crate::GROUP,
+            })
+            .unwrap()
+        });
         batches.map(|batch| batch.len()).sum::<usize>()
     };
     (0..4).map(bytes_of).sum()

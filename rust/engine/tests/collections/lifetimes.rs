@@ -58,12 +58,12 @@ fn an_oversize_map_is_not_offered_for_loading_until_it_has_shrunk() {
     let store = &subject.store;
     assert!(
         store
-            .mark_oversize(MAPS, b"key", 20_000)
+            .mark_oversize(MAPS, b"key", 20_000, 60_000)
             .unwrap()
             .is_oversize
     );
     assert_eq!(store.stats().unwrap().loadable.entries, 0);
-    assert!(store.loadable_partitions().unwrap().is_empty());
+    assert!(store.loadable_states().unwrap().is_empty());
     subject.put(b"small", b"map key", b"element");
     assert_eq!(store.stats().unwrap().loadable.entries, 1);
     let loadable = store.loadable_collections(MAPS).unwrap();

@@ -10,8 +10,16 @@ use spillway_engine::store::{
 use spillway_memory::{DiskQuota, SpillOptions};
 use tempfile::TempDir;
 
-const LISTS: PartitionId = PartitionId { state: 0, group: 0 };
-const MAPS: PartitionId = PartitionId { state: 2, group: 0 };
+/// One that starts as a guest in a shared partition, and outgrows that.
+const GROUP: u16 = 300;
+const LISTS: PartitionId = PartitionId {
+    state: 0,
+    group: GROUP,
+};
+const MAPS: PartitionId = PartitionId {
+    state: 2,
+    group: GROUP,
+};
 const NO_NUMBER: u64 = u64::MAX;
 
 type Chunks = Vec<(u64, Vec<u8>)>;

@@ -98,7 +98,7 @@ fn change_map(subject: &Subject, model: &mut Model, rng: &mut Rng) {
                 .for_each(|(key, it)| batch::push(&mut inline, key, it));
             store.put_collection(MAPS, &[key], &inline, stamp).unwrap();
         }
-        2 => _ = store.mark_oversize(MAPS, &[key], 10_000).unwrap(),
+        2 => _ = store.mark_oversize(MAPS, &[key], 10_000, 30_000).unwrap(),
         draw if draw % 3 == 0 => {
             let outcome = store.map_remove(MAPS, &[key], &map_key).unwrap();
             assert_eq!(outcome.found, map.remove(&map_key).is_some());
@@ -125,7 +125,10 @@ fn check(subject: &Subject, model: &Model) {
 
 fn copy_changes(from: &Subject, to: &Subject, since: Epoch) {
     let mut view = from.store.freeze(&[0, 1, 2, 3], since).unwrap();
-    for id in (0..4).map(|state| PartitionId { state, group: 0 }) {
+    for id in (0..4).map(|state| PartitionId {
+        state,
+        group: crate::GROUP,
+    }) {
         while let Some(keys) = view.next_deletions(id).unwrap() {
             to.store.remove_all(id, &keys).unwrap();
         }

@@ -110,10 +110,12 @@ fn the_budget_grows_slowly_below_the_load_threshold_and_stands_still_above_it() 
 }
 
 #[test]
-fn pressure_that_is_not_state_stops_at_a_floor() {
+fn little_state_may_stay_at_the_threshold_but_none_in_a_heap_that_fills() {
     let mut jvm = Jvm::with_hot(10);
-    jvm.collect(FULL, 900);
-    assert_eq!(jvm.budget(), 16);
+    for (used, budget) in [(705, 16), (760, 8), (810, 0), (900, 0), (710, 16)] {
+        jvm.collect(FULL, used);
+        assert_eq!(jvm.budget(), budget, "{used}");
+    }
 }
 
 #[test]

@@ -203,6 +203,7 @@ impl Jvm {
             duration_ms,
             used_bytes: self.bytes(self.used() + survivors),
             old_marked,
+            ..Collection::default()
         };
         self.engine.collected(collection, self.now_ms);
     }

@@ -43,6 +43,7 @@ fn replay(trace: &str, tenured_max_bytes: u64) -> [Vec<(u64, f64)>; 2] {
                 duration_ms: number(3),
                 old_marked: number(4) == 1,
                 used_bytes: number(5) << 10,
+                ..Collection::default()
             };
             budget.collected(collection, now_ms);
             let budget_share = budget.report(member, usage, now_ms);

@@ -6,7 +6,7 @@
 
 use super::Collections;
 use crate::store::sorted::SortedSet;
-use crate::store::space::ExtentId;
+
 use crate::store::{Error, PartitionId, batch};
 
 /// A build sorts this much of the keys at a time, so that its insertions go from page to page.
@@ -49,13 +49,20 @@ impl Collections<'_> {
             .scan(from, |key| key.starts_with(prefix) && visit(key))
     }
 
-    /// The extents are pinned, so that cleaning moves no part past the walk.
+    /// The extents are pinned, so that cleaning moves no part past the walk. A guest is read in one go.
     #[cold]
     fn build_directory(&mut self) -> Result<(), Error> {
         let (parts, mut run) = (self.parts(), Vec::new());
-        for (extent, liveness) in self.table.pin(parts) {
-            let id = ExtentId::new(parts, extent);
-            let bytes = self.table.contents(id).read()?;
+        let Some(pinned) = self.table.pin(parts) else {
+            let mut from_extent = 0;
+            while let Some((extent, records)) = self.table.peek(parts, from_extent)? {
+                run.extend(records);
+                from_extent = extent + 1;
+            }
+            return self.list_run(&run);
+        };
+        for (id, liveness) in pinned {
+            let bytes = self.table.contents(id).read(&liveness)?;
             self.table.unpin(id);
             for (_, record) in liveness.records(&bytes) {
                 batch::push(&mut run, record.entry.key, &[]);

@@ -1,5 +1,5 @@
 //! Collections that are too large to be one object on the heap. They are not offered for loading
-//! until they have shrunk.
+//! until they have shrunk, or the limit has risen.
 
 use super::root::Root;
 use super::{CollectionKind, Collections, Head, INLINE, NUMBER_BYTES, Outcome, number_of_part};
@@ -13,16 +13,21 @@ pub(super) struct Oversize {
     pub size: Size,
     /// Below this it may fit again.
     least_bytes: u64,
+    /// The heap that each of its bytes takes.
+    heap_ratio: f64,
+    /// The heap that it was found not to fit in.
+    limit_bytes: u64,
 }
 
 impl Store {
-    /// Says that a collection does not fit the heap, whereas `fitting_bytes` of it would. It is split
-    /// if it was inline.
+    /// Says that a collection does not fit the heap, whereas `fitting_bytes` of it would, and
+    /// would take `fitting_heap_bytes`. It is split if it was inline.
     pub fn mark_oversize(
         &self,
         id: PartitionId,
         key: &[u8],
         fitting_bytes: u64,
+        fitting_heap_bytes: u64,
     ) -> Result<Outcome, Error> {
         self.change_collections(id, |it| {
             let kind = it.table.collection_kind(id.state);
@@ -46,9 +51,32 @@ impl Store {
                 _ => it.estimate_list(head)?,
             };
             let least_bytes = fitting_bytes.min(size.bytes) / 2;
-            let oversize = Oversize { size, least_bytes };
+            let heap_ratio = fitting_heap_bytes as f64 / fitting_bytes.max(1) as f64;
+            let oversize = Oversize {
+                size,
+                least_bytes,
+                heap_ratio,
+                limit_bytes: fitting_heap_bytes,
+            };
             it.catalog.oversize.insert((id, head.number), oversize);
             it.outcome.is_oversize = true;
+            Ok(())
+        })
+    }
+
+    /// Says that a map may now take this much heap. Those that fit with room to spare, and were
+    /// turned away from far less, are offered for loading again.
+    pub fn allow_maps_of(&self, heap_bytes: u64) -> Result<(), Error> {
+        self.with_table(|table| {
+            let mut oversize = std::mem::take(&mut table.catalog().oversize);
+            oversize.retain(|(id, _), it| {
+                let wanted_bytes = it
+                    .limit_bytes
+                    .max((it.size.bytes as f64 * it.heap_ratio) as u64);
+                table.collection_kind(id.state) != Some(CollectionKind::Maps)
+                    || 2 * wanted_bytes > heap_bytes
+            });
+            table.catalog().oversize = oversize;
             Ok(())
         })
     }

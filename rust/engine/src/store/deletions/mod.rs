@@ -6,7 +6,7 @@ mod run;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use spillway_memory::{FileBlock, Pool, Share, SpillSpace};
+use spillway_memory::{Pool, Share, SpillSpace};
 
 pub(super) use self::reader::Deletions;
 use self::run::Run;
@@ -17,7 +17,7 @@ use super::{Epoch, Error, PartitionId, SlotMemory, batch};
 const MIN_OPEN_BYTES: usize = 32 << 10;
 const MAX_OPEN_BYTES: usize = 2 << 20;
 /// About what the Rust heap gives to each run, and to each partition in a map.
-const RUN_HEAP_BYTES: usize = FileBlock::HEAP_BYTES + 2 * size_of::<(Epoch, Run)>();
+const RUN_HEAP_BYTES: usize = 2 * size_of::<(Epoch, Run)>();
 const PARTITION_HEAP_BYTES: usize = 80;
 
 /// It is only an aid: when it cannot be kept it is dropped, and the next checkpoint is a full one.
@@ -108,7 +108,7 @@ impl DeletionLog {
         let run = if self.has_room_for(bytes.len()) {
             Run::in_memory(&bytes, self.memory.pool())
         } else {
-            self.files.write(&bytes).map(Run::File).map_err(Error::from)
+            Run::in_file(&bytes, &self.files)
         };
         match run {
             Ok(run) => {
@@ -133,7 +133,7 @@ impl DeletionLog {
         let found = self.runs.iter().position(|(_, run)| run.memory_bytes() > 0);
         let position = found.expect("the counts have a run in memory");
         let run = &self.runs[position].1;
-        let filed = Run::File(self.files.write(&run.read(0..run.len())?)?);
+        let filed = Run::in_file(&run.read(0..run.len())?, &self.files)?;
         self.replace(position, filed);
         Ok(true)
     }
@@ -190,7 +190,7 @@ impl DeletionLog {
         let (len, memory, heap) = (
             both(Run::len),
             both(Run::memory_bytes),
-            both(|_| RUN_HEAP_BYTES),
+            both(|run| RUN_HEAP_BYTES + run.heap_bytes()),
         );
         self.run_bytes = self.run_bytes + len.1 - len.0;
         self.resident.change(memory.0, memory.1);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use spillway_memory::{Block, FileBlock, Pool};
+use spillway_memory::{Block, Pool, SealedBlock, SpillSpace};
 
 use crate::store::Error;
 
@@ -11,7 +11,7 @@ use crate::store::Error;
 #[derive(Clone)]
 pub enum Run {
     Memory(Arc<Block>, usize),
-    File(FileBlock),
+    File(SealedBlock<4096>),
 }
 
 impl Run {
@@ -19,6 +19,18 @@ impl Run {
         let mut block = pool.allocate(bytes.len())?;
         block.bytes_mut()[..bytes.len()].copy_from_slice(bytes);
         Ok(Self::Memory(Arc::new(block), bytes.len()))
+    }
+
+    pub fn in_file(bytes: &[u8], files: &Arc<SpillSpace>) -> Result<Self, Error> {
+        Ok(Self::File(SealedBlock::write(files, bytes)?))
+    }
+
+    /// About what it takes of the Rust heap, besides itself.
+    pub fn heap_bytes(&self) -> usize {
+        match self {
+            Self::Memory(..) => 2 * size_of::<Block>(),
+            Self::File(block) => block.heap_bytes(),
+        }
     }
 
     pub fn len(&self) -> usize {

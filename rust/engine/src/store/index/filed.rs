@@ -6,14 +6,14 @@
 
 use std::sync::Arc;
 
-use spillway_memory::{FileBlock, Pool, ReadRoute, SpillSpace};
+use spillway_memory::{Pool, ReadRoute, SealedBlock, SpillSpace};
 
 use super::slots::{MIN_SLOTS, SLOT_BYTES, Slots, Tag};
 use crate::store::Error;
 use crate::store::address::Address;
 
-/// What one `pread` fetches. Nearly every run of slots ends within it.
-const WINDOW_BYTES: usize = 1024;
+/// What one checksum covers, and one `pread` fetches. Most runs of slots end within it.
+const PAGE_BYTES: usize = 896;
 /// An overlay that has filled this fraction of the base's size is merged into it.
 const OVERLAY_DIVISOR: usize = 8;
 
@@ -24,7 +24,7 @@ pub enum Place {
 }
 
 pub struct Filed {
-    base: FileBlock,
+    base: SealedBlock<PAGE_BYTES>,
     base_len: usize,
     /// In order.
     dead: Vec<u16>,
@@ -34,7 +34,7 @@ pub struct Filed {
 impl Filed {
     pub fn write(slots: &Slots, files: &Arc<SpillSpace>) -> Result<Self, Error> {
         Ok(Self {
-            base: files.write(slots.bytes())?,
+            base: SealedBlock::write(files, slots.bytes())?,
             base_len: slots.len(),
             dead: Vec::new(),
             overlay: None,
@@ -44,7 +44,7 @@ impl Filed {
     /// The base with all changes applied.
     pub fn read(&self, pool: &Arc<Pool>) -> Result<Slots, Error> {
         let mut block = pool.allocate(self.base.len())?;
-        self.base.read_at(0, block.bytes_mut())?;
+        self.base.read_into(block.bytes_mut())?;
         let mut slots = Slots::restored(block, self.base_len);
         // A removal moves other words, so they are looked up again.
         let dead: Vec<_> = (self.dead.iter())
@@ -73,6 +73,10 @@ impl Filed {
         self.overlay.as_ref().map_or(0, Slots::slots) * SLOT_BYTES
     }
 
+    pub fn base_heap_bytes(&self) -> usize {
+        self.base.heap_bytes()
+    }
+
     pub fn dead_list_bytes(&self) -> usize {
         self.dead.capacity() * size_of::<u16>()
     }
@@ -89,19 +93,11 @@ impl Filed {
         {
             return Ok(Some((Place::Overlay(slot), address)));
         }
-        let (mut slot, mut window) = (tag.home(self.slots()), None);
+        let mut slot = tag.home(self.slots());
         loop {
             let start = slot * SLOT_BYTES;
-            let bytes = match route.mapped(&self.base, start) {
-                Some(bytes) => bytes,
-                None => {
-                    let len = WINDOW_BYTES.min(self.base.len() - start);
-                    let window = &mut window.get_or_insert([0; WINDOW_BYTES])[..len];
-                    self.base.read_at(start, window)?;
-                    window
-                }
-            };
-            for &word in bytes.as_chunks().0 {
+            let page = self.base.page(start / PAGE_BYTES, route)?;
+            for &word in page[start % PAGE_BYTES..].as_chunks().0 {
                 let (word, place) = (u64::from_ne_bytes(word), slot as u16);
                 if word == 0 {
                     return Ok(None);

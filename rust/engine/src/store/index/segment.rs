@@ -1,7 +1,5 @@
 //! A part of an index, in memory or in a file, and the accounts of what it takes.
 
-use spillway_memory::FileBlock;
-
 use super::filed::Filed;
 use super::slots::{SLOT_BYTES, Slots, room_in};
 use crate::store::Error;
@@ -103,7 +101,7 @@ impl Segment {
                     table_bytes,
                     filed_bytes: table_bytes,
                     heap_bytes: heap_bytes(size_of::<Filed>())
-                        + FileBlock::HEAP_BYTES
+                        + filed.base_heap_bytes()
                         + dead_list_bytes,
                 }
             }

@@ -77,10 +77,11 @@ impl Partition {
         } else if self.extents.len() == Address::MAX_EXTENTS {
             return Err(Error::PartitionFull);
         } else if size > MAX_RESIDENT_RECORD_BYTES {
-            let extent = self.add(space, Extent::in_file(&space.files, entry)?);
+            let salt = space.new_salt();
+            let extent = self.add(space, Extent::in_file(&space.files, entry, salt)?);
             return Ok(Address { extent, offset: 0 });
         } else {
-            let mut fresh = Extent::default();
+            let mut fresh = Extent::new(space.new_salt());
             fresh.grow(size, buffer_bytes, &space.pool)?;
             let extent = self.add(space, fresh);
             if size <= FULL_EXTENT_BYTES / 2 {

@@ -174,7 +174,8 @@ impl Partition {
     ) -> Result<(), Error> {
         std::mem::take(&mut self.index).clear(space);
         while let Some((extent, found)) = self.next_live(0) {
-            let (liveness, bytes) = (found.liveness(), found.contents().read()?);
+            let liveness = found.liveness();
+            let bytes = found.contents().read(&liveness)?;
             for (offset, record) in liveness.records(&bytes) {
                 visit(record.entry);
                 self.kill(space, Placed::of(Address { extent, offset }, record));
@@ -195,10 +196,9 @@ impl Partition {
         let Some((id, extent)) = self.next_live(from_extent) else {
             return Ok(None);
         };
-        Ok(Some((
-            id,
-            extent.liveness().batch(&extent.contents().read()?, 0),
-        )))
+        let liveness = extent.liveness();
+        let bytes = extent.contents().read(&liveness)?;
+        Ok(Some((id, liveness.batch(&bytes, 0))))
     }
 
     /// Frees an extent by copying its live records to the tail.
@@ -206,9 +206,9 @@ impl Partition {
         self.tail.take_if(|tail| *tail == extent);
         let liveness = self.extents[extent].liveness();
         let contents = self.extents[extent].contents();
-        let bytes = match contents.mapped(&space.route)? {
+        let bytes = match contents.mapped(&space.route, &liveness)? {
             Some(bytes) => Cow::Borrowed(bytes),
-            None => Cow::Owned(contents.read()?),
+            None => Cow::Owned(contents.read(&liveness)?),
         };
         let survivors: Vec<_> = liveness
             .records(&bytes)

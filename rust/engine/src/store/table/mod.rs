@@ -1,5 +1,6 @@
 //! The key-group table: a store's partitions by state and key group, and what each one holds.
 
+mod guests;
 mod moves;
 mod totals;
 
@@ -11,13 +12,14 @@ use super::deletions::DeletionLog;
 use super::extent::{Contents, MAX_FETCH_BYTES};
 use super::liveness::Liveness;
 use super::partition::Partition;
+use super::placement::Home;
 use super::record::Entry;
 use super::row::{Kind, StateRow};
 use super::space::{ExtentId, Space};
 use super::timers::TimerMetadata;
 use super::{Epoch, Error, Found, Outline, PartitionId, Size, Stamp};
 
-/// The extents that a view holds, by partition.
+/// The extents that a view holds, by the place of their partition.
 pub(super) type Frozen = HashMap<PartitionId, Vec<(usize, Liveness)>>;
 
 pub(super) struct Table {
@@ -34,6 +36,9 @@ pub(super) struct Table {
     file_reads: u64,
     /// Set while a call runs, so that it stays set if the call panics.
     in_doubt: bool,
+    /// Set while a key group has records in two partitions.
+    is_torn: bool,
+    guest_key: Vec<u8>,
 }
 
 impl Table {
@@ -48,6 +53,8 @@ impl Table {
             memory_reads: 0,
             file_reads: 0,
             in_doubt: false,
+            is_torn: false,
+            guest_key: Vec::new(),
         }
     }
 
@@ -61,7 +68,7 @@ impl Table {
             return Err(Error::Poisoned);
         }
         let result = work(self);
-        self.in_doubt = false;
+        self.in_doubt = self.is_torn;
         result
     }
 
@@ -72,7 +79,14 @@ impl Table {
 
     #[inline]
     pub fn get(&mut self, id: PartitionId, key: &[u8]) -> Result<Option<Found<'_>>, Error> {
-        let Some(partition) = partition(&mut self.states, id) else {
+        let (place, key) = match self.home(id) {
+            Home::Own(place) => (place, key),
+            Home::Host(place) => {
+                self.mark_key(id, key);
+                (place, &self.guest_key[..])
+            }
+        };
+        let Some(partition) = partition(&mut self.states, place) else {
             return Ok(None);
         };
         Ok(partition
@@ -92,13 +106,16 @@ impl Table {
         value: &[u8],
         stamp: Option<Stamp>,
     ) -> Result<(), Error> {
-        self.change(id, |partition, space| {
-            partition.put(space, key, value, stamp)
-        })
+        match self.home(id) {
+            Home::Own(place) => self.change(place, |it, space| it.put(space, key, value, stamp)),
+            Home::Host(_) => self.put_as_guest(id, key, value, stamp),
+        }
     }
 
     pub fn warm<'a>(&mut self, id: PartitionId, keys: impl Iterator<Item = &'a [u8]>) {
-        if let Some(partition) = partition(&mut self.states, id).filter(|it| it.size().entries > 0)
+        if let Home::Own(place) = self.home(id)
+            && let Some(partition) = partition(&mut self.states, place)
+            && partition.size().entries > 0
         {
             partition.warm(&self.space, keys);
         }
@@ -106,7 +123,9 @@ impl Table {
 
     #[inline]
     pub fn expect_search(&mut self, id: PartitionId, key: &[u8]) {
-        if let Some(partition) = partition(&mut self.states, id) {
+        if let Home::Own(place) = self.home(id)
+            && let Some(partition) = partition(&mut self.states, place)
+        {
             partition.expect_search(&self.space, key);
         }
     }
@@ -114,14 +133,14 @@ impl Table {
     /// Removes a record that lives on elsewhere, and returns its stamp.
     #[inline]
     pub fn take(&mut self, id: PartitionId, key: &[u8]) -> Result<Option<Stamp>, Error> {
-        let removed = self.change(id, |partition, space| partition.remove(space, key))?;
+        let removed = self.take_record(id, key)?;
         Ok(removed.map(|(stamp, _)| stamp))
     }
 
     /// As [`Self::take`], where no read has come before. It counts as one.
     #[inline]
     pub fn read_and_take(&mut self, id: PartitionId, key: &[u8]) -> Result<Option<Stamp>, Error> {
-        let removed = self.change(id, |partition, space| partition.remove(space, key))?;
+        let removed = self.take_record(id, key)?;
         Ok(removed.map(|(stamp, in_memory)| {
             self.memory_reads += u64::from(in_memory);
             self.file_reads += u64::from(!in_memory);
@@ -129,7 +148,16 @@ impl Table {
         }))
     }
 
-    /// As [`Self::take`], for all of a partition's records. After a failure it is unusable.
+    /// The record's stamp, and whether it was in memory.
+    #[inline]
+    fn take_record(&mut self, id: PartitionId, key: &[u8]) -> Result<Option<(Stamp, bool)>, Error> {
+        match self.home(id) {
+            Home::Own(place) => self.change(place, |it, space| it.remove(space, key)),
+            Home::Host(_) => self.change_guest(id, key, |it, space, key| it.remove(space, key)),
+        }
+    }
+
+    /// As [`Self::take`], for all records of a bucket of timers. After a failure it is unusable.
     pub fn drain(&mut self, id: PartitionId, visit: impl FnMut(Entry<'_>)) -> Result<(), Error> {
         self.change(id, |partition, space| partition.drain(space, visit))
     }
@@ -169,7 +197,10 @@ impl Table {
         id: PartitionId,
         from_extent: usize,
     ) -> Result<Option<(usize, Vec<u8>)>, Error> {
-        partition(&mut self.states, id).map_or(Ok(None), |partition| partition.peek(from_extent))
+        let Home::Own(place) = self.home(id) else {
+            return self.peek_as_guest(id, from_extent);
+        };
+        partition(&mut self.states, place).map_or(Ok(None), |partition| partition.peek(from_extent))
     }
 
     pub fn outline(
@@ -178,7 +209,10 @@ impl Table {
         from_extent: usize,
         visit: impl FnMut(Outline<'_>),
     ) -> Result<Option<usize>, Error> {
-        let found = partition(&mut self.states, id).and_then(|it| it.next_live(from_extent));
+        let Home::Own(place) = self.home(id) else {
+            return self.outline_as_guest(id, from_extent, visit);
+        };
+        let found = partition(&mut self.states, place).and_then(|it| it.next_live(from_extent));
         found
             .map(|(number, extent)| extent.outline(visit).map(|()| number + 1))
             .transpose()
@@ -191,7 +225,10 @@ impl Table {
 
     #[inline]
     pub fn size(&mut self, id: PartitionId) -> Size {
-        partition(&mut self.states, id).map_or_else(Size::default, |partition| partition.size())
+        let Home::Own(place) = self.home(id) else {
+            return self.guest_size(id);
+        };
+        partition(&mut self.states, place).map_or_else(Size::default, |partition| partition.size())
     }
 
     pub fn state_bytes(&mut self, state: u16) -> u64 {
@@ -324,9 +361,19 @@ impl Table {
         frozen
     }
 
-    /// Pins all extents of one partition that have live records.
-    pub fn pin(&mut self, id: PartitionId) -> Vec<(usize, Liveness)> {
-        partition(&mut self.states, id).map_or_else(Vec::new, |partition| partition.pin(0))
+    /// Pins all extents that have live records of a key group. Nothing if it is a guest.
+    pub fn pin(&mut self, id: PartitionId) -> Option<Vec<(ExtentId, Liveness)>> {
+        let Home::Own(place) = self.home(id) else {
+            return None;
+        };
+        let pinned = partition(&mut self.states, place)
+            .into_iter()
+            .flat_map(|it| it.pin(0));
+        Some(
+            pinned
+                .map(|(extent, live)| (ExtentId::new(place, extent), live))
+                .collect(),
+        )
     }
 
     /// The bytes of an extent that the caller has pinned.
@@ -345,7 +392,7 @@ impl Table {
         grown_to(&mut self.states, state)
     }
 
-    /// Runs `work` on a partition, and accounts for what it changed.
+    /// Runs `work` on the partition in a place, and accounts for what it changed.
     #[inline]
     fn change<T>(
         &mut self,

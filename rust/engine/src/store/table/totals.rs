@@ -1,7 +1,5 @@
 //! What a store holds, summed for the controller and the metrics.
 
-use std::collections::HashMap;
-
 use super::Table;
 use crate::store::row::StateRow;
 use crate::store::{PartitionId, Size, Stats};
@@ -13,26 +11,20 @@ impl Table {
     pub fn mark_loadable(&mut self, state: u16) -> Vec<u16> {
         let row = self.row(state);
         row.loadable = true;
-        row.filled().map(|(group, _)| group).collect()
+        row.filled()
     }
 
-    /// A partition of collections comes with their parts, and without those that are oversize.
-    pub fn loadable_partitions(&self) -> impl Iterator<Item = (PartitionId, Size)> {
-        let mut oversize = HashMap::<_, Vec<_>>::new();
-        for (id, size) in self.oversize() {
-            oversize.entry(id).or_default().push(size);
-        }
-        let filled = self.loadable_rows().flat_map(|(state, row)| {
-            row.filled()
-                .map(move |(group, size)| (PartitionId { state, group }, size))
+    /// A state of collections comes with their parts, and without those that are oversize.
+    pub fn loadable_states(&self) -> impl Iterator<Item = (u16, Size)> {
+        let sizes = self.loadable_rows().map(|(state, row)| {
+            let parts = (self.parts_row(state)).map_or_else(Size::default, |row| row.size);
+            let oversize = self.oversize().filter(|(id, _)| id.state == state);
+            (
+                state,
+                loadable(row.size, parts, oversize.map(|(_, size)| size)),
+            )
         });
-        filled.filter_map(move |(id, roots)| {
-            let row = self.parts_row(id.state);
-            let parts = row.and_then(|row| row.partitions.get(usize::from(id.group))?.as_ref());
-            let parts = parts.map_or_else(Size::default, |parts| parts.size());
-            let size = loadable(roots, parts, oversize.remove(&id).into_iter().flatten());
-            (size.entries > 0).then_some((id, size))
-        })
+        sizes.filter(|(_, size)| size.entries > 0)
     }
 
     fn loadable_rows(&self) -> impl Iterator<Item = (u16, &StateRow)> {
@@ -50,16 +42,6 @@ impl Table {
         self.catalog.iter().flat_map(|catalog| catalog.oversize())
     }
 
-    fn loadable_size(&self) -> Size {
-        sum(self.loadable_rows().map(|(state, row)| {
-            let parts = self
-                .parts_row(state)
-                .map_or_else(Size::default, |row| row.size);
-            let oversize = self.oversize().filter(|(id, _)| id.state == state);
-            loadable(row.size, parts, oversize.map(|(_, size)| size))
-        }))
-    }
-
     pub fn stats(&self) -> Stats {
         let index = self.space.index;
         let bookkeeping_bytes = self.space.bookkeeping.bytes() + self.deletions.heap_bytes();
@@ -69,7 +51,7 @@ impl Table {
                 entries: row.entries(),
                 ..row.size
             })),
-            loadable: self.loadable_size(),
+            loadable: sum(self.loadable_states().map(|(_, size)| size)),
             snapshot_bytes: self.states.iter().map(StateRow::snapshot_bytes).sum(),
             memory_bytes: memory_bytes as u64,
             index_bytes: index.block_bytes as u64,

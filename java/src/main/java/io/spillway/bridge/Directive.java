@@ -30,6 +30,8 @@ public final class Directive {
   public final long garbageBytes;
   public final long heapBudgetCause;
   public final long recordPinBytes;
+  public final long maxMapBytes;
+  public final int keptPartitions;
 
   Directive(long[] fields) {
     work = Work.values()[(int) fields[0]];
@@ -51,6 +53,8 @@ public final class Directive {
     garbageBytes = fields[15];
     heapBudgetCause = fields[16];
     recordPinBytes = fields[17];
+    maxMapBytes = fields[18];
+    keptPartitions = (int) fields[19];
   }
 
   /** What to spend the next slice on, in the order of Rust's numbers. */

@@ -29,13 +29,18 @@ final class Native {
       long endedMs,
       long durationMs,
       long used,
-      boolean oldMarked);
+      boolean oldMarked,
+      boolean hasGenerations);
 
   static native boolean wantsYoungCollection(long monitor);
 
   static native boolean isHeapPressed(long monitor);
 
   static native long[] meetNeighbours(long monitor, long[] summaries);
+
+  static native long guardBusErrors();
+
+  static native void closeGuard(long guard);
 
   static native long openMemory(long bytes);
 
@@ -50,6 +55,7 @@ final class Native {
       String[] dirs,
       long quotaBytes,
       boolean mapsFiles,
+      boolean isIncremental,
       boolean advises,
       double spillShare,
       double loadShare,
@@ -122,7 +128,8 @@ final class Native {
 
   static native long takeCollection(long backend, int partition, long lengths);
 
-  static native long markOversize(long backend, int partition, long lengths, long fittingBytes);
+  static native long markOversize(
+      long backend, int partition, long lengths, long fittingBytes, long fittingHeapBytes);
 
   static native long append(long backend, int partition, long lengths, boolean alone);
 

@@ -53,11 +53,12 @@ public final class NativeCollections {
         key, NO_BYTES, (store, lengths) -> Native.takeCollection(store, partition, lengths));
   }
 
-  public Reply markOversize(int partition, byte[] key, long fittingBytes) {
+  public Reply markOversize(int partition, byte[] key, long fittingBytes, long fittingHeapBytes) {
     return call(
         key,
         NO_BYTES,
-        (store, lengths) -> Native.markOversize(store, partition, lengths, fittingBytes));
+        (store, lengths) ->
+            Native.markOversize(store, partition, lengths, fittingBytes, fittingHeapBytes));
   }
 
   /** If the elements are {@code alone} in their chunk, the reply has its number. */

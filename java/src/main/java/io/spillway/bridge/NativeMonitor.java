@@ -34,7 +34,10 @@ public final class NativeMonitor implements AutoCloseable {
 
   /** Hands over a collection, and the heap's usage after it. */
   public synchronized void collected(
-      GarbageCollectionNotificationInfo collection, long usedBytes, boolean oldMarked) {
+      GarbageCollectionNotificationInfo collection,
+      long usedBytes,
+      boolean oldMarked,
+      boolean hasGenerations) {
     if (handle.isOpen()) {
       Native.collected(
           handle.get(),
@@ -43,7 +46,8 @@ public final class NativeMonitor implements AutoCloseable {
           collection.getGcInfo().getEndTime(),
           collection.getGcInfo().getDuration(),
           usedBytes,
-          oldMarked);
+          oldMarked,
+          hasGenerations);
     }
   }
 

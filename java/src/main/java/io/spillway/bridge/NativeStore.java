@@ -51,6 +51,7 @@ public final class NativeStore implements AutoCloseable {
                 dirs.stream().map(Path::toString).toArray(String[]::new),
                 settings.diskQuotaBytes,
                 settings.mapsFiles,
+                settings.incremental,
                 settings.observation.hasInsights,
                 triggers.spillShare,
                 triggers.loadShare,
@@ -251,8 +252,8 @@ public final class NativeStore implements AutoCloseable {
   /**
    * Plans the work of the last directive.
    *
-   * @param accounts triples of partition, heap bytes and accesses since the last plan
-   * @return pairs of partition and bytes to move
+   * @param accounts triples of state, heap bytes and accesses since the last plan
+   * @return pairs of state and bytes to move
    */
   public long[] plan(long[] accounts) {
     return call(store -> Native.plan(store, accounts));

@@ -25,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public final class Checkpoints<K> {
-  private final UUID backendId = UUID.randomUUID();
+  private final UUID backendId;
+
   private final Freezer<K> freezer;
   private final ChangeEpochs changes;
   private final @Nullable LocalCopies localCopies;
@@ -35,10 +36,12 @@ public final class Checkpoints<K> {
   private @Nullable Chain confirmed;
 
   public Checkpoints(
+      UUID backendId,
       Freezer<K> freezer,
       ChangeEpochs changes,
       @Nullable Chain restored,
       @Nullable LocalCopies localCopies) {
+    this.backendId = backendId;
     this.freezer = freezer;
     this.changes = changes;
     this.confirmed = restored;

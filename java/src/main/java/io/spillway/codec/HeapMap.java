@@ -41,6 +41,9 @@ public final class HeapMap extends AbstractMap<Object, Object> implements SizedA
   private int end;
   private int size;
 
+  /** Where the last page of sorted nodes ended, which is mostly where the next is wanted. */
+  private int pageEnd;
+
   /** Null if the map lacks the key. */
   public @Nullable Object find(Object key) {
     Node node = nodeOf(key, hashOf(key));
@@ -105,13 +108,23 @@ public final class HeapMap extends AbstractMap<Object, Object> implements SizedA
       throws IOException {
     sort(keys);
     List<Node> page = new ArrayList<>(Math.min(size, limit));
-    int from = after == null ? first : positionAfter(keys, after, end);
-    for (int i = from; i < end && page.size() < limit; i++) {
-      if (!nodes[i].deleted) {
-        page.add(nodes[i]);
+    int position = after == null ? first : resumeAfter(keys, after);
+    for (; position < end && page.size() < limit; position++) {
+      if (!nodes[position].deleted) {
+        page.add(nodes[position]);
       }
     }
+    pageEnd = position;
     return page;
+  }
+
+  /** Whether no node follows the page that {@link #ordered} has last given. */
+  public boolean isAtEnd() {
+    int position = pageEnd;
+    while (position < end && nodes[position].deleted) {
+      position++;
+    }
+    return position == end;
   }
 
   /** A map in the same order, without the elements for which {@code change} gives null. */
@@ -208,6 +221,15 @@ public final class HeapMap extends AbstractMap<Object, Object> implements SizedA
       unmoved = position;
     }
     sortedEnd = end;
+  }
+
+  private int resumeAfter(KeyForm<?> keys, byte[] key) throws IOException {
+    boolean goesOn =
+        pageEnd > first
+            && pageEnd <= end
+            && !nodes[pageEnd - 1].deleted
+            && Arrays.equals(keys.bytesOf(nodes[pageEnd - 1].key), key);
+    return goesOn ? pageEnd : positionAfter(keys, key, end);
   }
 
   /** The first of the sorted nodes before {@code limit} whose key is greater, or {@code limit}. */

@@ -1,8 +1,10 @@
 package io.spillway.codec;
 
 import java.nio.ByteBuffer;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
+import java.security.GeneralSecurityException;
+import java.util.UUID;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
 import org.apache.flink.annotation.Internal;
 
 /** How a serialized key and namespace are shown to people, the same in metrics and in the tool. */
@@ -10,14 +12,25 @@ import org.apache.flink.annotation.Internal;
 public final class KeyNames {
   private static final int MAX_SHOWN_BYTES = 200;
 
-  private KeyNames() {}
+  private static final String ALGORITHM = "HmacSHA256";
 
-  public static String hashOf(byte[] key) {
+  private final SecretKeySpec secret;
+
+  /** A backend's id is random. Its checkpoints have it, and its metrics do not. */
+  public KeyNames(UUID backendId) {
+    ByteBuffer bytes = ByteBuffer.allocate(2 * Long.BYTES);
+    bytes.putLong(backendId.getMostSignificantBits()).putLong(backendId.getLeastSignificantBits());
+    secret = new SecretKeySpec(bytes.array(), ALGORITHM);
+  }
+
+  /** Any thread may call this. */
+  public String hashOf(byte[] key) {
     try {
-      byte[] digest = MessageDigest.getInstance("SHA-256").digest(key);
-      return String.format("%016x", ByteBuffer.wrap(digest).getLong());
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("Every JVM has SHA-256.", e);
+      Mac mac = Mac.getInstance(ALGORITHM);
+      mac.init(secret);
+      return String.format("%016x", ByteBuffer.wrap(mac.doFinal(key)).getLong());
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException("Every JVM has " + ALGORITHM + ".", e);
     }
   }
 

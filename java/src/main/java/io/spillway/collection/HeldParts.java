@@ -49,7 +49,7 @@ final class HeldParts<P> {
 
   /** Null if no part of the collection is held or tracked. */
   @Nullable Holding of(Entry entry) {
-    return entry.partition.holdings == 0 ? null : holdings.get(entry);
+    return entry.partition.hasHoldings() ? holdings.get(entry) : null;
   }
 
   /** The part in a place, if it is held, or the job may still have its objects. */
@@ -365,7 +365,7 @@ final class HeldParts<P> {
     private void attach() {
       if (!isAttached && holding.parts++ == 0) {
         holdings.put(holding.entry, holding);
-        holding.entry.partition.holdings++;
+        holding.entry.partition.addHoldings(1);
         holding.entry.partition.setStored(true);
       }
       isAttached = true;
@@ -384,7 +384,7 @@ final class HeldParts<P> {
       }
       if (--holding.parts == 0) {
         holdings.remove(holding.entry);
-        holding.entry.partition.holdings--;
+        holding.entry.partition.addHoldings(-1);
       }
     }
   }

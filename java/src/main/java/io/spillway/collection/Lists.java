@@ -2,6 +2,8 @@ package io.spillway.collection;
 
 import io.spillway.bridge.NativeCollections;
 import io.spillway.codec.ValueCodec;
+import io.spillway.hot.HotTable;
+import io.spillway.hot.Segment;
 import io.spillway.table.Access;
 import io.spillway.table.Entry;
 import io.spillway.table.EntryKey;
@@ -77,7 +79,41 @@ public final class Lists<T> {
   }
 
   public void add(int group, Object key, Object namespace, T element) {
+    add(table.access(group, key, namespace), key, namespace, element);
+  }
+
+  /**
+   * Adds an element that other lists have too, and that nobody changes. True if the list is hot,
+   * and now counts as {@code addedBytes} larger.
+   *
+   * @param meanBytes what each element would take if the list had it alone
+   */
+  public boolean addShared(
+      int group, Object key, Object namespace, T element, long addedBytes, long meanBytes) {
     Partition partition = table.access(group, key, namespace);
+    HotTable hot = partition.hot();
+    int hash = EntryKey.hash(key, namespace);
+    Segment segment = hot.segment(hash);
+    int slot = segment.find(hash, key, namespace);
+    @SuppressWarnings("unchecked")
+    List<T> list = slot < 0 ? null : (List<T>) segment.value(slot);
+    if (list == null || list.size() * meanBytes > tiers.maxCollectionBytes()) {
+      add(partition, key, namespace, element);
+      return hot.segment(hash).find(hash, key, namespace) >= 0;
+    }
+    segment = hot.writable(segment, hash);
+    if (hot.unshare(segment, slot)) {
+      list = new ArrayList<>(list);
+      hot.setValue(segment, slot, list);
+    }
+    list.add(element);
+    segment.reference(slot);
+    hot.touch(segment, slot);
+    hot.addBytes(segment, slot, addedBytes, list.size());
+    return true;
+  }
+
+  private void add(Partition partition, Object key, Object namespace, T element) {
     List<T> list = forAdding(partition, key, namespace);
     if (list != null) {
       list.add(element);
@@ -117,10 +153,10 @@ public final class Lists<T> {
   /** Replaces the element that {@link #findLast} finds. */
   public void replaceLast(
       int group, Object key, Object namespace, Predicate<Object> test, T element) {
-    Partition partition = table.partition(group);
+    Partition partition = table.partitions.get(group);
     List<T> elements = holderOf(partition, key, namespace, test);
     int index = lastIndexIn(elements, test);
-    List<T> own = table.lookUp(partition, key, namespace, Access.WRITE, false, Long.MAX_VALUE);
+    List<T> own = table.lookUp(partition, key, namespace, Access.WRITE, false, StateTable.ANY_SIZE);
     (own != null ? own : elements).set(index, element);
   }
 
@@ -173,7 +209,7 @@ public final class Lists<T> {
       Object namespace,
       Access access,
       Consumer<List<T>> handedOut) {
-    long maxBytes = StoredCollections.maxReadBytes(tiers);
+    long maxBytes = stored.maxReadBytes();
     List<T> list = table.lookUp(partition, key, namespace, access, true, maxBytes);
     int hash = list != null ? 0 : EntryKey.hash(key, namespace);
     if (list != null || !table.mayBeStored(partition, hash, key, namespace)) {
@@ -187,7 +223,7 @@ public final class Lists<T> {
       }
     }
     // It was large until the changes that have just been written.
-    return table.lookUp(partition, key, namespace, access, true, Long.MAX_VALUE);
+    return table.lookUp(partition, key, namespace, access, true, StateTable.ANY_SIZE);
   }
 
   /** A stored list is read only to move it to the heap. */
@@ -211,7 +247,7 @@ public final class Lists<T> {
   /** The list, or that part of it which has the last element that passes a test. */
   private List<T> holderOf(
       Partition partition, Object key, Object namespace, Predicate<Object> test) {
-    List<T> list = table.lookUp(partition, key, namespace, Access.READ, false, Long.MAX_VALUE);
+    List<T> list = table.lookUp(partition, key, namespace, Access.READ, false, StateTable.ANY_SIZE);
     int hash = EntryKey.hash(key, namespace);
     if (list != null || !table.mayBeStored(partition, hash, key, namespace)) {
       return list != null ? list : List.of();

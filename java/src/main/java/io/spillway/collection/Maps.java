@@ -2,6 +2,7 @@ package io.spillway.collection;
 
 import io.spillway.codec.HeapMap;
 import io.spillway.codec.MapCodec;
+import io.spillway.codec.ValueKind;
 import io.spillway.table.Access;
 import io.spillway.table.Entry;
 import io.spillway.table.EntryKey;
@@ -63,7 +64,8 @@ public final class Maps {
   public void put(int group, Object key, Object namespace, Object mapKey, Object element) {
     Partition partition = table.access(group, key, namespace);
     HeapMap map =
-        table.lookUp(partition, key, namespace, Access.WRITE, false, tiers.maxCollectionBytes());
+        table.lookUp(
+            partition, key, namespace, Access.WRITE, false, tiers.maxBytesOf(ValueKind.MAP));
     if (map != null) {
       map.set(mapKey, element);
     } else if (inStore(
@@ -103,7 +105,7 @@ public final class Maps {
 
   /** Null if the map is in the store, or nowhere. */
   @Nullable HeapMap asObject(Partition partition, Object key, Object namespace, Access access) {
-    return table.lookUp(partition, key, namespace, access, false, Long.MAX_VALUE);
+    return table.lookUp(partition, key, namespace, access, false, StateTable.ANY_SIZE);
   }
 
   /**

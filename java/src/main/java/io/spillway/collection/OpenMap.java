@@ -271,14 +271,11 @@ public final class OpenMap {
         return;
       }
       try {
-        nodes = source.ordered(maps.codec.keys, after, SLICE_KEYS + 1);
+        nodes = source.ordered(maps.codec.keys, after, SLICE_KEYS);
       } catch (Throwable e) {
         throw maps.table.codec.failures.failure("sort the keys of a map", e);
       }
-      isLast = nodes.size() <= SLICE_KEYS;
-      if (!isLast) {
-        nodes.remove(SLICE_KEYS);
-      }
+      isLast = source.isAtEnd();
       if (sharing == Sharing.COPIED) {
         nodes.replaceAll(node -> new HeapMap.Node(node.getKey(), node.getValue()));
       }

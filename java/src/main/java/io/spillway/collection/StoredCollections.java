@@ -13,6 +13,7 @@ import io.spillway.table.EntryWeigher;
 import io.spillway.table.GuardedCodec;
 import io.spillway.table.Partition;
 import io.spillway.table.SpilledValues;
+import io.spillway.table.StateTable;
 import io.spillway.table.StoredKeys;
 import io.spillway.table.TableContext;
 import io.spillway.table.Tiers;
@@ -28,7 +29,6 @@ abstract class StoredCollections<C, P> implements SpilledValues<C>, HeldParts.St
   /** What one call carries of a collection that moves to the store for being too large. */
   static final int BATCH_BYTES = 16 << 10;
 
-  static final long ANY_SIZE = Long.MAX_VALUE;
   static final byte[] NO_BYTES = {};
 
   private static final int VERSIONS = 64;
@@ -70,8 +70,8 @@ abstract class StoredCollections<C, P> implements SpilledValues<C>, HeldParts.St
   /**
    * The most heap that a collection may take when it is read as one object. It can then still grow.
    */
-  static long maxReadBytes(Tiers tiers) {
-    return tiers.maxCollectionBytes() / 4 * 3;
+  final long maxReadBytes() {
+    return tiers.maxBytesOf(codec.values.kind) / 4 * 3;
   }
 
   /** The entry under which the store has a collection, or would. */
@@ -99,7 +99,7 @@ abstract class StoredCollections<C, P> implements SpilledValues<C>, HeldParts.St
   public final Entry read(Entry wanted, boolean mayChange, boolean anySize) {
     Entry equal = keys.findEqual(wanted.partition, wanted.hash, wanted.key, wanted.namespace);
     Entry entry = equal != null ? equal : wanted;
-    entry.value = assemble(entry, anySize ? ANY_SIZE : maxReadBytes(tiers));
+    entry.value = assemble(entry, anySize ? StateTable.ANY_SIZE : maxReadBytes());
     entry.oversize &= !anySize;
     if (entry.oversize) {
       return entry;
@@ -196,8 +196,10 @@ abstract class StoredCollections<C, P> implements SpilledValues<C>, HeldParts.St
 
   /** Says that a collection is too large, as so many of its bytes took so much heap. */
   final void markOversize(Entry entry, long bytes, long heapBytes) {
-    long fittingBytes = (long) ((double) bytes / heapBytes * maxReadBytes(tiers));
-    note(entry, natives.markOversize(entry.partition.id, entry.keyBytes, fittingBytes));
+    long fittingBytes = (long) ((double) bytes / heapBytes * maxReadBytes());
+    note(
+        entry,
+        natives.markOversize(entry.partition.id, entry.keyBytes, fittingBytes, maxReadBytes()));
     entry.oversize = true;
   }
 

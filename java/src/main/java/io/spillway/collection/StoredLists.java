@@ -10,6 +10,7 @@ import io.spillway.limits.Limit;
 import io.spillway.size.HeapLayout;
 import io.spillway.table.Entry;
 import io.spillway.table.GuardedCodec;
+import io.spillway.table.StateTable;
 import io.spillway.table.TableContext;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -244,7 +245,7 @@ final class StoredLists<T> extends StoredCollections<List<T>, List<T>> {
   @Override
   @Nullable List<T> assemble(Entry entry, long maxBytes) {
     HeldParts<List<T>>.Holding holding = held.of(entry);
-    boolean anySize = maxBytes == ANY_SIZE;
+    boolean anySize = maxBytes == StateTable.ANY_SIZE;
     if (!anySize && ((holding != null && holding.entry.oversize) || streamed().contains(entry))) {
       entry.oversize = true;
       return null;

@@ -11,6 +11,7 @@ import io.spillway.key.KeyForm;
 import io.spillway.limits.Limit;
 import io.spillway.table.Entry;
 import io.spillway.table.GuardedCodec;
+import io.spillway.table.StateTable;
 import io.spillway.table.TableContext;
 import java.util.ArrayList;
 import java.util.List;
@@ -177,7 +178,7 @@ final class StoredMaps extends StoredCollections<HeapMap, Object> {
     HeapMap map = decodeInline(maps, inline);
     if (inline.found()) {
       entry.bytes = inline.bytes.length;
-    } else if ((entry.oversize && maxBytes != ANY_SIZE)
+    } else if ((entry.oversize && maxBytes != StateTable.ANY_SIZE)
         || (inline.exists() && !readParts(entry, map, maxBytes))) {
       return null;
     }

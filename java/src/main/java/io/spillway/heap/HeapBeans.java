@@ -40,6 +40,10 @@ final class HeapBeans {
         .orElseGet(this::maxBytes);
   }
 
+  boolean hasGenerations() {
+    return pools.size() > 1;
+  }
+
   /** Zero where the collector records no usage. */
   long usedBytesAfter(GarbageCollectionNotificationInfo collection) {
     Map<String, MemoryUsage> after = collection.getGcInfo().getMemoryUsageAfterGc();

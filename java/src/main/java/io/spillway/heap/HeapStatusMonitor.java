@@ -133,7 +133,8 @@ public final class HeapStatusMonitor {
           GarbageCollectionNotificationInfo.from((CompositeData) notification.getUserData());
       eden.noteCollection();
       long usedBytes = beans.usedBytesAfter(collection);
-      engine.collected(collection, usedBytes, usedBytes > 0 && canary.markingEnded());
+      engine.collected(
+          collection, usedBytes, usedBytes > 0 && canary.markingEnded(), beans.hasGenerations());
     }
   }
 

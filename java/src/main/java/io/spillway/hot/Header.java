@@ -2,27 +2,45 @@ package io.spillway.hot;
 
 /**
  * The word that describes a slot, or zero if it is empty. From the top it has 32 bits of hash, the
- * last 15 bits of the epoch of the last change, 13 bits of size, and four flags.
+ * last 12 bits of the epoch of the last change, 13 bits of size, 4 bits of frequency, and three
+ * flags.
  */
 final class Header {
   static final long OCCUPIED = 1;
 
-  /** Used since the clock hand last passed. */
-  static final long REFERENCED = 2;
-
   /** The value was in a frozen segment, so a view may hold the same object. */
-  static final long SHARED = 4;
+  static final long SHARED = 2;
 
   /** Born in its segment's epoch. */
-  static final long BORN = 8;
+  static final long BORN = 4;
 
-  private static final int SIZE_SHIFT = 4;
+  /**
+   * One step of the frequency. That is the logarithm of the recent uses, and zero for a cold entry.
+   */
+  static final long USED = 8;
+
+  static final int MAX_FREQUENCY = 15;
+
+  private static final int FREQUENCY_SHIFT = 3;
+  private static final int SIZE_SHIFT = 7;
   private static final long SIZE_MASK = 0x1fff;
   private static final int MANTISSA_BITS = 8;
-  private static final int EPOCH_SHIFT = 17;
-  private static final int EPOCH_MASK = 0x7fff;
+  private static final int EPOCH_SHIFT = 20;
+  private static final int EPOCH_MASK = 0xfff;
+
+  /** The size of 1 KiB. */
+  private static final long COSTLY = 128L << SIZE_SHIFT;
 
   private Header() {}
+
+  static int frequency(long header) {
+    return (int) header >>> FREQUENCY_SHIFT & MAX_FREQUENCY;
+  }
+
+  /** Whether the entry takes long to bring back from the store. */
+  static boolean isCostly(long header) {
+    return (header & SIZE_MASK << SIZE_SHIFT) >= COSTLY;
+  }
 
   static long bytes(long header) {
     int code = (int) (header >>> SIZE_SHIFT & SIZE_MASK);

@@ -19,10 +19,17 @@ public final class HotTable {
   /** Large enough that all segment objects stay in the cache, and far from humongous for G1. */
   private static final int FULL_SLOTS = 8192;
 
-  /** The clock hand turns to the next segment after this many slots. */
-  private static final int SLOTS_PER_TURN = 16;
+  /** The clock hand passes up to this many slots at a time. */
+  public static final int SLOTS_PER_TURN = 16;
+
+  /** An addition of this fraction of an entry's size loses little to rounding. */
+  private static final int ADDITIONS_PER_SIZE = 16;
+
+  /** This object and its directory, with what its owner and a snapshot keep for each table. */
+  private static final int FIXED_BYTES = 320;
 
   private final Layout layout;
+  private final HeapAccount account;
   private final HeapLedger ledger;
   private final Stamps stamps;
   private Segment[] directory;
@@ -30,8 +37,9 @@ public final class HotTable {
   private long slots;
   private long entryBytes;
   private long frameBytes;
-  private int turn;
-  private long evictionCreditBytes;
+
+  /** The clock hand is in the segment of this hash. */
+  private int sweptHash;
 
   /** Odd while slots move, for {@link #peekFromAnyThread}. */
   private int version;
@@ -44,10 +52,12 @@ public final class HotTable {
 
   private long frozenBytes;
 
-  public HotTable(Layout layout, HeapLedger ledger, Stamps stamps) {
+  public HotTable(Layout layout, HeapAccount account, Stamps stamps) {
     this.stamps = stamps;
     this.layout = layout;
-    this.ledger = ledger;
+    this.account = account;
+    ledger = account.ledger;
+    addFrameBytes(FIXED_BYTES);
     directory = new Segment[1];
     install(0, new Segment(layout, MIN_SLOTS, 0, stamps.epoch()));
   }
@@ -126,6 +136,20 @@ public final class HotTable {
     }
   }
 
+  /**
+   * Counts one of many additions to an entry, which are numbered. A large entry's size is coarse,
+   * so it takes them in lumps.
+   */
+  public void addBytes(Segment writable, int slot, long addedBytes, int number) {
+    if (addedBytes > 0) {
+      long lump = Long.highestOneBit(1 + writable.bytes(slot) / (ADDITIONS_PER_SIZE * addedBytes));
+      setBytes(
+          writable,
+          slot,
+          writable.bytes(slot) + ((number & (lump - 1)) == 0 ? lump * addedBytes : 0));
+    }
+  }
+
   /** Adds an entry that the table does not have. */
   public void insert(int hash, Object key, Object namespace, Object value, long bytes, int stamp) {
     beginMove();
@@ -138,8 +162,7 @@ public final class HotTable {
       int slot = segment.insert(hash, key, namespace, value, stamp);
       segment.reference(slot);
       addEntryBytes(segment.setBytes(slot, bytes));
-      size++;
-      ledger.count(1);
+      count(1);
     } finally {
       endMove();
     }
@@ -154,8 +177,7 @@ public final class HotTable {
       addEntryBytes(-segment.bytes(slot));
       ledger.drop(segment.bytes(slot));
       segment.remove(slot);
-      size--;
-      ledger.count(-1);
+      count(-1);
       if (segment.slots() > MIN_SLOTS && segment.size() < segment.slots() / 4) {
         resize(segment, hash, segment.slots() / 2);
       }
@@ -165,27 +187,60 @@ public final class HotTable {
   }
 
   /**
-   * Turns the clock over a few slots, and removes the cold entries that {@code evictor} takes. Of
-   * equally cold entries, a small one goes only as often as its share of the mean size.
+   * Moves the clock hand over a few slots, and removes the cold entries that {@code evictor} takes.
+   * Each lap halves what is remembered of their use. Of equally cold entries, a small one goes only
+   * as often as its share of the mean size, since it costs more to bring back for each byte.
    *
-   * @return how many slots were visited
+   * @return true at the end of a lap
    */
-  public int sweep(Evictor evictor) {
-    int hash = (int) (((long) (turn++ & (directory.length - 1)) << 32) / directory.length);
-    long meanBytes = entryBytes / Math.max(1, size);
-    for (int i = 0; i < SLOTS_PER_TURN; i++) {
-      Segment segment = segment(hash);
+  public boolean sweep(Evictor evictor) {
+    long meanBytes = account.entryBytes / Math.max(1, account.entries);
+    Segment segment = segment(sweptHash);
+    for (int i = 0; i < SLOTS_PER_TURN && !segment.isSwept(); i++) {
       int slot = segment.advanceHand();
-      if (!segment.isOccupied(slot) || segment.takeReference(slot)) {
+      if (!segment.isOccupied(slot) || !segment.isCold(slot)) {
         continue;
       }
-      evictionCreditBytes += segment.bytes(slot);
-      if (evictionCreditBytes >= meanBytes && evictor.take(segment, slot)) {
-        evictionCreditBytes = 0;
+      account.evictionCreditBytes += segment.bytes(slot);
+      if (account.evictionCreditBytes >= meanBytes && evictor.take(segment, slot)) {
+        account.evictionCreditBytes = 0;
         remove(segment, slot);
+        segment = segment(sweptHash);
       }
     }
-    return SLOTS_PER_TURN;
+    if (!segment.isSwept()) {
+      return false;
+    }
+    segment.endSweep();
+    sweptHash = (int) segment.endOfHashes(sweptHash);
+    return sweptHash == 0;
+  }
+
+  /**
+   * Removes the entries that {@code evictor} takes among those of more than so many bytes, however
+   * hot they are.
+   */
+  public void evictLargerThan(long bytes, Evictor evictor) {
+    for (long hash = 0; hash < Segment.HASHES && entryBytes > bytes; ) {
+      Segment segment = segment((int) hash);
+      int slot = 0;
+      while (slot < segment.slots()
+          && !(segment.bytes(slot) > bytes && evictor.take(segment, slot))) {
+        slot++;
+      }
+      if (slot < segment.slots()) {
+        remove(segment, slot);
+      } else {
+        hash = segment.endOfHashes((int) hash);
+      }
+    }
+  }
+
+  /** Takes an empty table off its account. */
+  public void close() {
+    account.slots -= slots;
+    ledger.drop(frameBytes);
+    addFrameBytes(-frameBytes);
   }
 
   /**
@@ -313,12 +368,26 @@ public final class HotTable {
 
   private void addFrame(Segment segment, long sign) {
     slots += sign * segment.slots();
-    frameBytes += sign * segment.frameBytes();
-    ledger.add(sign * segment.frameBytes());
+    account.slots += sign * segment.slots();
+    addFrameBytes(sign * segment.frameBytes());
+  }
+
+  private void addFrameBytes(long deltaBytes) {
+    frameBytes += deltaBytes;
+    account.bytes += deltaBytes;
+    ledger.add(deltaBytes);
+  }
+
+  private void count(int deltaEntries) {
+    size += deltaEntries;
+    account.entries += deltaEntries;
+    ledger.count(deltaEntries);
   }
 
   private void addEntryBytes(long deltaBytes) {
     entryBytes += deltaBytes;
+    account.entryBytes += deltaBytes;
+    account.bytes += deltaBytes;
     ledger.addToEntries(deltaBytes);
   }
 

@@ -2,8 +2,8 @@ package io.spillway.hot;
 
 import static io.spillway.hot.Header.BORN;
 import static io.spillway.hot.Header.OCCUPIED;
-import static io.spillway.hot.Header.REFERENCED;
 import static io.spillway.hot.Header.SHARED;
+import static io.spillway.hot.Header.USED;
 import static java.util.Objects.requireNonNull;
 
 import io.spillway.size.HeapLayout;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A slot has a {@link Header} and what is unboxed in {@code words}, and its objects in {@code
  * refs}. In both the order is key, namespace, value. While a view has yet to read a segment,
- * nothing in it changes but the referenced flag.
+ * nothing in it changes but the frequencies.
  */
 @Internal
 public final class Segment {
@@ -44,7 +44,12 @@ public final class Segment {
   private final int wordStride;
   private final int refStride;
   private int size;
-  private int hand;
+
+  /** How many slots the clock hand has passed since it came. */
+  private int swept;
+
+  private int tosses;
+
   private boolean anyBorn;
 
   Segment(Layout layout, int slots, int depth, int epoch) {
@@ -124,11 +129,17 @@ public final class Segment {
         : refs[(slot + 1) * refStride - 1];
   }
 
-  /** Notes a use. It writes only when it must, so that reads leave cache lines clean. */
+  /**
+   * Notes a use. It seldom writes, so that reads leave cache lines clean. Only a costly entry
+   * counts beyond one use, each step half as likely as the last: it then outlasts as many laps of
+   * the clock, however fast these follow each other.
+   */
   public void reference(int slot) {
     long header = words[slot * wordStride];
-    if ((header & REFERENCED) == 0) {
-      words[slot * wordStride] = header | REFERENCED;
+    int frequency = Header.frequency(header);
+    if (frequency == 0
+        || (Header.isCostly(header) && frequency < Header.MAX_FREQUENCY && tossHeads(frequency))) {
+      words[slot * wordStride] = header + USED;
     }
   }
 
@@ -155,9 +166,22 @@ public final class Segment {
     return FIXED_BYTES + 8L * words.length + (long) HeapLayout.REFERENCE_BYTES * refs.length;
   }
 
-  /** Clears the referenced flag, and tells whether it was set. */
-  boolean takeReference(int slot) {
-    return takeFlag(slot, REFERENCED);
+  boolean isCold(int slot) {
+    return Header.frequency(words[slot * wordStride]) == 0;
+  }
+
+  boolean isSwept() {
+    return swept > mask;
+  }
+
+  /** Ages all entries. Not earlier, since removals move entries and the hand may meet one twice. */
+  void endSweep() {
+    swept = 0;
+    for (int slot = 0; slot <= mask; slot++) {
+      if (!isCold(slot)) {
+        words[slot * wordStride] -= USED;
+      }
+    }
   }
 
   /** Clears the shared flag, and tells whether it was set. */
@@ -170,8 +194,7 @@ public final class Segment {
    * entries that arrive later into the part ahead of it.
    */
   int advanceHand() {
-    hand = (hand + ((int) (mask * 0.618) | 1)) & mask;
-    return hand;
+    return (swept++ * ((int) (mask * 0.618) | 1)) & mask;
   }
 
   public void setValue(int slot, Object value) {
@@ -258,9 +281,15 @@ public final class Segment {
       copy.words[i] |= (words[i] & OCCUPIED) * SHARED;
     }
     copy.size = size;
-    copy.hand = hand;
+    copy.swept = swept;
     copy.anyBorn = anyBorn;
     return copy;
+  }
+
+  /** True once in two to the power of {@code coins}. */
+  private boolean tossHeads(int coins) {
+    tosses = tosses * 747_796_405 + 1_442_695_041;
+    return Integer.numberOfLeadingZeros(tosses) >= coins;
   }
 
   private boolean holds(int slot, Object key, Object namespace) {

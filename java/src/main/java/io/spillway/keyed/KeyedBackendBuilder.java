@@ -4,6 +4,7 @@ import io.spillway.checkpoint.Chain;
 import io.spillway.checkpoint.Checkpoints;
 import io.spillway.checkpoint.Freezer;
 import io.spillway.checkpoint.LocalCopies;
+import io.spillway.codec.KeyNames;
 import io.spillway.config.Semantics;
 import io.spillway.config.Settings;
 import io.spillway.restore.Restore;
@@ -12,6 +13,7 @@ import io.spillway.storage.Storage;
 import io.spillway.timer.TimerQueues;
 import java.io.IOException;
 import java.util.List;
+import java.util.UUID;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.configuration.CheckpointingOptions;
@@ -21,6 +23,7 @@ import org.apache.flink.configuration.StateChangelogOptions;
 import org.apache.flink.runtime.execution.Environment;
 import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
 import org.apache.flink.runtime.state.BackendBuildingException;
+import org.apache.flink.runtime.state.IncrementalKeyedStateHandle;
 import org.apache.flink.runtime.state.KeyedStateBackendParametersImpl;
 import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.runtime.state.hashmap.HashMapStateBackend;
@@ -48,16 +51,20 @@ public final class KeyedBackendBuilder {
       Chain chain = run(restore, settings.incremental);
       Semantics semantics = restore.origin().choose(settings.semantics, resources.name);
       AbstractKeyedStateBackend<K> donor = donor(builtIn, parameters, restore.keySerializer());
+      UUID id = backendId(parameters);
       Checkpoints<K> checkpoints =
           new Checkpoints<>(
+              id,
               new Freezer<>(donor, storage, states, timers, semantics),
               storage.epochs,
               settings.incremental ? chain : null,
               LocalCopies.of(parameters.getEnv()));
       AbstractKeyedStateBackend<K> backend =
-          new SpillableKeyedStateBackend<>(
-              donor, resources, states, timers, checkpoints, semantics);
-      storage.surveyor.start(parameters.getMetricGroup());
+          SynchronizedBackend.isNeededBy(parameters.getOperatorIdentifier())
+              ? new SynchronizedBackend<>(donor, resources, states, timers, checkpoints, semantics)
+              : new SpillableKeyedStateBackend<>(
+                  donor, resources, states, timers, checkpoints, semantics);
+      storage.surveyor.start(parameters.getMetricGroup(), new KeyNames(id));
       resources.idleWork.start(parameters.getEnv());
       complete = true;
       return backend;
@@ -66,6 +73,21 @@ public final class KeyedBackendBuilder {
         resources.close();
       }
     }
+  }
+
+  /**
+   * It is the secret behind the names of keys in metrics, so a subtask keeps it until it is
+   * rescaled.
+   */
+  private static UUID backendId(StateBackend.KeyedStateBackendParameters<?> parameters) {
+    return parameters.getStateHandles().stream()
+        .filter(
+            handle ->
+                handle instanceof IncrementalKeyedStateHandle
+                    && handle.getKeyGroupRange().equals(parameters.getKeyGroupRange()))
+        .map(handle -> ((IncrementalKeyedStateHandle) handle).getBackendIdentifier())
+        .findFirst()
+        .orElseGet(UUID::randomUUID);
   }
 
   private static void refuseChangelog(Environment environment) {

@@ -42,7 +42,7 @@ import org.apache.flink.util.StateMigrationException;
  * <p>{@link #close} may come from another thread while the task still runs, so it only cancels
  * snapshots. Memory and files go in {@link #dispose}.
  */
-final class SpillableKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
+class SpillableKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
   private final TaskResources resources;
   private final Tiers tiers;
   private final StateRegistry<K> states;

@@ -1,11 +1,13 @@
 package io.spillway.keyed;
 
+import io.spillway.bridge.BusErrorGuard;
 import io.spillway.bridge.NativeLibrary;
 import io.spillway.bridge.NativeMemory;
 import io.spillway.bridge.NativeStore;
 import io.spillway.config.Disks;
 import io.spillway.config.Settings;
 import io.spillway.heap.HeapStatusMonitor;
+import io.spillway.heap.ThreadAllocation;
 import io.spillway.restore.Space;
 import io.spillway.storage.Storage;
 import java.io.IOException;
@@ -61,6 +63,9 @@ final class TaskResources implements AutoCloseable {
       NativeMemory memory =
           hold(reserveMemory(environment.getMemoryManager(), parameters.getManagedMemoryFraction()))
               .getResourceHandle();
+      if (settings.mapsFiles) {
+        hold(new BusErrorGuard());
+      }
       boolean replays = settings.mode.equals("RANDOM");
       long seed =
           replays
@@ -71,7 +76,8 @@ final class TaskResources implements AutoCloseable {
       Disks disks = new Disks(dirs);
       int groups = parameters.getKeyGroupRange().getNumberOfKeyGroups();
       LongSupplier nanos = replays ? new TickingClock() : System::nanoTime;
-      storage = hold(new Storage(store, groups, nanos, seed, disks, settings));
+      LongSupplier allocatedBytes = replays ? () -> 0 : new ThreadAllocation();
+      storage = hold(new Storage(store, groups, nanos, allocatedBytes, seed, disks, settings));
       idleWork = hold(new IdleWork(storage.upkeep, monitor));
       space = new Space(name, memory.budgetBytes(), disks, settings.diskQuotaBytes);
       LOG.info(

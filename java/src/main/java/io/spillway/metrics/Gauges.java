@@ -1,5 +1,6 @@
 package io.spillway.metrics;
 
+import io.spillway.codec.KeyNames;
 import io.spillway.config.Settings;
 import io.spillway.table.Figures;
 import java.util.function.Supplier;
@@ -15,6 +16,7 @@ import org.apache.flink.metrics.MetricGroup;
 public final class Gauges {
   private final MetricGroup group;
   private final Settings.Observation settings;
+  private final KeyNames names;
   private final Supplier<Figures> figures;
   private volatile Survey survey;
   private int registeredStates;
@@ -22,14 +24,17 @@ public final class Gauges {
   public Gauges(
       MetricGroup operator,
       Settings.Observation settings,
+      KeyNames names,
       Supplier<Figures> figures,
       Survey first) {
     this.group = operator.addGroup("spillway");
     this.settings = settings;
+    this.names = names;
     this.figures = figures;
     this.survey = first;
     for (Metric metric : Metric.ALL) {
-      register(group, metric, () -> new Reading(figures.get(), survey, null, settings.showsKeys));
+      register(
+          group, metric, () -> new Reading(figures.get(), survey, null, names, settings.showsKeys));
     }
   }
 
@@ -47,7 +52,7 @@ public final class Gauges {
 
   private Reading readState(int place) {
     Survey latest = survey;
-    return new Reading(figures.get(), latest, latest.states.get(place), settings.showsKeys);
+    return new Reading(figures.get(), latest, latest.states.get(place), names, settings.showsKeys);
   }
 
   private static void register(MetricGroup group, Metric metric, Supplier<Reading> reading) {

@@ -19,10 +19,16 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 final class LargestKeyScan {
   private static final long END = -1;
 
+  /** With more key groups, runs of them are planned and counted as one. */
+  private static final int MAX_RUNS = 256;
+
   private final TableRegistry tables;
   private final NativeInsight insight;
+  private final int groups;
+  private final int groupsPerRun;
   private long[] plan = {};
   private int position;
+  private int groupInRun;
   private Stage stage = Stage.STORED_PARTS;
 
   /** The next hash on the heap, or the next extent in the store. */
@@ -30,14 +36,16 @@ final class LargestKeyScan {
 
   private long leastBytes;
 
-  LargestKeyScan(TableRegistry tables, NativeInsight insight) {
+  LargestKeyScan(TableRegistry tables, NativeInsight insight, int groups) {
+    this.groups = groups;
+    groupsPerRun = (groups + MAX_RUNS - 1) / MAX_RUNS;
     this.tables = tables;
     this.insight = insight;
   }
 
-  /** Whether no key group is half counted. */
+  /** Whether no run is half counted. */
   boolean canPlan() {
-    return stage == Stage.STORED_PARTS && cursor == 0;
+    return stage == Stage.STORED_PARTS && cursor == 0 && groupInRun == 0;
   }
 
   /** Leaves out states whose values all have one size. */
@@ -45,14 +53,16 @@ final class LargestKeyScan {
     LongStream.Builder sizes = LongStream.builder();
     for (StateTable<?> table : tables.tables()) {
       if (table.codec.values.serializer.getLength() < 0) {
+        long[] hotBytes = new long[(groups + groupsPerRun - 1) / groupsPerRun];
         table
-            .partitions()
+            .partitions
+            .existing()
             .forEach(
-                partition ->
-                    sizes
-                        .add(partition.id)
-                        .add(table.counters.lastState)
-                        .add(partition.hot.bytes()));
+                partition -> hotBytes[partition.group() / groupsPerRun] += partition.hot().bytes());
+        for (int run = 0; run < hotBytes.length; run++) {
+          sizes.add(NativeStore.partition(table.counters.state, run * groupsPerRun));
+          sizes.add(groupsPerRun).add(table.counters.lastState).add(hotBytes[run]);
+        }
       }
     }
     plan = insight.planCensus(sizes.build().toArray());
@@ -66,10 +76,15 @@ final class LargestKeyScan {
     }
     int id = (int) plan[position];
     StateTable<?> table = requireNonNull(tables.table(NativeStore.stateOf(id)));
-    cursor = count(table, table.partition(NativeStore.groupOf(id)));
+    int group = NativeStore.groupOf(id) + groupInRun;
+    Partition partition = table.partitions.find(group);
+    cursor = partition == null ? END : count(table, partition);
     if (cursor == END) {
       cursor = 0;
       stage = Stage.ALL.get((Stage.ALL.indexOf(stage) + 1) % Stage.ALL.size());
+      if (stage == Stage.STORED_PARTS) {
+        groupInRun = group + 1 == groups ? 0 : (groupInRun + 1) % groupsPerRun;
+      }
       if (canPlan()) {
         insight.finishCount(id);
         leastBytes = 0;
@@ -82,7 +97,7 @@ final class LargestKeyScan {
   private long count(StateTable<?> table, Partition partition) {
     boolean hasParts = table.codec.values.kind.isCollection();
     if (stage == Stage.HOT_ENTRIES) {
-      return countHot(table, partition.hot.segment((int) cursor));
+      return countHot(table, partition.hot().segment((int) cursor));
     } else if (!partition.isStored() || (stage == Stage.STORED_PARTS && !hasParts)) {
       return END;
     }

@@ -23,12 +23,12 @@ final class Ranking {
     return keys.next() ? amount(keys) : 0;
   }
 
-  String describe(boolean showsKeys, DoubleFunction<String> unit) {
+  String describe(KeyNames names, boolean showsKeys, DoubleFunction<String> unit) {
     StringJoiner text = new StringJoiner(", ", state + ": ", "");
     for (RecordBatch keys = new RecordBatch(batch); keys.next(); ) {
       byte[] key = keys.copyKey();
       String shown = showsKeys ? " '" + KeyNames.textOf(key) + "'" : "";
-      text.add(KeyNames.hashOf(key) + shown + " " + unit.apply(amount(keys)));
+      text.add(names.hashOf(key) + shown + " " + unit.apply(amount(keys)));
     }
     return text.toString();
   }

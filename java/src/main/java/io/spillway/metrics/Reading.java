@@ -1,5 +1,6 @@
 package io.spillway.metrics;
 
+import io.spillway.codec.KeyNames;
 import io.spillway.size.Sizes;
 import io.spillway.table.Figures;
 import java.util.Comparator;
@@ -22,9 +23,16 @@ final class Reading {
   /** Null for the whole backend. */
   private final @Nullable StateFigures state;
 
+  private final KeyNames names;
   private final boolean showsKeys;
 
-  Reading(Figures figures, Survey survey, @Nullable StateFigures state, boolean showsKeys) {
+  Reading(
+      Figures figures,
+      Survey survey,
+      @Nullable StateFigures state,
+      KeyNames names,
+      boolean showsKeys) {
+    this.names = names;
     this.figures = figures;
     this.survey = survey;
     this.state = state;
@@ -71,7 +79,7 @@ final class Reading {
         .filter(keys -> keys.top() > 0)
         .sorted(Comparator.comparingDouble(Ranking::top).reversed())
         .limit(LISTED_STATES)
-        .map(keys -> keys.describe(showsKeys, unit))
+        .map(keys -> keys.describe(names, showsKeys, unit))
         .collect(Collectors.joining("; "));
   }
 

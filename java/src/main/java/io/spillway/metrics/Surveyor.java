@@ -1,9 +1,9 @@
 package io.spillway.metrics;
 
 import io.spillway.bridge.NativeInsight;
+import io.spillway.codec.KeyNames;
 import io.spillway.config.Disks;
 import io.spillway.config.Settings;
-import io.spillway.hot.HotTable;
 import io.spillway.table.AccessCounters;
 import io.spillway.table.TableRegistry;
 import io.spillway.table.Tiers;
@@ -51,13 +51,13 @@ public final class Surveyor {
     this.insight = new NativeInsight(tiers.store);
     this.disks = disks;
     this.settings = settings;
-    this.largest = new LargestKeyScan(tables, insight);
+    this.largest = new LargestKeyScan(tables, insight, tiers.groups());
   }
 
   /** Registers the gauges. Nothing is surveyed before. */
-  public void start(MetricGroup operator) {
+  public void start(MetricGroup operator, KeyNames names) {
     synchronized (tiers) {
-      gauges = new Gauges(operator, settings, tiers::figures, survey());
+      gauges = new Gauges(operator, settings, names, tiers::figures, survey());
     }
   }
 
@@ -97,11 +97,8 @@ public final class Surveyor {
     tables
         .states()
         .forEach(
-            (state, hotTables) -> {
-              List<HotTable> hot = hotTables.get();
-              counts.add(state.state).add(state.lastState);
-              counts.add(hot.stream().mapToLong(HotTable::bytes).sum());
-              counts.add(hot.stream().mapToLong(HotTable::size).sum());
+            (state, heap) -> {
+              counts.add(state.state).add(state.lastState).add(heap.bytes()).add(heap.entries());
               counts.add(state.lookups()).add(state.misses).add(state.blindMisses);
               counts.add(state.writtenBytes).add(state.readBytes);
             });

@@ -39,7 +39,7 @@ final class ChainReader {
       throws IOException, StateMigrationException {
     String name = Handles.nameOf(handle.getMetaDataStateHandle());
     Manifest manifest;
-    try (RestoreStream stream = RestoreStream.open(handle.getMetaDataStateHandle(), streams)) {
+    try (RestoreStream stream = new RestoreStream(handle.getMetaDataStateHandle(), streams)) {
       manifest = Manifest.read(stream, name);
     } catch (IOException e) {
       throw FormatException.unreadable(name, e);
@@ -110,7 +110,7 @@ final class ChainReader {
     long leastBytes = share == 1 ? full.file.recordBytes : 0;
     if (share < 1 && !destination.space.hasRoomFor(full.file.recordBytes)) {
       String name = Handles.nameOf(full.handle);
-      try (RestoreStream in = RestoreStream.open(full.handle, streams)) {
+      try (RestoreStream in = new RestoreStream(full.handle, streams)) {
         DataFileReader reader = new DataFileReader(in, full.file, name, destination.range);
         leastBytes = reader.leastRecordBytes();
         share = (double) reader.storedBytes() / full.file.length;

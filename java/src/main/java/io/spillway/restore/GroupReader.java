@@ -56,7 +56,7 @@ abstract class GroupReader {
 
   final void read(KeyGroupsStateHandle handle, CloseableRegistry streams)
       throws IOException, StateMigrationException {
-    try (RestoreStream in = RestoreStream.open(handle, streams)) {
+    try (RestoreStream in = new RestoreStream(handle, streams)) {
       Destination.Header header = destination.readHeader(in, handle.getKeyGroupRange());
       destination.space.require(leastBytes(handle, header), true, header.hasTimers());
       destination.space.judge();

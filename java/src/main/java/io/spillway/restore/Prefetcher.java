@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
@@ -21,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Downloads, checks and decompresses a few data files at a time, in the order in which they were
  * asked for.
+ *
+ * <p>A file whose turn has not come never waits with a stream open. Under Flink's limit on
+ * connections, that could be the one which an earlier file needs.
  */
 final class Prefetcher implements AutoCloseable {
   private static final int THREADS = 4;
@@ -29,6 +33,10 @@ final class Prefetcher implements AutoCloseable {
   private static final int BLOCKS_AHEAD = 4;
 
   private static final long CANCELLATION_CHECK_MS = 100;
+
+  /** Only its message tells that {@code fs.<scheme>.limit.timeout} has passed. */
+  private static final String NO_CONNECTION = "Timeout while waiting for an available stream";
+
   private static final Object END = new Object();
 
   private final ExecutorService threads =
@@ -62,13 +70,26 @@ final class Prefetcher implements AutoCloseable {
   /** Returns the queue's last item: {@link #END} or a failure. */
   private Object download(DataFile file, StreamStateHandle handle, Blocks blocks)
       throws InterruptedException {
-    try (RestoreStream in = RestoreStream.open(handle, streams)) {
+    boolean mayRetry = blocks.turn.getCount() > 0;
+    try (RestoreStream in = new RestoreStream(handle, streams)) {
       DataFileReader reader = new DataFileReader(in, file, blocks.name, range);
       for (Block block = reader.next(); block != null; block = reader.next()) {
+        if (blocks.turn.getCount() > 0 && blocks.queue.remainingCapacity() == 0) {
+          in.suspend();
+          blocks.turn.await();
+        }
         blocks.queue.put(block);
+        mayRetry = false;
       }
       return END;
-    } catch (IOException | RuntimeException | Error e) {
+    } catch (IOException e) {
+      if (!mayRetry || !String.valueOf(e.getMessage()).startsWith(NO_CONNECTION)) {
+        return e;
+      }
+      // An earlier file has had the connection for all that time.
+      blocks.turn.await();
+      return download(file, handle, blocks);
+    } catch (RuntimeException | Error e) {
       return e;
     }
   }
@@ -76,6 +97,7 @@ final class Prefetcher implements AutoCloseable {
   /** One file's blocks of the restored key groups. */
   final class Blocks {
     private final BlockingQueue<Object> queue = new ArrayBlockingQueue<>(BLOCKS_AHEAD);
+    private final CountDownLatch turn = new CountDownLatch(1);
     private final String name;
 
     private Blocks(String name) {
@@ -84,6 +106,7 @@ final class Prefetcher implements AutoCloseable {
 
     /** Null at their end. */
     @Nullable Block next() throws IOException {
+      turn.countDown();
       Object item = null;
       try {
         while (item == null && !streams.isClosed()) {

@@ -4,6 +4,7 @@ import java.io.IOException;
 import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.core.fs.FSDataInputStream;
 import org.apache.flink.runtime.state.StreamStateHandle;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A snapshot's stream: buffered, since serializers read numbers byte by byte, and closed when the
@@ -12,9 +13,12 @@ import org.apache.flink.runtime.state.StreamStateHandle;
 final class RestoreStream extends FSDataInputStream {
   private static final int BUFFER_BYTES = 64 << 10;
 
-  private final FSDataInputStream source;
+  private final StreamStateHandle handle;
   private final CloseableRegistry cancellation;
   private final byte[] buffer = new byte[BUFFER_BYTES];
+
+  /** Null until it is needed, and while it is given back. */
+  private @Nullable FSDataInputStream source;
 
   /** Where in the source the buffer starts. */
   private long start;
@@ -22,15 +26,10 @@ final class RestoreStream extends FSDataInputStream {
   private int position;
   private int limit;
 
-  RestoreStream(FSDataInputStream source, CloseableRegistry cancellation) throws IOException {
-    this.source = source;
+  /** It opens nothing before its first read. */
+  RestoreStream(StreamStateHandle handle, CloseableRegistry cancellation) {
+    this.handle = handle;
     this.cancellation = cancellation;
-    cancellation.registerCloseable(source);
-  }
-
-  static RestoreStream open(StreamStateHandle handle, CloseableRegistry cancellation)
-      throws IOException {
-    return new RestoreStream(handle.openInputStream(), cancellation);
   }
 
   @Override
@@ -53,7 +52,9 @@ final class RestoreStream extends FSDataInputStream {
   @Override
   public void seek(long target) throws IOException {
     if (target < start || target > start + limit) {
-      source.seek(target);
+      if (source != null) {
+        source.seek(target);
+      }
       start = target;
       limit = 0;
     }
@@ -67,8 +68,15 @@ final class RestoreStream extends FSDataInputStream {
 
   @Override
   public void close() throws IOException {
-    if (cancellation.unregisterCloseable(source)) {
-      source.close();
+    suspend();
+  }
+
+  /** Gives the connection back. The next read that needs one opens another. */
+  void suspend() throws IOException {
+    FSDataInputStream open = source;
+    source = null;
+    if (open != null && cancellation.unregisterCloseable(open)) {
+      open.close();
     }
   }
 
@@ -78,6 +86,14 @@ final class RestoreStream extends FSDataInputStream {
     }
     start += limit;
     position = 0;
+    limit = 0;
+    if (source == null) {
+      source = handle.openInputStream();
+      cancellation.registerCloseable(source);
+      if (start > 0) {
+        source.seek(start);
+      }
+    }
     limit = Math.max(0, source.read(buffer, 0, buffer.length));
     return limit > 0;
   }

@@ -15,12 +15,29 @@ import org.apache.flink.runtime.state.ttl.TtlValue;
 public final class EntrySizer {
   private static final int LONGEST_INTERVAL = 128;
 
+  /**
+   * An entry of this many times the size that means would give it is an outlier, which they must
+   * not replace.
+   */
+  private static final int OUTLIER_FACTOR = 4;
+
+  private static final int FEW_ELEMENTS = 16;
+
   /** An empty list or map with its first array. */
   private static final int COLLECTION_BYTES = 96;
 
   private static final long TTL_BYTES = new ClassShape(TtlValue.class).shallowBytes;
 
   private final SampleRateLimiter limiter;
+
+  /**
+   * Busy entries may be far larger than those that come to the heap, so each kind is sampled by
+   * itself.
+   */
+  private final Schedule ofNew = new Schedule();
+
+  private final Schedule ofKnown = new Schedule();
+  private final MeanSize newValues = new MeanSize();
   private final MeanSize keys = new MeanSize();
 
   /** Of a value, or of one element of a collection. */
@@ -30,8 +47,6 @@ public final class EntrySizer {
   private final boolean countsKeys;
   private final Kind kind;
   private final ToLongFunction<Object> serializedBytes;
-  private int interval = 1;
-  private int countdown;
 
   /** {@code serializedBytes} is the least that a value counts as if it cannot be measured whole. */
   public EntrySizer(
@@ -50,10 +65,33 @@ public final class EntrySizer {
   /** The size of an entry that had {@code oldBytes} before, or zero if it is new. */
   public long estimate(Object key, Object namespace, Object value, long oldBytes) {
     long guess = guess(value, oldBytes);
-    boolean shrunkOrUnusual = kind == Kind.COLLECTION && oldBytes > 4 * guess;
-    return shrunkOrUnusual || (--countdown <= 0 && isDue())
-        ? measure(key, namespace, value, guess)
-        : guess;
+    boolean isOutlier =
+        ObjectSizer.flatBytes(value) == 0
+            && oldBytes
+                > OUTLIER_FACTOR * (kind == Kind.COLLECTION ? guess : keys.bytes() + units.bytes());
+    Schedule schedule = oldBytes == 0 && kind != Kind.COLLECTION ? ofNew : ofKnown;
+    if (schedule.isDue()) {
+      long bytes = sample(key, namespace, value, oldBytes == 0);
+      schedule.note(bytes, guess);
+      return isOutlier && objects.wasSampled() ? Math.max(bytes, oldBytes) : bytes;
+    } else if (isOutlier) {
+      // A collection that has shrunk is cheap to walk, and may never be used again.
+      objects.grant(kind == Kind.COLLECTION && count(value) <= FEW_ELEMENTS ? FEW_ELEMENTS : 1);
+      return reweigh(key, namespace, value, oldBytes);
+    }
+    return guess;
+  }
+
+  /**
+   * The same from all of its elements, as far as the sizer has credit for that. It leaves the means
+   * alone.
+   */
+  public long reweigh(Object key, Object namespace, Object value, long oldBytes) {
+    if (!objects.hasCredit()) {
+      return oldBytes;
+    }
+    long bytes = keyBytes(key, namespace) + objects.sizeOfAll(value);
+    return objects.wasSampled() || objects.wasPartial() ? Math.max(bytes, oldBytes) : bytes;
   }
 
   /** The mean size of a value, or of one element of a collection. */
@@ -71,16 +109,15 @@ public final class EntrySizer {
     if (flatBytes > 0) {
       return (long) keys.bytes() + flatBytes + (wrapped ? TTL_BYTES : 0);
     }
-    return oldBytes > 0 ? oldBytes : (long) (keys.bytes() + units.bytes());
+    return oldBytes > 0 ? oldBytes : (long) (keys.bytes() + newValues.bytes());
   }
 
-  private boolean isDue() {
-    countdown = interval | 1;
-    return interval < LONGEST_INTERVAL || limiter.isOver();
+  private long keyBytes(Object key, Object namespace) {
+    return (countsKeys ? objects.sizeOf(key) : 0) + objects.sizeOf(namespace);
   }
 
-  private long measure(Object key, Object namespace, Object value, long guess) {
-    long keyBytes = (countsKeys ? objects.sizeOf(key) : 0) + objects.sizeOf(namespace);
+  private long sample(Object key, Object namespace, Object value, boolean isNew) {
+    long keyBytes = keyBytes(key, namespace);
     long valueBytes = kind == Kind.UNBOXED ? 0 : objects.sizeOf(value);
     if (kind != Kind.UNBOXED && objects.wasPartial()) {
       valueBytes = Math.max(valueBytes, serializedBytes.applyAsLong(value));
@@ -90,20 +127,36 @@ public final class EntrySizer {
       units.add(Math.max(0, valueBytes - COLLECTION_BYTES), count(value));
     } else {
       units.add(valueBytes, 1);
+      newValues.add(valueBytes, isNew ? 1 : 0);
     }
-
-    long bytes = keyBytes + valueBytes;
-    boolean close = Math.abs(bytes - guess) <= bytes / 4;
-    interval = close ? Math.min(2 * interval, LONGEST_INTERVAL) : Math.max(1, interval / 4);
-    // An odd gap does not keep hitting the same one of a record's two or four accesses.
-    countdown = interval | 1;
-    return bytes;
+    return keyBytes + valueBytes;
   }
 
   private static int count(Object collection) {
     return collection instanceof ArrayList
         ? ((ArrayList<?>) collection).size()
         : ((Map<?, ?>) collection).size();
+  }
+
+  /** When the next sample is due. */
+  private final class Schedule {
+    private int interval = 1;
+    private int countdown;
+
+    boolean isDue() {
+      if (--countdown > 0) {
+        return false;
+      }
+      countdown = interval | 1;
+      return interval < LONGEST_INTERVAL || limiter.isOver();
+    }
+
+    void note(long bytes, long guess) {
+      boolean close = Math.abs(bytes - guess) <= bytes / 4;
+      interval = close ? Math.min(2 * interval, LONGEST_INTERVAL) : Math.max(1, interval / 4);
+      // An odd gap does not keep hitting the same one of a record's two or four accesses.
+      countdown = interval | 1;
+    }
   }
 
   /** What a state's values are. */

@@ -9,6 +9,7 @@ import java.util.BitSet;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.RandomAccess;
 import org.apache.flink.annotation.Internal;
@@ -25,7 +26,19 @@ public final class ObjectSizer {
   /** An array no longer than this is most often a row, whose fields are all different. */
   private static final int WHOLE_ARRAY_LENGTH = 64;
 
-  private static final int MAX_OBJECTS = 256;
+  private static final int MAX_SAMPLED_OBJECTS = 256;
+
+  /**
+   * So many objects are counted once however often they are met, and so is any on the way down to
+   * another.
+   */
+  private static final int REMEMBERED_OBJECTS = 64;
+
+  private static final int MAX_DEPTH = 192;
+
+  /** It bounds the pause for a whole walk. */
+  private static final long MAX_CREDIT = 1 << 20;
+
   private static final long STRING_BYTES = new ClassShape(String.class).shallowBytes;
 
   /** A hash, a key, a value and the next node. */
@@ -35,12 +48,60 @@ public final class ObjectSizer {
   /** A {@code ClassValue} would tie this class's loader to the JDK's classes. */
   private final Map<Class<?>, ClassShape> shapes = new HashMap<>();
 
-  private final @Nullable Object[] seen = new Object[MAX_OBJECTS];
+  private final @Nullable Object[] seen = new Object[REMEMBERED_OBJECTS + MAX_DEPTH];
   private int seenCount;
   private boolean partial;
 
+  /** What this walk may still enter, and whether it takes all elements. */
+  private long objectsLeft;
+
+  private boolean takesAll;
+
+  /** What this walk has met, and about what it has passed over. */
+  private long met;
+
+  private long skipped;
+
+  /** How many objects whole walks may still meet. */
+  private long credit;
+
+  /** From a sample of the elements. */
   public long sizeOf(@Nullable Object root) {
+    return walk(root, MAX_SAMPLED_OBJECTS, false);
+  }
+
+  /** Allows {@link #sizeOfAll} so many more objects. */
+  public void grant(long objects) {
+    credit = Math.min(credit + objects, MAX_CREDIT);
+  }
+
+  /** Whether {@link #sizeOfAll} may be called. */
+  boolean hasCredit() {
+    return credit > 0;
+  }
+
+  /** From all elements, if that much has been {@linkplain #grant granted}. */
+  long sizeOfAll(Object root) {
+    long bytes = sizeOf(root);
+    credit -= met;
+    if (wasSampled() && met + skipped <= credit) {
+      bytes = walk(root, credit, true);
+      credit -= met;
+    }
+    return bytes;
+  }
+
+  /** Whether the last walk has left elements out, any of which may be large. */
+  boolean wasSampled() {
+    return skipped > 0;
+  }
+
+  private long walk(@Nullable Object root, long maxObjects, boolean all) {
     partial = false;
+    objectsLeft = maxObjects;
+    takesAll = all;
+    met = 0;
+    skipped = 0;
     try {
       return visit(root);
     } catch (RuntimeException e) {
@@ -74,14 +135,16 @@ public final class ObjectSizer {
   private long visit(@Nullable Object object) {
     if (object == null) {
       return 0;
-    } else if (object instanceof String) {
+    }
+    met++;
+    if (object instanceof String) {
       return stringBytes((String) object);
     }
     Class<?> type = object.getClass();
     if (type.isArray()) {
       long bytes = HeapLayout.arrayBytes(type.getComponentType(), Array.getLength(object));
       return object instanceof Object[] && enter(object)
-          ? bytes + arrayElements((Object[]) object)
+          ? leave(bytes + arrayElements((Object[]) object))
           : bytes;
     }
     ClassShape shape = shapes.computeIfAbsent(type, ClassShape::new);
@@ -100,7 +163,7 @@ public final class ObjectSizer {
         throw new IllegalStateException("A field that was made accessible is not: " + field, e);
       }
     }
-    return bytes;
+    return leave(bytes);
   }
 
   /** False for an object that was counted before, and once enough have been counted. */
@@ -111,26 +174,39 @@ public final class ObjectSizer {
         return false;
       }
     }
-    if (seenCount == MAX_OBJECTS) {
+    if (objectsLeft == 0 || seenCount == seen.length) {
       partial = true;
+      skipped++;
       return false;
     }
+    objectsLeft--;
     seen[seenCount++] = object;
     return true;
+  }
+
+  /** Follows the contents of an object that has been entered. */
+  private long leave(long bytes) {
+    if (seenCount > REMEMBERED_OBJECTS) {
+      seen[--seenCount] = null;
+    }
+    return bytes;
   }
 
   private long jdkContents(Object object) {
     if (object instanceof Map) {
       Map<?, ?> map = (Map<?, ?>) object;
-      return hashTableBytes(map.size()) + elements(map.entrySet());
+      return hashTableBytes(map, map.size()) + elements(map.entrySet());
     } else if (object instanceof Collection) {
       Collection<?> collection = (Collection<?>) object;
       long size = collection.size();
       long frame =
           object instanceof RandomAccess
-              ? HeapLayout.arrayBytes(Object.class, Math.max(10, size + size / 4))
-              : hashTableBytes(size);
+              ? HeapLayout.arrayBytes(
+                  Object.class, Capacities.of(collection, Math.max(10, size + size / 4)))
+              : hashTableBytes(collection, size);
       return frame + elements(collection);
+    } else if (object instanceof StringBuilder) {
+      return HeapLayout.arrayBytes(byte.class, ((StringBuilder) object).capacity());
     } else if (object instanceof CharSequence) {
       return HeapLayout.arrayBytes(byte.class, ((CharSequence) object).length());
     } else if (object instanceof BigInteger) {
@@ -149,10 +225,14 @@ public final class ObjectSizer {
   }
 
   private long elements(Collection<?> collection) {
+    if (collection instanceof List && collection instanceof RandomAccess) {
+      return spreadOver((List<?>) collection, SAMPLED_ELEMENTS);
+    }
     long bytes = 0;
+    long before = met + skipped;
     int sampled = 0;
     for (Iterator<?> all = collection.iterator();
-        sampled < SAMPLED_ELEMENTS && hasRoom() && all.hasNext();
+        (takesAll || sampled < SAMPLED_ELEMENTS) && objectsLeft > 0 && all.hasNext();
         sampled++) {
       Object element = all.next();
       if (element instanceof Map.Entry) {
@@ -161,25 +241,36 @@ public final class ObjectSizer {
       }
       bytes += visit(element);
     }
-    return sampled == 0 ? 0 : bytes * collection.size() / sampled;
+    return extrapolate(bytes, before, sampled, collection.size());
   }
 
   private long arrayElements(Object[] array) {
-    int step = array.length <= WHOLE_ARRAY_LENGTH ? 1 : array.length / SAMPLED_ELEMENTS;
+    return spreadOver(
+        Arrays.asList(array),
+        array.length <= WHOLE_ARRAY_LENGTH ? WHOLE_ARRAY_LENGTH : SAMPLED_ELEMENTS);
+  }
+
+  /** It starts from the end, so that samples of a list that grows meet every element in time. */
+  private long spreadOver(List<?> elements, int samples) {
+    int step = takesAll ? 1 : Math.max(1, (elements.size() + samples - 1) / samples);
     long bytes = 0;
+    long before = met + skipped;
     int sampled = 0;
-    for (long i = 0; i < array.length && hasRoom(); i += step, sampled++) {
-      bytes += visit(array[(int) i]);
+    for (int i = elements.size() - 1; i >= 0 && objectsLeft > 0; i -= step, sampled++) {
+      bytes += visit(elements.get(i));
     }
-    return sampled == 0 ? 0 : bytes * array.length / sampled;
+    return extrapolate(bytes, before, sampled, elements.size());
   }
 
-  private boolean hasRoom() {
-    return seenCount < MAX_OBJECTS;
+  private long extrapolate(long bytes, long objectsBefore, int sampled, int count) {
+    skipped +=
+        (count - sampled) * Math.max(1, (met + skipped - objectsBefore) / Math.max(1, sampled));
+    return sampled == 0 ? 0 : bytes * count / sampled;
   }
 
-  private static long hashTableBytes(long size) {
-    return HeapLayout.arrayBytes(Object.class, Math.max(16, 2 * size)) + size * HASH_NODE_BYTES;
+  private static long hashTableBytes(Object table, long size) {
+    return HeapLayout.arrayBytes(Object.class, Capacities.of(table, Math.max(16, 2 * size)))
+        + size * HASH_NODE_BYTES;
   }
 
   /** A string takes two bytes a character if any is beyond Latin-1. Two are looked at. */

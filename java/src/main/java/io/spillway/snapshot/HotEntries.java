@@ -19,7 +19,10 @@ final class HotEntries<V> implements HotState {
 
   @Override
   public void forEachHotTable(ObjIntConsumer<HotTable> visitor) {
-    table.partitions().forEach(partition -> visitor.accept(partition.hot, partition.group()));
+    table
+        .partitions
+        .existing()
+        .forEach(partition -> visitor.accept(partition.hot(), partition.group()));
   }
 
   /** The job may change or refill the objects that it had last, while the view is being read. */
@@ -28,7 +31,7 @@ final class HotEntries<V> implements HotState {
   public Map<Segment, Segment> standIns(int group) {
     Map<Segment, Segment> standIns = new HashMap<>();
     for (int hash : table.lastUsedIn(group)) {
-      Segment segment = table.partition(group).hot.segment(hash);
+      Segment segment = table.partitions.get(group).hot().segment(hash);
       segment.forEachWithHash(
           hash,
           slot -> {

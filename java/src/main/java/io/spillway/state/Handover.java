@@ -72,6 +72,11 @@ final class Handover<T> {
     return copiesIn ? throughBytes(element) : element;
   }
 
+  /** A copy of an element that nothing of the job's can reach. */
+  T copyIn(T element) {
+    return copiesIn ? throughBytes(element) : failures.copy(serializer, element);
+  }
+
   /** What the job gets for a stored element. */
   T out(T element, int group, Object key, Object namespace, @Nullable Object mapKey) {
     if (aliases != null) {

@@ -29,12 +29,17 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
   private final Lists<T> lists;
   private final Handover<T> handover;
   private final @Nullable UnaryOperator<T> copyElement;
+  private final @Nullable PaneSharing<T> panes;
 
   SpillableListState(Lists<T> lists, StateContext context) {
     super(lists.table, context);
     this.lists = lists;
     this.handover = new Handover<>(context, lists.table, this);
     this.copyElement = lists.table.codec.sharing == Sharing.COPIED ? handover::copyOut : null;
+    panes =
+        PaneSharing.appliesTo(lists.table.codec)
+            ? new PaneSharing<>(lists, handover, context.tiers)
+            : null;
   }
 
   @Override
@@ -47,6 +52,9 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
     int group = scope.group();
     Object key = lists.table.codec.ownKey(key());
     Object namespace = lists.table.codec.ownNamespace(namespace());
+    if (panes != null && panes.mustUnshare()) {
+      return panes.unshare(group, key, namespace);
+    }
     StateAliases<T> aliases = handover.aliases;
     return lists.get(
         group,
@@ -63,8 +71,10 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
     check(element);
     Object key = key();
     Object namespace = namespace();
-    lists.add(
-        scope.group(), key, namespace, handover.in(element, scope.group(), key, namespace, null));
+    if (panes == null || !panes.add(scope.group(), key, namespace, element)) {
+      lists.add(
+          scope.group(), key, namespace, handover.in(element, scope.group(), key, namespace, null));
+    }
   }
 
   @Override

@@ -34,10 +34,12 @@ public final class Storage implements Tiers.Listener, AutoCloseable {
       NativeStore store,
       int groups,
       LongSupplier nanos,
+      LongSupplier allocatedBytes,
       long seed,
       Disks disks,
       Settings settings) {
-    tiers = new Tiers(store, groups, !settings.mode.equals("NEVER"), nanos, seed, this);
+    tiers =
+        new Tiers(store, groups, !settings.mode.equals("NEVER"), nanos, allocatedBytes, seed, this);
     tables = new TableRegistry(tiers);
     views = new Views(tiers, tables);
     epochs = new ChangeEpochs(tiers, tables, views);

@@ -34,6 +34,7 @@ public final class AccessCounters {
 
   private int sampleGap = 1;
   private long lookupsAtSample;
+  private long lookupsAtPlan;
 
   public AccessCounters(String name, int state, int lastState, boolean isTimers) {
     this.name = name;
@@ -44,6 +45,13 @@ public final class AccessCounters {
 
   public long lookups() {
     return lookupsAtSample + sampleGap - untilSample + otherLookups;
+  }
+
+  /** The lookups since the last call. */
+  public long takeUnplanned() {
+    long taken = lookups() - lookupsAtPlan;
+    lookupsAtPlan += taken;
+    return taken;
   }
 
   /** How many lookups the sample that is due stands for. */

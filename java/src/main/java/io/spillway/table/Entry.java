@@ -44,7 +44,7 @@ public final class Entry extends HeldValue {
   public boolean is(
       Partition otherPartition, int otherHash, Object otherKey, Object otherNamespace) {
     return hash == otherHash
-        && partition == otherPartition
+        && partition.id == otherPartition.id
         && (key == otherKey || otherKey.equals(key))
         && otherNamespace.equals(namespace);
   }

@@ -1,6 +1,10 @@
 package io.spillway.table;
 
+import static java.util.Objects.requireNonNull;
+
+import io.spillway.hot.HotTable;
 import io.spillway.hot.Layout;
+import io.spillway.hot.Segment;
 import io.spillway.size.EntrySizer;
 import io.spillway.size.GrowthInPlace;
 import org.apache.flink.annotation.Internal;
@@ -10,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 /** Estimates the heap that one state's entries take, and pins those whose values the job has. */
 @Internal
 public final class EntryWeigher<V> {
+  private final Tiers tiers;
+  private final Partitions partitions;
   private final Pins pins;
   private final int table;
   private final boolean mutable;
@@ -21,9 +27,21 @@ public final class EntryWeigher<V> {
   private final EntrySizer elements;
   private final GrowthInPlace growth;
 
+  /** Its number with the {@link Reweigher}, or -1 if that has nothing to find. */
+  private int reweighedAs;
+
+  private long largestBytes;
+
   @SuppressWarnings("unchecked")
   EntryWeigher(
-      Tiers tiers, int table, GuardedCodec<V> codec, Layout layout, boolean pinsForRecord) {
+      Tiers tiers,
+      int table,
+      GuardedCodec<V> codec,
+      Layout layout,
+      Partitions partitions,
+      boolean pinsForRecord) {
+    this.tiers = tiers;
+    this.partitions = partitions;
     this.pins = tiers.pins;
     this.table = table;
     this.mutable = codec.values.isMutable();
@@ -40,6 +58,7 @@ public final class EntryWeigher<V> {
     elements =
         new EntrySizer(tiers.objectSizer, tiers.nanos, false, EntrySizer.Kind.OBJECT, element -> 0);
     growth = new GrowthInPlace(tiers.objectSizer, tiers.nanos);
+    reweighedAs = codec.values.serializer.getLength() < 0 ? tiers.reweigher.add(this::reweigh) : -1;
   }
 
   /** The size of an element of a stored collection, with its key if it has one. */
@@ -75,16 +94,71 @@ public final class EntryWeigher<V> {
 
   /** The size of an entry that had {@code oldBytes} before, or zero if it is new. */
   public long estimate(Object key, Object namespace, V value, long oldBytes) {
-    return entries.estimate(key, namespace, value, oldBytes);
+    return noteSize(entries.estimate(key, namespace, value, oldBytes));
   }
 
   /** The same for an entry whose value the job holds, which is therefore pinned. */
-  long weigh(int hash, Object key, Object namespace, V value, long oldBytes) {
-    long bytes = entries.estimate(key, namespace, value, oldBytes);
+  long weigh(Partition partition, int hash, Object key, Object namespace, V value, long oldBytes) {
+    long bytes = estimate(key, namespace, value, oldBytes);
+    noteTouch(partition, hash, value);
     if (mutable) {
       pin(hash, bytes);
     }
     return bytes;
+  }
+
+  /**
+   * Notes that a value has come to the heap, or may be about to change. The size of a flat one is
+   * exact.
+   */
+  void noteTouch(Partition partition, int hash, V value) {
+    if (reweighedAs >= 0 && !(value instanceof byte[] || value instanceof String)) {
+      tiers.reweigher.noteTouch(reweighedAs, partition.group(), hash);
+    }
+  }
+
+  /** Says that entries share objects from now on, which a walk would count for each of them. */
+  public void stopReweighing() {
+    reweighedAs = -1;
+  }
+
+  long noteSize(long bytes) {
+    largestBytes = Math.max(largestBytes, bytes);
+    return bytes;
+  }
+
+  /** Whether an entry may be larger. If so, the caller must {@link #noteSize} those that stay. */
+  boolean takeAnyLargerThan(long bytes) {
+    boolean mayBe = largestBytes > bytes;
+    largestBytes = mayBe ? 0 : largestBytes;
+    return mayBe;
+  }
+
+  private void reweigh(int group, int hash) {
+    if (reweighedAs < 0) {
+      return;
+    }
+    Partition partition = partitions.get(group);
+    HotTable hot = partition.hot();
+    Segment found = hot.segment(hash);
+    found.forEachWithHash(
+        hash,
+        slot -> {
+          long bytes =
+              entries.reweigh(
+                  found.key(slot), found.namespace(slot), found.value(slot), found.bytes(slot));
+          if (Math.abs(bytes - found.bytes(slot)) > found.bytes(slot) / 8) {
+            hot.setBytes(hot.writable(hot.segment(hash), hash), slot, noteSize(bytes));
+          }
+        });
+    tiers.cache.forEachWithHash(
+        partition,
+        hash,
+        entry ->
+            tiers.cache.resize(
+                entry,
+                entries.reweigh(
+                    entry.key, entry.namespace, requireNonNull(entry.value), entry.bytes)));
   }
 
   /** How much a value that the job may change is expected to grow. */

@@ -68,7 +68,7 @@ final class ResidentChanges {
   /** The stamp with which a hot entry leaves the heap. */
   int stampForEviction(Partition partition, Segment segment, int slot) {
     Sample sample = samples.isEmpty() ? null : samples.remove(segment.hash(slot));
-    boolean changed = sample != null && sample.partition == partition && check(sample);
+    boolean changed = sample != null && sample.partition.id == partition.id && check(sample);
     return changed || habitual ? stamps.changed(segment.stamp(slot)) : segment.stamp(slot);
   }
 
@@ -79,14 +79,14 @@ final class ResidentChanges {
   boolean stampChanges(List<Partition> partitions) {
     for (Sample sample : samples.values()) {
       if (check(sample)) {
-        HotTable hot = sample.partition.hot;
+        HotTable hot = sample.partition.hot();
         Segment segment = hot.writable(hot.segment(sample.hash), sample.hash);
         hot.touch(segment, segment.find(sample.hash, sample.key, sample.namespace));
       }
     }
     samples.clear();
     if (habitual) {
-      partitions.forEach(partition -> partition.hot.touchAll());
+      partitions.forEach(partition -> partition.hot().touchAll());
     }
     boolean missed = missedChanges;
     missedChanges = false;
@@ -103,11 +103,11 @@ final class ResidentChanges {
       List<Integer> hashes = recent.hashesIn(partition.group());
       hashes.addAll(regulars.getOrDefault(partition.group(), Set.of()));
       for (int hash : hashes) {
-        Segment segment = partition.hot.segment(hash);
+        Segment segment = partition.hot().segment(hash);
         segment.forEachWithHash(hash, slot -> draw(partition, segment, slot, false));
       }
     }
-    long slots = partitions.stream().mapToLong(partition -> partition.hot.slots()).sum();
+    long slots = partitions.stream().mapToLong(partition -> partition.hot().slots()).sum();
     long stride = Math.max(1, slots / SAMPLED_SLOTS);
     long next = random.nextLong(stride);
     // The bytes may run out, so the walk starts anywhere.
@@ -115,7 +115,7 @@ final class ResidentChanges {
     for (int i = 0; i < partitions.size(); i++) {
       Partition partition = partitions.get((start + i) % partitions.size());
       for (long hash = 0; hash < Segment.HASHES; ) {
-        Segment segment = partition.hot.segment((int) hash);
+        Segment segment = partition.hot().segment((int) hash);
         for (; next < segment.slots(); next += stride) {
           draw(partition, segment, (int) next, true);
         }
@@ -142,7 +142,7 @@ final class ResidentChanges {
 
   /** True if the entry is hot, and has changed although its stamp does not say so. */
   private boolean check(Sample sample) {
-    Segment segment = sample.partition.hot.segment(sample.hash);
+    Segment segment = sample.partition.hot().segment(sample.hash);
     int slot = segment.find(sample.hash, sample.key, sample.namespace);
     if (slot < 0 || Stamps.epochOf(segment.stamp(slot)) == stamps.epoch()) {
       return false;

@@ -2,16 +2,12 @@ package io.spillway.table;
 
 import static java.util.Objects.requireNonNull;
 
-import io.spillway.bridge.NativeStore;
 import io.spillway.codec.KeyCodec;
 import io.spillway.codec.ValueCodec;
 import io.spillway.hot.HotTable;
 import io.spillway.hot.Layout;
 import io.spillway.hot.Segment;
 import io.spillway.retention.ValueComparer;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -26,13 +22,15 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public final class StateTable<V> {
-  private static final long ANY_SIZE = Long.MAX_VALUE;
+  /** As a limit on a collection, it takes any. */
+  public static final long ANY_SIZE = Long.MAX_VALUE;
 
   public final GuardedCodec<V> codec;
   public final AccessCounters counters;
   public final StoredKeys keys;
   public final EntryWeigher<V> weigher;
   public final TierMoves<V> moves;
+  public final Partitions partitions;
   final SpilledValues<V> spilled;
 
   /** Both are null unless the job can change objects in place, and has such changes kept. */
@@ -43,8 +41,6 @@ public final class StateTable<V> {
   private final CacheAccess<V> viaCache;
   private final Tiers tiers;
   private final Layout layout;
-  private final @Nullable Partition[] partitions;
-  private final List<Partition> used = new ArrayList<>();
 
   /** Whether the job can change a value that it was handed. */
   private final boolean mutable;
@@ -76,7 +72,7 @@ public final class StateTable<V> {
     }
     moves = new TierMoves<>(context, spilled, released, resident);
     viaCache = new CacheAccess<>(context, spilled, moves, released);
-    partitions = new Partition[tiers.groups()];
+    partitions = context.partitions;
   }
 
   /** The entry's value, or null. Any state may move first. */
@@ -94,9 +90,7 @@ public final class StateTable<V> {
     if (--counters.untilSample == 0) {
       tiers.sampleKey(counters, () -> codec.tryKey(key, namespace));
     }
-    Partition partition = partition(group);
-    partition.accesses++;
-    return partition;
+    return partitions.get(group);
   }
 
   /**
@@ -123,7 +117,7 @@ public final class StateTable<V> {
     Entry cached =
         coldFirst ? viaCache.find(partition, hash, key, namespace, changing, false, reads) : null;
     if (cached == null) {
-      Segment segment = partition.hot.segment(hash);
+      Segment segment = partition.hot().segment(hash);
       int slot = segment.find(hash, key, namespace);
       if (slot >= 0) {
         viaCache.noteHotHit();
@@ -188,7 +182,7 @@ public final class StateTable<V> {
 
   public void put(Partition partition, Object key, Object namespace, V value) {
     int hash = EntryKey.hash(key, namespace);
-    long maxBytes = isCollection ? tiers.maxCollectionBytes() : ANY_SIZE;
+    long maxBytes = isCollection ? tiers.maxBytesOf(codec.values.kind) : ANY_SIZE;
     if (resident != null) {
       resident.noteUse(partition.group(), hash);
     }
@@ -198,14 +192,14 @@ public final class StateTable<V> {
       cached = null;
     }
     if (cached == null) {
-      HotTable hot = partition.hot;
+      HotTable hot = partition.hot();
       Segment segment = hot.segment(hash);
       int slot = segment.find(hash, key, namespace);
       if (slot >= 0 || (!partition.isStored() && tiers.hasRoom())) {
         long bytes =
             slot >= 0
-                ? replaceHot(hot, hot.writable(segment, hash), slot, key, namespace, value)
-                : insertHot(hot, hash, key, namespace, value);
+                ? replaceHot(partition, hot.writable(segment, hash), slot, key, namespace, value)
+                : insertHot(partition, hash, key, namespace, value);
         if (bytes > maxBytes) {
           moveToStore(partition, key, namespace, value, bytes);
         }
@@ -229,7 +223,7 @@ public final class StateTable<V> {
       viaCache.set(cached, null);
       return;
     }
-    Segment segment = partition.hot.segment(hash);
+    Segment segment = partition.hot().segment(hash);
     int slot = segment.find(hash, key, namespace);
     if (slot >= 0) {
       moves.deleteHot(partition, segment, slot);
@@ -244,43 +238,19 @@ public final class StateTable<V> {
       int group, Object key, Object namespace, KeyCodec ownKeys, ValueCodec<V> ownValues) {
     int hash = EntryKey.hash(key, namespace);
     synchronized (tiers) {
-      Partition partition = partitions[group];
+      Partition partition = partitions.peek(group);
       if (partition == null) {
         return null;
       }
       Entry entry = tiers.cache.find(partition, hash, key, namespace);
       Object value =
-          entry != null ? entry.value : partition.hot.peekFromAnyThread(hash, key, namespace);
+          entry != null ? entry.value : partition.hot().peekFromAnyThread(hash, key, namespace);
       if (entry != null || value != null) {
         return (V) value;
       }
       GuardedCodec<V> own = new GuardedCodec<>(ownKeys, ownValues, codec.sharing, codec.failures);
       return spilled.peek(keys.with(own).resolve(partition, hash, key, namespace), own);
     }
-  }
-
-  /** The partitions that have been used. */
-  public List<Partition> partitions() {
-    return Collections.unmodifiableList(used);
-  }
-
-  public @Nullable Partition usedPartition(int group) {
-    return partitions[group];
-  }
-
-  public Partition partition(int group) {
-    Partition partition = partitions[group];
-    if (partition == null) {
-      synchronized (tiers) {
-        partition =
-            new Partition(
-                NativeStore.partition(counters.state, group),
-                new HotTable(layout, tiers.ledger, tiers.stamps));
-        partitions[group] = partition;
-        used.add(partition);
-      }
-    }
-    return partition;
   }
 
   /** The hashes of a key group's entries whose objects the job had last, and may still change. */
@@ -297,29 +267,32 @@ public final class StateTable<V> {
 
   /** See {@link ResidentChanges#stampChanges}. */
   public boolean stampLateChanges() {
-    return resident != null && resident.stampChanges(used);
+    return resident != null && resident.stampChanges(partitions.existing());
   }
 
   public void beginEpoch() {
     if (resident != null) {
-      resident.drawSamples(used);
+      resident.drawSamples(partitions.existing());
     }
   }
 
-  void clear() {
-    Arrays.fill(partitions, null);
-    used.clear();
-  }
-
-  private long insertHot(HotTable hot, int hash, Object key, Object namespace, V value) {
-    long bytes = weigher.weigh(hash, key, namespace, value, 0);
-    hot.insert(
-        hash, codec.ownKey(key), codec.ownNamespace(namespace), value, bytes, tiers.stamps.born());
+  private long insertHot(Partition partition, int hash, Object key, Object namespace, V value) {
+    long bytes = weigher.weigh(partition, hash, key, namespace, value, 0);
+    partition
+        .hot()
+        .insert(
+            hash,
+            codec.ownKey(key),
+            codec.ownNamespace(namespace),
+            value,
+            bytes,
+            tiers.stamps.born());
     return bytes;
   }
 
   private long replaceHot(
-      HotTable hot, Segment segment, int slot, Object key, Object namespace, V value) {
+      Partition partition, Segment segment, int slot, Object key, Object namespace, V value) {
+    HotTable hot = partition.hot();
     segment.reference(slot);
     hot.setValue(segment, slot, value);
     hot.touch(segment, slot);
@@ -327,7 +300,8 @@ public final class StateTable<V> {
       return 0;
     }
     hot.unshare(segment, slot);
-    long bytes = weigher.weigh(segment.hash(slot), key, namespace, value, segment.bytes(slot));
+    long bytes =
+        weigher.weigh(partition, segment.hash(slot), key, namespace, value, segment.bytes(slot));
     hot.setBytes(segment, slot, bytes);
     return bytes;
   }
@@ -343,7 +317,7 @@ public final class StateTable<V> {
       Access access,
       boolean changing,
       long maxBytes) {
-    HotTable hot = partition.hot;
+    HotTable hot = partition.hot();
     int hash = found.hash(slot);
     Segment segment = access == Access.READ ? found : hot.writable(found, hash);
     V value = (V) segment.value(slot);
@@ -354,7 +328,7 @@ public final class StateTable<V> {
     long bytes = segment.bytes(slot);
     if (changing) {
       hot.touch(segment, slot);
-      bytes = weigher.weigh(hash, key, namespace, value, bytes);
+      bytes = weigher.weigh(partition, hash, key, namespace, value, bytes);
       hot.setBytes(segment, slot, bytes + weigher.expectedGrowth(hash, value));
     } else if (access != Access.READ) {
       weigher.pin(hash, bytes);
@@ -371,7 +345,9 @@ public final class StateTable<V> {
    * store.
    */
   private boolean keep(Entry cached, V value, long maxBytes) {
-    long bytes = weigher.weigh(cached.hash, cached.key, cached.namespace, value, cached.bytes);
+    long bytes =
+        weigher.weigh(
+            cached.partition, cached.hash, cached.key, cached.namespace, value, cached.bytes);
     if (bytes > maxBytes) {
       moveToStore(cached.partition, cached.key, cached.namespace, value, bytes);
     } else {

@@ -18,6 +18,7 @@ public final class TableContext<V> {
   public final @Nullable ReleasedObjects released;
 
   final Layout layout;
+  final Partitions partitions;
 
   public TableContext(Tiers tiers, AccessCounters counters, GuardedCodec<V> codec) {
     this.tiers = tiers;
@@ -29,7 +30,9 @@ public final class TableContext<V> {
             codec.keys.keys.serializer, codec.keys.namespaces.serializer, codec.values.serializer);
     boolean changesWhenExposed =
         codec.sharing == Sharing.SHARED && codec.values.changesWhenExposed();
-    weigher = new EntryWeigher<>(tiers, counters.state, codec, layout, changesWhenExposed);
+    partitions = new Partitions(tiers, counters.state, layout);
+    weigher =
+        new EntryWeigher<>(tiers, counters.state, codec, layout, partitions, changesWhenExposed);
     released =
         changesWhenExposed
             ? new ReleasedObjects(

@@ -2,16 +2,12 @@ package io.spillway.table;
 
 import static java.util.Objects.requireNonNull;
 
-import io.spillway.bridge.NativeStore;
-import io.spillway.hot.HotTable;
+import io.spillway.hot.HeapAccount;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -23,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 public final class TableRegistry {
   private final Tiers tiers;
   private final Map<Integer, StateTable<?>> tables = new LinkedHashMap<>();
-  private final Map<Integer, Spillable> queues = new LinkedHashMap<>();
-  private final Map<AccessCounters, Supplier<List<HotTable>>> states = new LinkedHashMap<>();
+  private final Map<Integer, Spillable> spillables = new HashMap<>();
+  private final Map<AccessCounters, HeapAccount> states = new LinkedHashMap<>();
 
   public TableRegistry(Tiers tiers) {
     this.tiers = tiers;
@@ -35,25 +31,20 @@ public final class TableRegistry {
     synchronized (tiers) {
       long[] storedGroups = tiers.store.markLoadable(table.counters.state);
       tables.put(table.counters.state, table);
-      states.put(
-          table.counters,
-          () ->
-              table.partitions().stream()
-                  .map(partition -> partition.hot)
-                  .collect(Collectors.toList()));
+      states.put(table.counters, table.partitions.account);
+      spillables.put(table.counters.state, table.moves);
       if (storedGroups.length > 0) {
         tiers.report();
       }
       for (long group : storedGroups) {
-        table.partition((int) group).setStored(true);
+        table.partitions.noteStored((int) group, true);
       }
     }
   }
 
-  public void addQueue(
-      AccessCounters counters, Spillable queue, Supplier<List<HotTable>> hotTables) {
-    queues.put(counters.state, queue);
-    states.put(counters, hotTables);
+  public void addQueue(AccessCounters counters, Spillable queue, HeapAccount account) {
+    spillables.put(counters.state, queue);
+    states.put(counters, account);
   }
 
   public Collection<StateTable<?>> tables() {
@@ -64,23 +55,13 @@ public final class TableRegistry {
     return tables.get(state);
   }
 
-  /** The counters and hot tables of each state and queue, in the order in which they came. */
-  public Map<AccessCounters, Supplier<List<HotTable>>> states() {
+  /** The counters and the heap of each state and queue, in the order in which they came. */
+  public Map<AccessCounters, HeapAccount> states() {
     return Collections.unmodifiableMap(states);
   }
 
-  public Stream<Spillable> spillables() {
-    return Stream.concat(
-        tables.values().stream()
-            .flatMap(table -> table.partitions().stream().map(table.moves::asSpillable)),
-        queues.values().stream());
-  }
-
-  public Spillable spillable(int id) {
-    StateTable<?> table = tables.get(NativeStore.stateOf(id));
-    return table != null
-        ? table.moves.asSpillable(table.partition(NativeStore.groupOf(id)))
-        : requireNonNull(queues.get(NativeStore.stateOf(id)));
+  public Spillable spillable(int state) {
+    return requireNonNull(spillables.get(state));
   }
 
   /** The entries of one state in all tiers. */
@@ -88,10 +69,7 @@ public final class TableRegistry {
     synchronized (tiers) {
       flush(false);
       StateTable<?> table = tables.get(state);
-      return tiers.store.entries(state)
-          + (table == null
-              ? 0
-              : table.partitions().stream().mapToLong(partition -> partition.hot.size()).sum());
+      return tiers.store.entries(state) + (table == null ? 0 : table.partitions.account.entries());
     }
   }
 
@@ -110,12 +88,23 @@ public final class TableRegistry {
   /** Lets go of what has been cached for long enough. Needs the lock. */
   public void trim() {
     tiers.trimCache();
-    tables.values().forEach(table -> table.spilled.trim());
+    for (StateTable<?> table : tables.values()) {
+      table.spilled.trim();
+      table.partitions.trim();
+    }
+  }
+
+  /**
+   * Between two records, moves out the maps that the heap no longer has room to spare for. Needs
+   * the lock.
+   */
+  public void evictLargeMaps() {
+    tables.values().forEach(table -> table.moves.evictLargeMaps());
   }
 
   public void clear() {
-    tables.values().forEach(StateTable::clear);
-    queues.clear();
+    tables.values().forEach(table -> table.partitions.clear());
+    spillables.clear();
     states.clear();
   }
 }

@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.spillway.codec.RecordBatch;
 import io.spillway.codec.ValueCodec;
+import io.spillway.codec.ValueKind;
 import io.spillway.hot.HotTable;
 import io.spillway.hot.Segment;
 import io.spillway.hot.Stamps;
+import java.util.ArrayList;
 import java.util.function.BooleanSupplier;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -16,14 +18,18 @@ import org.jspecify.annotations.Nullable;
  * under the lock of {@link Tiers}. An entry leaves a tier only once it is safe in another.
  */
 @Internal
-public final class TierMoves<V> implements Entry.Owner {
+public final class TierMoves<V> implements Entry.Owner, Spillable {
   private final Tiers tiers;
   private final GuardedCodec<V> codec;
   private final StoredKeys keys;
   private final EntryWeigher<V> weigher;
+  private final Partitions partitions;
   private final SpilledValues<V> spilled;
   private final @Nullable ReleasedEntries<V> released;
   private final @Nullable ResidentChanges resident;
+
+  /** The key group that loading has reached. */
+  private int loadedGroup;
 
   TierMoves(
       TableContext<V> context,
@@ -34,20 +40,75 @@ public final class TierMoves<V> implements Entry.Owner {
     codec = context.codec;
     keys = context.keys;
     weigher = context.weigher;
+    partitions = context.partitions;
     this.spilled = spilled;
     this.released = released;
     this.resident = resident;
   }
 
-  /** The partition as a step of a plan. */
-  public Spillable asSpillable(Partition partition) {
-    return new Source(partition);
+  @Override
+  public long evictableBytes() {
+    boolean hasEntries = partitions.account.entries() > 0 && allowsEviction();
+    return hasEntries || partitions.hasAnyToDrop() ? partitions.account.bytes() : 0;
+  }
+
+  @Override
+  public long places() {
+    return partitions.account.slots();
+  }
+
+  @Override
+  public int evictSome() {
+    return partitions.sweep(this::evictorOf);
+  }
+
+  /** The write-back cache must be empty. */
+  @Override
+  public long loadSome(long maxBytes, BooleanSupplier stop) {
+    int group = partitions.nextStored(loadedGroup);
+    loadedGroup = Math.max(0, group);
+    if (group < 0) {
+      return -1;
+    }
+    Partition partition = partitions.get(group);
+    long bytes = 0;
+    for (RecordBatch batch = spilled.loadable(partition); batch.next(); ) {
+      Entry entry = spilled.decode(partition, batch);
+      if (entry.oversize) {
+        break;
+      }
+      load(entry);
+      tiers.reweigher.checkIfDue();
+      bytes += batch.keyLength() + Math.max(batch.valueLength(), entry.bytes);
+      if (bytes >= maxBytes || stop.getAsBoolean()) {
+        break;
+      }
+    }
+    loadedGroup += bytes == 0 ? 1 : 0;
+    return bytes;
+  }
+
+  /** Moves out the maps that the heap no longer has room to spare for. */
+  void evictLargeMaps() {
+    long maxBytes = tiers.maxBytesOf(codec.values.kind);
+    if (codec.values.kind == ValueKind.MAP && weigher.takeAnyLargerThan(maxBytes)) {
+      for (Partition partition : new ArrayList<>(partitions.existing())) {
+        partition
+            .hot()
+            .evictLargerThan(
+                tiers.maxCollectionBytes(),
+                (segment, slot) -> {
+                  weigher.noteSize(segment.bytes(slot) > maxBytes ? 0 : segment.bytes(slot));
+                  return segment.bytes(slot) > maxBytes && evict(partition, segment, slot);
+                });
+      }
+    }
   }
 
   /** Gives a hot entry a value that shares objects with its old one, or removes it for null. */
   public void replaceHot(
       Partition partition, int hash, Object key, Object namespace, @Nullable V value) {
-    HotTable hot = partition.hot;
+    HotTable hot = partition.hot();
     Segment segment = hot.writable(hot.segment(hash), hash);
     int slot = segment.find(hash, key, namespace);
     if (value == null) {
@@ -144,7 +205,7 @@ public final class TierMoves<V> implements Entry.Owner {
 
   void deleteHot(Partition partition, Segment segment, int slot) {
     logTombstone(partition, segment, slot);
-    partition.hot.remove(segment, slot);
+    partition.hot().remove(segment, slot);
   }
 
   /** Writes a hot entry to the store, unless the job may still be changing it. */
@@ -156,6 +217,12 @@ public final class TierMoves<V> implements Entry.Owner {
     V value = (V) segment.value(slot);
     if (codec.values.isEmpty(value)) {
       logTombstone(partition, segment, slot);
+    } else if (codec.values.kind == ValueKind.MAP
+        && segment.bytes(slot) > tiers.maxCollectionBytes()) {
+      logTombstone(partition, segment, slot);
+      Entry entry =
+          keys.entry(partition, segment.hash(slot), segment.key(slot), segment.namespace(slot));
+      spilled.writeOversize(entry, value, segment.bytes(slot));
     } else {
       Entry entry =
           keys.entry(partition, segment.hash(slot), segment.key(slot), segment.namespace(slot));
@@ -195,68 +262,22 @@ public final class TierMoves<V> implements Entry.Owner {
       writeBack(entry);
       return;
     }
-    long bytes = weigher.estimate(entry.key, entry.namespace, value, 0) + growthBytes;
+    long bytes = weigher.estimate(entry.key, entry.namespace, value, entry.bytes) + growthBytes;
+    weigher.noteTouch(entry.partition, entry.hash, value);
     int stamp = entry.maybeStored ? spilled.take(entry) : Stamps.NONE;
-    entry.partition.hot.insert(
-        entry.hash,
-        entry.key,
-        entry.namespace,
-        value,
-        bytes,
-        entry.dirty || stamp == Stamps.NONE ? tiers.stamps.changed(stamp) : stamp);
+    entry
+        .partition
+        .hot()
+        .insert(
+            entry.hash,
+            entry.key,
+            entry.namespace,
+            value,
+            bytes,
+            entry.dirty || stamp == Stamps.NONE ? tiers.stamps.changed(stamp) : stamp);
   }
 
-  private final class Source implements Spillable {
-    private final Partition partition;
-
-    Source(Partition partition) {
-      this.partition = partition;
-    }
-
-    @Override
-    public int id() {
-      return partition.id;
-    }
-
-    @Override
-    public long evictableBytes() {
-      return partition.hot.size() == 0 || !allowsEviction() ? 0 : partition.hot.bytes();
-    }
-
-    @Override
-    public long takeAccesses() {
-      long taken = partition.accesses;
-      partition.accesses = 0;
-      return taken;
-    }
-
-    @Override
-    public long places() {
-      return partition.hot.slots();
-    }
-
-    @Override
-    public int evictSome() {
-      return partition.hot.sweep((segment, slot) -> evict(partition, segment, slot));
-    }
-
-    /** The write-back cache must be empty. */
-    @Override
-    public long loadSome(long maxBytes, BooleanSupplier stop) {
-      RecordBatch batch = spilled.loadable(partition);
-      if (!batch.next()) {
-        return -1;
-      }
-      long bytes = 0;
-      do {
-        Entry entry = spilled.decode(partition, batch);
-        if (entry.oversize) {
-          return -1;
-        }
-        load(entry);
-        bytes += batch.keyLength() + Math.max(batch.valueLength(), entry.bytes);
-      } while (bytes < maxBytes && !stop.getAsBoolean() && batch.next());
-      return bytes;
-    }
+  private HotTable.Evictor evictorOf(Partition partition) {
+    return (segment, slot) -> evict(partition, segment, slot);
   }
 }

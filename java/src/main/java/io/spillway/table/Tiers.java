@@ -2,6 +2,7 @@ package io.spillway.table;
 
 import io.spillway.bridge.Directive;
 import io.spillway.bridge.NativeStore;
+import io.spillway.codec.ValueKind;
 import io.spillway.hot.HeapLedger;
 import io.spillway.hot.Stamps;
 import io.spillway.limits.Failures;
@@ -39,6 +40,8 @@ public final class Tiers implements AutoCloseable {
 
   final WriteBackCache cache = new WriteBackCache(ledger);
 
+  final Reweigher reweigher;
+
   private final int groups;
   private final SplittableRandom random;
   private final Listener listener;
@@ -53,12 +56,13 @@ public final class Tiers implements AutoCloseable {
   private boolean logsTombstones;
   private volatile Figures figures;
 
-  /** Takes over the store. */
+  /** Takes over the store. {@code allocatedBytes} counts what the current thread has allocated. */
   public Tiers(
       NativeStore store,
       int groups,
       boolean evicts,
       LongSupplier nanos,
+      LongSupplier allocatedBytes,
       long seed,
       Listener listener) {
     this.store = store;
@@ -66,6 +70,7 @@ public final class Tiers implements AutoCloseable {
     this.evicts = evicts;
     this.nanos = nanos;
     this.listener = listener;
+    reweigher = new Reweigher(allocatedBytes, objectSizer);
     random = new SplittableRandom(seed);
     reportedAtNanos = nanos.getAsLong();
     directive = store.report(0, 0, 0, 0, 0, 0, 0, 0);
@@ -85,6 +90,7 @@ public final class Tiers implements AutoCloseable {
 
   /** Any state may move during this call. */
   public void beforeAccess() {
+    reweigher.checkIfDue();
     if (--accessesUntilReport < 0 || ledger.isCreditSpent()) {
       listener.reportIsDue();
     }
@@ -108,6 +114,16 @@ public final class Tiers implements AutoCloseable {
   /** The most heap that a list or a map may take as one object. */
   public long maxCollectionBytes() {
     return directive.maxCollectionBytes;
+  }
+
+  /** The same for one kind of collection. A map may take more while the heap has room to spare. */
+  public long maxBytesOf(ValueKind kind) {
+    return kind == ValueKind.MAP ? directive.maxMapBytes : directive.maxCollectionBytes;
+  }
+
+  /** A state with more partitions than this drops the empty ones. */
+  public int keptPartitions() {
+    return directive.keptPartitions;
   }
 
   /** How many accesses there have been to all tables and queues. */

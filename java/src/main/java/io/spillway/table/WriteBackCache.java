@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.spillway.hot.HeapLedger;
 import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,11 +41,20 @@ final class WriteBackCache {
   }
 
   @Nullable Entry find(Partition partition, int hash, Object key, Object namespace) {
-    Entry entry = partition.cached == 0 ? null : buckets[hash & (BUCKETS - 1)];
+    Entry entry = partition.hasCached() ? buckets[hash & (BUCKETS - 1)] : null;
     while (entry != null && !entry.is(partition, hash, key, namespace)) {
       entry = entry.nextInBucket;
     }
     return entry;
+  }
+
+  /** Visits the entries with a value. */
+  void forEachWithHash(Partition partition, int hash, Consumer<Entry> visitor) {
+    for (Entry entry = buckets[hash & (BUCKETS - 1)]; entry != null; entry = entry.nextInBucket) {
+      if (entry.hash == hash && entry.partition.id == partition.id && entry.value != null) {
+        visitor.accept(entry);
+      }
+    }
   }
 
   void add(Entry entry, Entry.Owner owner) {
@@ -52,7 +62,7 @@ final class WriteBackCache {
     entry.nextInBucket = buckets[entry.hash & (BUCKETS - 1)];
     buckets[entry.hash & (BUCKETS - 1)] = entry;
     queue.addLast(entry);
-    entry.partition.cached++;
+    entry.partition.addCached(1);
   }
 
   void resize(Entry entry, long newBytes) {
@@ -92,7 +102,7 @@ final class WriteBackCache {
       }
       before.nextInBucket = entry.nextInBucket;
     }
-    entry.partition.cached--;
+    entry.partition.addCached(-1);
     resize(entry, 0);
     entry.owner = null;
     entry.value = null;

@@ -1,6 +1,5 @@
 package io.spillway.timer;
 
-import io.spillway.bridge.NativeStore;
 import io.spillway.limits.Limit;
 import io.spillway.limits.LimitCheck;
 import io.spillway.snapshot.Views;
@@ -45,8 +44,6 @@ final class SpillableTimerQueue<
   private @Nullable T shownHead;
 
   private @Nullable T shownNormal;
-
-  private long accesses;
 
   SpillableTimerQueue(Storage storage, TimerTable<T> table, KeyGroupRange range) {
     this.tiers = storage.tiers;
@@ -152,20 +149,8 @@ final class SpillableTimerQueue<
   }
 
   @Override
-  public int id() {
-    return NativeStore.partition(table.state, 0);
-  }
-
-  @Override
   public long evictableBytes() {
-    return hot.size() > 1 ? hot.size() * table.timerBytes() : 0;
-  }
-
-  @Override
-  public long takeAccesses() {
-    long taken = accesses;
-    accesses = 0;
-    return taken;
+    return hot.size() > 1 ? table.account.bytes() : 0;
   }
 
   /** Each look evicts only the latest quarter of what it sees. */
@@ -210,7 +195,7 @@ final class SpillableTimerQueue<
 
   private void access(T timer) {
     limit.check(timer, timer.getKey());
-    accesses++;
+
     table.beforeAccess();
   }
 

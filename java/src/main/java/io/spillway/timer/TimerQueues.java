@@ -114,7 +114,7 @@ public final class TimerQueues {
     AccessCounters counters = new AccessCounters(name, state, state, true);
     TimerTable<T> table = new TimerTable<>(storage.tiers, counters, serializer);
     SpillableTimerQueue<T> queue = new SpillableTimerQueue<>(storage, table, range);
-    storage.tables.addQueue(counters, queue, table::hotTables);
+    storage.tables.addQueue(counters, queue, table.account);
     storage.views.addQueue(state, table);
     return queue;
   }

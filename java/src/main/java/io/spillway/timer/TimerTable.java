@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.spillway.bridge.NativeStore;
 import io.spillway.codec.RecordBatch;
+import io.spillway.hot.HeapAccount;
 import io.spillway.hot.HotTable;
 import io.spillway.hot.Layout;
 import io.spillway.hot.Segment;
@@ -20,10 +21,8 @@ import io.spillway.table.Tiers;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.BitSet;
-import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.ObjIntConsumer;
-import java.util.stream.Collectors;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
@@ -46,11 +45,13 @@ final class TimerTable<T> implements HotState {
   final int state;
 
   final Failures failures;
+  final HeapAccount account;
 
   private final Tiers tiers;
   private final AccessCounters counters;
   private final @Nullable HotTable[] hot;
   private final BitSet used = new BitSet();
+  private int usedCount;
   private final DataOutputSerializer out = new DataOutputSerializer(64);
   private final DataInputDeserializer in = new DataInputDeserializer();
   private final EqualKeyIndex equalTimers;
@@ -70,6 +71,7 @@ final class TimerTable<T> implements HotState {
     this.state = counters.state;
     this.serializer = serializer;
     this.equalTimers = new EqualKeyIndex(tiers, counters.name, state);
+    this.account = new HeapAccount(tiers.ledger);
     this.hot = new HotTable[tiers.groups()];
   }
 
@@ -101,11 +103,6 @@ final class TimerTable<T> implements HotState {
 
   long coldSize() {
     return coldSize;
-  }
-
-  /** The heap that one timer takes. */
-  long timerBytes() {
-    return timerBytes;
   }
 
   /** Comes before a timer is added or deleted. Any state may move during this call. */
@@ -150,7 +147,7 @@ final class TimerTable<T> implements HotState {
     if (tiers.needsTombstone(segment.stamp(slot))) {
       tiers.logTombstone(NativeStore.partition(state, group), bytesOf(held), segment.stamp(slot));
     }
-    table.remove(segment, slot);
+    remove(group, segment, slot);
     return held;
   }
 
@@ -176,7 +173,7 @@ final class TimerTable<T> implements HotState {
     Segment segment = table.segment(hash);
     int slot = segment.find(hash, timer, timer);
     store(group, timer, segment.stamp(slot));
-    table.remove(segment, slot);
+    remove(group, segment, slot);
   }
 
   /**
@@ -222,10 +219,6 @@ final class TimerTable<T> implements HotState {
     }
   }
 
-  List<HotTable> hotTables() {
-    return used.stream().mapToObj(group -> requireNonNull(hot[group])).collect(Collectors.toList());
-  }
-
   @Override
   public void forEachHotTable(ObjIntConsumer<HotTable> visitor) {
     used.stream().forEach(group -> visitor.accept(requireNonNull(hot[group]), group));
@@ -234,6 +227,17 @@ final class TimerTable<T> implements HotState {
   @Override
   public SegmentEncoder encoder(boolean withValues) {
     return new Encoder<>(failures.state, form);
+  }
+
+  private void remove(int group, Segment segment, int slot) {
+    HotTable table = requireNonNull(hot[group]);
+    table.remove(segment, slot);
+    if (table.size() == 0 && usedCount > tiers.keptPartitions()) {
+      table.close();
+      hot[group] = null;
+      used.clear(group);
+      usedCount--;
+    }
   }
 
   private void noteMiss() {
@@ -248,9 +252,10 @@ final class TimerTable<T> implements HotState {
     }
     HotTable table = hot[group];
     if (table == null) {
-      table = new HotTable(Layout.KEYS_ONLY, tiers.ledger, tiers.stamps);
+      table = new HotTable(Layout.KEYS_ONLY, account, tiers.stamps);
       hot[group] = table;
       used.set(group);
+      usedCount++;
     }
     table.insert(hash(timer), timer, timer, timer, timerBytes, stamp);
   }

@@ -1,5 +1,6 @@
 package io.spillway.tool;
 
+import io.spillway.codec.KeyNames;
 import io.spillway.format.StoredState;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -82,18 +83,20 @@ final class OperatorSizes {
       own.add(
           states.computeIfAbsent(state.kind + state.name, key -> new StateSizes(state, request)));
     }
-    ChainMerger.visit(chain, new Counter(subtask, own), progress);
+    ChainMerger.visit(chain, new Counter(subtask, own, chain.keyNames), progress);
   }
 
   private final class Counter implements EntryVisitor {
     private final int subtask;
     private final List<StateSizes> byPosition;
+    private final KeyNames names;
     private int keyGroup;
     private int state;
     private byte[] key = {};
     private long bytes;
 
-    Counter(int subtask, List<StateSizes> byPosition) {
+    Counter(int subtask, List<StateSizes> byPosition, KeyNames names) {
+      this.names = names;
       this.subtask = subtask;
       this.byPosition = byPosition;
     }
@@ -115,7 +118,7 @@ final class OperatorSizes {
     public void end() {
       bytesBySubtask[subtask] += bytes;
       bytesByKeyGroup[keyGroup] += bytes;
-      byPosition.get(state).add(keyGroup, key, bytes);
+      byPosition.get(state).add(keyGroup, key, bytes, names);
     }
   }
 }

@@ -23,12 +23,12 @@ final class StateSizes {
     this.request = request;
   }
 
-  void add(int keyGroup, byte[] key, long entryBytes) {
+  void add(int keyGroup, byte[] key, long entryBytes, KeyNames names) {
     entries++;
     bytes += entryBytes;
     if (state.kind != StoredState.Kind.TIMERS
         && (largest.size() < request.top || entryBytes > largest.element().bytes)) {
-      largest.add(new LargeKey(keyGroup, key, entryBytes, request.showsKeys));
+      largest.add(new LargeKey(keyGroup, key, entryBytes, names, request.showsKeys));
       if (largest.size() > request.top) {
         largest.remove();
       }
@@ -49,10 +49,10 @@ final class StateSizes {
     /** Null unless the user has asked to see it. */
     final @Nullable String text;
 
-    LargeKey(int keyGroup, byte[] key, long bytes, boolean shown) {
+    LargeKey(int keyGroup, byte[] key, long bytes, KeyNames names, boolean shown) {
       this.keyGroup = keyGroup;
       this.bytes = bytes;
-      hash = KeyNames.hashOf(key);
+      hash = names.hashOf(key);
       text = shown ? KeyNames.textOf(key) : null;
     }
   }

@@ -1,5 +1,6 @@
 package io.spillway.tool;
 
+import io.spillway.codec.KeyNames;
 import io.spillway.format.DataFile;
 import io.spillway.format.FormatException;
 import io.spillway.format.Handles;
@@ -18,12 +19,14 @@ import org.jspecify.annotations.Nullable;
 final class StoredChain {
   final Manifest manifest;
   final KeyGroupRange range;
+  final KeyNames keyNames;
   private final IncrementalRemoteKeyedStateHandle handle;
 
   private StoredChain(IncrementalRemoteKeyedStateHandle handle, Manifest manifest) {
     this.handle = handle;
     this.manifest = manifest;
     range = handle.getKeyGroupRange();
+    keyNames = new KeyNames(handle.getBackendIdentifier());
   }
 
   /** Reads the manifest. Null if the handle is in another format. */

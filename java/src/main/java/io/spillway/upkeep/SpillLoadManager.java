@@ -2,6 +2,7 @@ package io.spillway.upkeep;
 
 import io.spillway.bridge.Directive;
 import io.spillway.snapshot.Views;
+import io.spillway.table.AccessCounters;
 import io.spillway.table.Spillable;
 import io.spillway.table.TableRegistry;
 import io.spillway.table.Tiers;
@@ -11,10 +12,18 @@ import java.util.stream.LongStream;
 /** Carries out Rust's plans, in slices of about a millisecond, under the lock of {@link Tiers}. */
 final class SpillLoadManager {
   private static final long SLICE_NANOS = 1_000_000;
-  private static final int RECORDS_BETWEEN_CLOCK_READS = 32;
 
-  /** One lap of the clock clears the referenced flags, and the next finds what stayed cold. */
-  private static final int MAX_LAPS_PER_STEP = 3;
+  /**
+   * A lap that finds every entry in use frees nothing, and may be long. It is not waited for beyond
+   * this.
+   */
+  private static final long FRUITLESS_NANOS = 10_000_000;
+
+  private static final int RECORDS_BETWEEN_CLOCK_READS = 32;
+  private static final int TURNS_BETWEEN_CLOCK_READS = 16;
+
+  /** After this many, even the busiest entry is cold. */
+  private static final int MAX_LAPS_PER_STEP = 17;
 
   private final Tiers tiers;
   private final TableRegistry tables;
@@ -23,6 +32,7 @@ final class SpillLoadManager {
   private Directive.Work plannedWork = Directive.Work.REST;
   private long sliceStartNanos;
   private long owedBytes;
+  private long freedAtNanos;
   private int loadChecks;
 
   SpillLoadManager(Tiers tiers, TableRegistry tables, Views views) {
@@ -42,6 +52,7 @@ final class SpillLoadManager {
     }
     sliceStartNanos = tiers.nanos.getAsLong();
     owedBytes = directive.owedBytes;
+    freedAtNanos = sliceStartNanos;
     try {
       switch (directive.work) {
         case PARK:
@@ -77,11 +88,20 @@ final class SpillLoadManager {
     boolean worked = false;
     for (Step step = plan.peek(); step != null && !(worked && isSliceOver()); step = plan.peek()) {
       long bytesBefore = tiers.ledger.bytes();
-      step.visitsLeft -= step.source.evictSome();
+      for (int turn = 0;
+          turn < TURNS_BETWEEN_CLOCK_READS && tiers.ledger.bytes() == bytesBefore && step.hasWork();
+          turn++) {
+        step.visitsLeft -= step.source.evictSome();
+      }
       long freedBytes = bytesBefore - tiers.ledger.bytes();
+      if (freedBytes > 0) {
+        freedAtNanos = tiers.nanos.getAsLong();
+      } else if (tiers.nanos.getAsLong() - freedAtNanos > FRUITLESS_NANOS) {
+        owedBytes = 0;
+      }
       step.bytesLeft -= freedBytes;
       owedBytes -= freedBytes;
-      if (step.bytesLeft <= 0 || step.visitsLeft <= 0 || step.source.evictableBytes() == 0) {
+      if (!step.hasWork()) {
         plan.remove();
       }
       worked = true;
@@ -119,11 +139,12 @@ final class SpillLoadManager {
       return;
     }
     LongStream.Builder accounts = LongStream.builder();
-    tables
-        .spillables()
-        .forEach(
-            source ->
-                accounts.add(source.id()).add(source.evictableBytes()).add(source.takeAccesses()));
+    for (AccessCounters counters : tables.states().keySet()) {
+      accounts
+          .add(counters.state)
+          .add(tables.spillable(counters.state).evictableBytes())
+          .add(counters.takeUnplanned());
+    }
     long[] steps = tiers.store.plan(accounts.build().toArray());
     for (int i = 0; i < steps.length; i += 2) {
       plan.add(new Step(tables.spillable((int) steps[i]), steps[i + 1]));
@@ -140,6 +161,10 @@ final class SpillLoadManager {
       this.source = source;
       bytesLeft = bytes;
       visitsLeft = MAX_LAPS_PER_STEP * source.places();
+    }
+
+    boolean hasWork() {
+      return bytesLeft > 0 && visitsLeft > 0 && source.evictableBytes() > 0;
     }
   }
 }

@@ -71,7 +71,7 @@ final class TtlSweep<V> {
       group = 0;
     }
     long cutoffMs = passStartMs - ttlMs;
-    Partition partition = table.usedPartition(group);
+    Partition partition = table.partitions.find(group);
     if (partition != null && nextHash < Segment.HASHES) {
       sweepHot(partition, dropExpired(cutoffMs));
     } else if (partition != null && !staleLists.isEmpty()) {
@@ -99,7 +99,7 @@ final class TtlSweep<V> {
   /** A shortened collection is a new one, since a snapshot or an iterator may hold the old. */
   @SuppressWarnings({"unchecked", "ReferenceEquality"})
   private void sweepHot(Partition partition, ValueCodec.ElementChange dropExpired) {
-    Segment swept = partition.hot.segment((int) nextHash);
+    Segment swept = partition.hot().segment((int) nextHash);
     nextHash = swept.endOfHashes((int) nextHash);
     List<Runnable> changes = new ArrayList<>();
     for (int slot = 0; slot < swept.slots(); slot++) {

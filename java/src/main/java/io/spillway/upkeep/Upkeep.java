@@ -65,6 +65,9 @@ public final class Upkeep {
   private boolean work(Directive directive, boolean betweenRecords, boolean idle) {
     try {
       tables.trim();
+      if (betweenRecords) {
+        tables.evictLargeMaps();
+      }
       tiers.releases.forgetCollected();
       boolean moved = mover.runSlice(directive);
       if (moved) {

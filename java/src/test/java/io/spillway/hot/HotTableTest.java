@@ -117,10 +117,20 @@ class HotTableTest {
       inUse.forEach(key -> put(key, 1, 16));
       sweepUntil(size);
     }
-    // By chance alone a fifth would be left. A few go when a shrinking segment resets its hand.
+    // By chance alone a fifth would be left.
     long left = inUse.stream().filter(key -> get(key) != null).count();
     assertThat(inUse).hasSizeGreaterThan(1_500);
     assertThat(left).isGreaterThan(inUse.size() * 9L / 10);
+  }
+
+  @Test
+  void lapsWithoutAUseInBetweenTakeTheLeastUsedLargeEntriesFirst() {
+    IntStream.range(0, 200).forEach(key -> put(key, 0, 1 << 16));
+    for (int use = 0; use < 1000; use++) {
+      IntStream.range(0, use < 10 ? 200 : 20).forEach(key -> put(key, 0, 0));
+    }
+    sweepUntil(20);
+    assertThat(IntStream.range(0, 20).mapToObj(this::get)).doesNotContainNull();
   }
 
   @Test
@@ -181,6 +191,6 @@ class HotTableTest {
   /** The serializer only picks the form of the keys. */
   private HotTable newTable(TypeSerializer<?> keys) {
     Layout layout = new Layout(keys, VoidNamespaceSerializer.INSTANCE, LongSerializer.INSTANCE);
-    return new HotTable(layout, ledger, stamps);
+    return new HotTable(layout, new HeapAccount(ledger), stamps);
   }
 }

@@ -16,8 +16,7 @@ class RestoreStreamTest {
 
   private RestoreStream open() throws IOException {
     new Random(1).nextBytes(bytes);
-    return new RestoreStream(
-        new ByteStreamStateHandle("test", bytes).openInputStream(), cancellation);
+    return new RestoreStream(new ByteStreamStateHandle("test", bytes), cancellation);
   }
 
   @Test
@@ -29,6 +28,9 @@ class RestoreStreamTest {
         int end = Math.min(bytes.length, start + 1 + random.nextInt(1 << random.nextInt(18)));
         stream.seek(start);
         assertThat(stream.read()).isEqualTo(bytes[start] & 0xff);
+        if (random.nextBoolean()) {
+          stream.suspend();
+        }
         assertThat(stream.readNBytes(end - start - 1))
             .isEqualTo(Arrays.copyOfRange(bytes, start + 1, end));
         assertThat(stream.getPos()).isEqualTo(end);

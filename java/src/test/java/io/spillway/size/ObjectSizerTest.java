@@ -5,11 +5,14 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.runtime.state.ttl.TtlValue;
@@ -46,6 +49,31 @@ class ObjectSizerTest {
   void estimatesAreCloseToTheRealSize(Object object) {
     long real = GraphLayout.parseInstance(new Object[] {object}).totalSize();
     assertThat(new ObjectSizer().sizeOf(object)).isCloseTo(real, withinPercentage(10));
+  }
+
+  @Test
+  void aWholeWalkFindsTheElementThatSamplesMissOnceItIsPaidFor() {
+    List<byte[]> list = new ArrayList<>();
+    for (int i = 0; i < 5000; i++) {
+      list.add(new byte[i == 1 ? 400_000 : 20]);
+    }
+    ObjectSizer sizer = new ObjectSizer();
+    sizer.grant(100);
+    assertThat(sizer.sizeOfAll(list)).isLessThan(300_000);
+    sizer.grant(6000);
+    assertThat(sizer.sizeOfAll(list))
+        .isCloseTo(GraphLayout.parseInstance(list).totalSize(), withinPercentage(1));
+  }
+
+  @Test
+  void collectionsThatHaveShrunkKeepTheirArrays() {
+    for (Collection<Integer> numbers :
+        List.<Collection<Integer>>of(new ArrayList<>(), new HashSet<>())) {
+      IntStream.range(1000, 5000).forEach(numbers::add);
+      numbers.removeIf(number -> number > 1000);
+      assertThat(new ObjectSizer().sizeOf(numbers))
+          .isCloseTo(GraphLayout.parseInstance(numbers).totalSize(), withinPercentage(2));
+    }
   }
 
   @Test

@@ -5,6 +5,7 @@ import io.spillway.SpillableStateBackend;
 import io.spillway.storage.Storage;
 import java.lang.reflect.Field;
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.api.common.state.State;
 import org.apache.flink.api.common.state.StateDescriptor;
 import org.apache.flink.api.common.typeutils.base.StringSerializer;
@@ -27,7 +28,12 @@ final class BareBackend {
   private final MockEnvironment environment = MockEnvironment.builder().build();
 
   BareBackend(SpillableOptions.Mode mode, int keyGroups) throws Exception {
-    Configuration config = new Configuration();
+    this(mode, keyGroups, Map.of());
+  }
+
+  BareBackend(SpillableOptions.Mode mode, int keyGroups, Map<String, String> settings)
+      throws Exception {
+    Configuration config = Configuration.fromMap(settings);
     config.set(SpillableOptions.MODE, mode);
     backend =
         new SpillableStateBackend()

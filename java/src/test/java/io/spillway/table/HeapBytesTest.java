@@ -8,17 +8,19 @@ import io.spillway.storage.Storage;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.IntFunction;
 import org.apache.flink.api.common.serialization.SerializerConfigImpl;
 import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.state.MapState;
 import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.common.typeutils.base.StringSerializer;
+import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.runtime.state.CheckpointableKeyedStateBackend;
-import org.apache.flink.runtime.state.KeyGroupedInternalPriorityQueue;
 import org.apache.flink.runtime.state.VoidNamespace;
 import org.apache.flink.runtime.state.VoidNamespaceSerializer;
 import org.apache.flink.streaming.api.operators.TimerHeapInternalTimer;
@@ -140,7 +142,8 @@ class HeapBytesTest {
   }
 
   @Test
-  void collectionsThatAreTooLargeLeaveTheHeap() throws Exception {
+  void underIncrementalCheckpointsCollectionsThatAreTooLargeLeaveTheHeap() throws Exception {
+    restart(Map.of("execution.checkpointing.incremental", "true"));
     backend.setCurrentKey("key");
     for (long i = 0; i < 80_000; i++) {
       bare.state(new ListStateDescriptor<>("list", Types.STRING)).add("a list's element " + i);
@@ -151,6 +154,78 @@ class HeapBytesTest {
     storage.upkeep.pause();
     assertThat(List.of(storage.tiers.figures().heapBytes, realBytes()))
         .allMatch(bytes -> bytes < 10_000);
+  }
+
+  @Test
+  void aLargeMapIsOnTheHeapWhileThatHasRoomToSpare() throws Exception {
+
+    backend.setCurrentKey("key");
+    MapState<Long, String> map =
+        bare.state(new MapStateDescriptor<>("map", Types.LONG, Types.STRING));
+    for (long i = 0; i < 80_000; i++) {
+      map.put(i, "a map's element " + i);
+    }
+    assertThat(spilledAfterPauses()).isZero();
+
+    // Another table takes all of the budget.
+    long budgetBytes = storage.tiers.figures().engine.heapBudgetBytes;
+    storage.tiers.ledger.add(budgetBytes);
+    assertThat(spilledAfterPauses()).isGreaterThan(80_000);
+    assertThat(realBytes()).isLessThan(10_000);
+
+    storage.tiers.ledger.add(-budgetBytes);
+    assertThat(spilledAfterPauses()).isZero();
+    assertThat(map.values()).hasSize(80_000).contains("a map's element 79999");
+  }
+
+  @Test
+  void overlappingWindowsShareTheirElementsUntilTheyAreRead() throws Exception {
+    var descriptor =
+        new ListStateDescriptor<>("window-contents", BytePrimitiveArraySerializer.INSTANCE);
+    var windows = new TimeWindow.Serializer();
+    byte[] reused = new byte[1000];
+    check(
+        KEY_GROUPS,
+        key -> {
+          for (int time = 0; time < 2000; time++) {
+            backend.setCurrentKey("key " + key);
+            reused[0] = (byte) time;
+            for (int start = time / 100; start > time / 100 - 10; start--) {
+              backend
+                  .getPartitionedState(new TimeWindow(start, start + 10), windows, descriptor)
+                  .add(reused);
+            }
+          }
+        });
+    assertThat(realBytes()).isLessThan(KEY_GROUPS * 2000 * 1200);
+
+    backend
+        .getPartitionedState(new TimeWindow(1, 11), windows, descriptor)
+        .get()
+        .forEach(element -> element[0]++);
+    for (int start = 0; start < 3; start++) {
+      byte[] first =
+          backend
+              .getPartitionedState(new TimeWindow(start, start + 10), windows, descriptor)
+              .get()
+              .iterator()
+              .next();
+      assertThat(first[0]).isEqualTo((byte) (100 * start + (start == 1 ? 1 : 0)));
+    }
+  }
+
+  private long spilledAfterPauses() {
+    for (int pause = 0; pause < 100; pause++) {
+      storage.upkeep.pause();
+    }
+    return storage.tiers.figures().engine.spilledEntries;
+  }
+
+  private void restart(Map<String, String> settings) throws Exception {
+    bare.close();
+    bare = new BareBackend(SpillableOptions.Mode.NEVER, KEY_GROUPS, settings);
+    backend = bare.backend;
+    storage = bare.storage;
   }
 
   @Test
@@ -208,10 +283,16 @@ class HeapBytesTest {
   /** From the backend itself, JOL would reach the whole JVM. */
   private long realBytes() throws Exception {
     List<Object> roots = new ArrayList<>();
-    storage.tables.states().values().forEach(hotTables -> roots.addAll(hotTables.get()));
-    for (Spillable source : storage.tables.spillables().toArray(Spillable[]::new)) {
-      if (source instanceof KeyGroupedInternalPriorityQueue) {
-        roots.add(BareBackend.field(source, "hot"));
+    storage
+        .tables
+        .tables()
+        .forEach(
+            table -> table.partitions.existing().forEach(partition -> roots.add(partition.hot())));
+    for (AccessCounters counters : storage.tables.states().keySet()) {
+      if (counters.isTimers) {
+        Spillable queue = storage.tables.spillable(counters.state);
+        roots.add(BareBackend.field(queue, "hot"));
+        roots.add(BareBackend.field(BareBackend.field(queue, "table"), "hot"));
       }
     }
     return GraphStats.parseInstance(roots).totalSize();

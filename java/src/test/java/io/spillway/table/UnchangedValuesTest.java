@@ -38,7 +38,7 @@ class UnchangedValuesTest {
     var table = (StateTable<byte[]>) bare.storage.tables.table(0);
     assertThat(state.value()).containsExactly(1);
 
-    Entry entry = table.keys.entry(table.partition(0), 0, "key", VoidNamespace.INSTANCE);
+    Entry entry = table.keys.entry(table.partitions.get(0), 0, "key", VoidNamespace.INSTANCE);
     table.spilled.write(entry, new byte[] {9}, Stamps.NONE);
 
     bare.endRecord();

@@ -3,6 +3,7 @@ package io.spillway.conformance;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.stream.Stream;
+import org.apache.flink.core.execution.SavepointFormatType;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -35,6 +36,25 @@ class DifferentialTest {
         assertThat(twins.tested().gauge("spilledEntries")).isZero();
         assertThat(twins.tested().gauge("managedMemoryReads")).isZero();
       }
+    }
+  }
+
+  /**
+   * Most of them then share partitions in the store, and have none on the heap while they are empty
+   * there.
+   */
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("io.spillway.conformance.Setup#shared")
+  void manyKeyGroups(Setup setup) throws Exception {
+    try (Twins twins =
+        new Twins(setup, Shape.USUAL.withMaxParallelism(2048).withManagedBytes(1 << 20))) {
+      twins.run(8_000);
+      twins.scan();
+      twins.restartFromCheckpoint(2);
+      twins.run(4_000);
+      twins.restart(twins.tested().savepoint(SavepointFormatType.CANONICAL), setup.config(), 1);
+      twins.run(1_000);
+      twins.assertSameContents();
     }
   }
 

@@ -5,14 +5,20 @@ import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.stream.LongStream;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
+import org.apache.flink.runtime.state.IncrementalKeyedStateHandle;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.streaming.api.operators.TimerHeapInternalTimer;
+import org.apache.flink.util.StringUtils;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -33,6 +39,7 @@ class InspectTest {
 
   @TempDir static Path directory;
   private static Path snapshot;
+  private static String nameOfTheMap;
 
   @BeforeAll
   static void takeCheckpoints() throws Exception {
@@ -59,6 +66,16 @@ class InspectTest {
       Coordinator.Checkpoint last = coordinator.take(operator);
       assertThat(last.files()).isEqualTo(2);
       snapshot = Metadata.write(directory.resolve("snapshot"), Fixture.SHAPE, last.handles);
+      UUID id =
+          ((IncrementalKeyedStateHandle) last.handles.get(groupOf("bigmap") / 4))
+              .getBackendIdentifier();
+      Mac mac = Mac.getInstance("HmacSHA256");
+      mac.init(
+          new SecretKeySpec(
+              StringUtils.hexStringToByte(id.toString().replace("-", "")), "HmacSHA256"));
+      nameOfTheMap =
+          StringUtils.byteToHexString(
+              mac.doFinal("\7bigmap\0".getBytes(StandardCharsets.UTF_8)), 0, 8);
     }
     for (int number = 100; number < 199; number++) {
       BY_GROUP[groupOf("key" + number)] += KEY_BYTES + 4 + (number == 100 ? 1000 : number);
@@ -100,9 +117,7 @@ class InspectTest {
 
   @Test
   void showsKeysOnlyOnRequest() {
-    // printf '\x07bigmap\x00' | sha256sum
-    String line = "61.5 KiB  key 0404e8dfe38c5eb7 in group " + groupOf("bigmap");
-
+    String line = "61.5 KiB  key " + nameOfTheMap + " in group " + groupOf("bigmap");
     assertThat(new ToolRun("inspect", snapshot).output())
         .contains("State 'map' (map): 61.5 KiB, entries: 1", line + "\n", "Key groups: 8, skew")
         .doesNotContain("bigmap", "key100");

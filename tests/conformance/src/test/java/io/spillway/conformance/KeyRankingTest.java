@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -110,6 +112,19 @@ class KeyRankingTest {
               assertThat((String) restored.subtasks.get(0).gauges.value("largestKeys"))
                   .matches("text: " + largest.group(1) + " 4.9 KiB, \\p{XDigit}{16} 9 B"));
     }
+  }
+
+  @Test
+  void aKeyCannotBeGuessedByRunningItThroughAnotherJob() throws Exception {
+    Set<Object> names = new HashSet<>();
+    for (int run = 0; run < 2; run++) {
+      try (Operator operator = new Operator(Backends.spillway(Map.of()), SHAPE)) {
+        operator.state("555-0100", TEXT).update("x");
+        operator.awaitGaugeAbove("largestKeyBytes", 0);
+        names.add(operator.subtasks.get(0).gauges.value("largestKeys"));
+      }
+    }
+    assertThat(names).hasSize(2);
   }
 
   private static void fill(Operator operator) throws Exception {

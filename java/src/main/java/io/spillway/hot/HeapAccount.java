@@ -1,0 +1,33 @@
+package io.spillway.hot;
+
+import org.apache.flink.annotation.Internal;
+
+/** One state's part of a {@link HeapLedger}: the sum of its hot tables. For the task thread. */
+@Internal
+public final class HeapAccount {
+  final HeapLedger ledger;
+  long bytes;
+  long entryBytes;
+  long entries;
+  long slots;
+
+  /** The cold bytes that the clock hand has passed since it last took an entry. */
+  long evictionCreditBytes;
+
+  public HeapAccount(HeapLedger ledger) {
+    this.ledger = ledger;
+  }
+
+  /** Its objects, with the tables that hold them. */
+  public long bytes() {
+    return bytes;
+  }
+
+  public long entries() {
+    return entries;
+  }
+
+  public long slots() {
+    return slots;
+  }
+}

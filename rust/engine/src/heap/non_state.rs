@@ -1,0 +1,175 @@
+//! The first step: an estimate of the *non-state heap*, the live data that no hot table counts.
+//!
+//! [`LiveHeap`] has what the readings prove. The other parts each make up for one thing that they
+//! fail to show in time, and name the scenario that needs them.
+
+use super::collector::Reach;
+use super::history::{History, Moment};
+use super::limits::EMERGENCY_SHARE;
+use super::live::LiveHeap;
+use super::probe::Probe;
+use super::unexplained_growth::UnexplainedGrowth;
+use super::{Collection, Footprint, HeapLimits};
+
+/// Until readings tell, it is at most this share of the heap. What is in use at the start may well
+/// be the garbage of a failed attempt.
+const INITIAL_SHARE: f64 = 0.15;
+/// G1 keeps this share of the heap free to copy into.
+const YOUNG_STATE_SHARE: f64 = 0.1;
+/// Once it has grown by this share of the heap, it may have died unseen.
+const PROBE_SHARE: f64 = 0.1;
+/// A probe lets live data reach this share of the heap, and waits while it is expected to grow by more
+/// than the next.
+const PROBED_SHARE: f64 = 0.85;
+const CALM_GROWTH_SHARE: f64 = 1.0 / 64.0;
+
+pub(super) struct NonStateHeap {
+    limits: HeapLimits,
+    state: Footprint,
+    live: LiveHeap,
+    /// For a notification that comes late, while state grows fast.
+    history: History,
+    /// For a job that takes two fifths of the heap in five seconds.
+    growth: UnexplainedGrowth,
+    /// For data that dies while no collector looks at it.
+    probe: Probe,
+    lowest_bytes: i64,
+    /// The least state since the last collection.
+    collected_state_bytes: u64,
+    /// A marking has ended, and no usable reading has come since.
+    old_marked: bool,
+}
+
+/// What a collection has shown.
+#[derive(Clone, Copy)]
+pub(super) struct Finding {
+    pub moment: Moment,
+    /// Whether it has accounted for the old generation.
+    pub is_whole: bool,
+    /// Growth that had been presumed live, and was not.
+    pub refuted_bytes: i64,
+}
+
+impl NonStateHeap {
+    pub fn new(limits: HeapLimits, used_bytes: u64) -> Self {
+        let bytes = limits.share(INITIAL_SHARE).min(used_bytes as i64);
+        Self {
+            limits,
+            state: Footprint::default(),
+            live: LiveHeap::new(bytes as u64),
+            history: History::new(),
+            growth: UnexplainedGrowth::new(limits),
+            probe: Probe::new(),
+            lowest_bytes: bytes,
+            collected_state_bytes: 0,
+            old_marked: false,
+        }
+    }
+
+    /// Negative if hot state is counted too high.
+    pub fn bytes(&self) -> i64 {
+        self.live.non_state_bytes(self.state.hot_bytes)
+    }
+
+    /// How much it is expected to grow before room could be made for that.
+    pub fn lead_bytes(&self, now_ms: u64) -> i64 {
+        self.growth.lead_bytes(now_ms)
+    }
+
+    /// How far state may pass its budget: enough to fill the old generation to where its collector
+    /// has a look.
+    pub fn probe_bytes(&self, budget_bytes: i64, line_bytes: i64, now_ms: u64) -> i64 {
+        if !self.is_high() {
+            return 0;
+        }
+        let full_bytes = match self.limits.is_concurrent() {
+            true => self.limits.share(PROBED_SHARE),
+            false => self.limits.tenured_max_bytes as i64 + self.limits.share(CALM_GROWTH_SHARE),
+        };
+        let limit_bytes = full_bytes.min(line_bytes / 4 * 5) - budget_bytes - self.bytes();
+        self.probe.extra_bytes(limit_bytes.max(0), now_ms)
+    }
+
+    /// See [`HeapBudget::wants_young_collection`](super::HeapBudget::wants_young_collection).
+    pub fn wants_young_collection(&self) -> bool {
+        self.state.total_bytes()
+            > self.collected_state_bytes + self.limits.share(YOUNG_STATE_SHARE) as u64
+    }
+
+    /// Takes what all state takes now, and all that it has ever let go of.
+    pub fn note_state(&mut self, state: Footprint, dropped_bytes: u64, now_ms: u64) {
+        let state_bytes = state.total_bytes();
+        self.state = state;
+        self.live.note_hot(state_bytes);
+        self.collected_state_bytes = self.collected_state_bytes.min(state_bytes);
+        self.history.note(Moment {
+            at_ms: now_ms,
+            state_bytes,
+            dropped_bytes,
+        });
+    }
+
+    /// Takes a reading from any moment.
+    pub fn checked(&mut self, used_bytes: u64) {
+        self.live.at_most(used_bytes, self.state.total_bytes());
+    }
+
+    /// Says that the collector is short of room, which is all that a probe could find out.
+    pub fn end_probe(&mut self, now_ms: u64) {
+        self.probe.answered(self.is_high(), now_ms);
+    }
+
+    /// Takes a collection. Live data is meant to stay under `line_bytes`.
+    pub fn collected(
+        &mut self,
+        collection: Collection<'_>,
+        line_bytes: i64,
+        now_ms: u64,
+    ) -> Finding {
+        let moment = self.history.at(collection.ended_ms, now_ms);
+        let mut finding = Finding {
+            moment,
+            is_whole: false,
+            refuted_bytes: 0,
+        };
+        self.old_marked |= collection.old_marked;
+        let Some(reach) = collection.reach() else {
+            return finding;
+        };
+        let (used_bytes, state_bytes) = (collection.used_bytes, moment.state_bytes);
+        self.collected_state_bytes = state_bytes;
+
+        let fall_bytes = self.live.at_most(used_bytes, state_bytes);
+        finding.refuted_bytes = self.growth.refuted(fall_bytes, moment.at_ms);
+        if reach != Reach::ConcurrentWhole {
+            let is_crowded = used_bytes as i64 > line_bytes;
+            let grown_bytes = self.growth.collected(used_bytes, moment, is_crowded);
+            self.live.presume(grown_bytes, state_bytes);
+            self.live.at_most(used_bytes, state_bytes);
+        }
+
+        let is_concurrent = self.limits.is_concurrent();
+        let old_marked = std::mem::take(&mut self.old_marked) && is_concurrent;
+        finding.is_whole = (self.live).collected(reach, old_marked, used_bytes, state_bytes);
+        if finding.is_whole {
+            self.growth.settled();
+        }
+        let over_bytes = used_bytes as i64 - self.limits.share(EMERGENCY_SHARE);
+        let is_emergency = reach == Reach::Young && is_concurrent && over_bytes > 0;
+        if is_emergency {
+            let believed_bytes = used_bytes.min((line_bytes + over_bytes) as u64);
+            self.live.at_least(believed_bytes, state_bytes);
+        }
+
+        self.lowest_bytes = self.lowest_bytes.min(self.bytes().max(0));
+        let is_growing = self.lead_bytes(moment.at_ms) > self.limits.share(CALM_GROWTH_SHARE);
+        if finding.is_whole || is_emergency || is_growing || !self.is_high() {
+            self.end_probe(moment.at_ms);
+        }
+        finding
+    }
+
+    fn is_high(&self) -> bool {
+        self.bytes() > self.lowest_bytes + self.limits.share(PROBE_SHARE)
+    }
+}
