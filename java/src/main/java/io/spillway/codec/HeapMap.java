@@ -31,6 +31,9 @@ import org.jspecify.annotations.Nullable;
 public final class HeapMap extends AbstractMap<Object, Object> implements SizedAsHashMap {
   private static final int MIN_CAPACITY = 4;
 
+ /** A smaller map that is iterated is likely to be in the processor's cache. */
+ private static final int CACHED_SIZE = 1024;
+
   private @Nullable Node[] buckets = new Node[MIN_CAPACITY];
 
   /** Deleted nodes stay until the array is replaced. All those before {@code first} are deleted. */
@@ -43,6 +46,10 @@ public final class HeapMap extends AbstractMap<Object, Object> implements SizedA
 
   /** Where the last page of sorted nodes ended, which is mostly where the next is wanted. */
   private int pageEnd;
+
+  /** It only makes the processor fetch a page's objects together, which lie in no order. */
+  @SuppressWarnings("UnusedVariable")
+  private int fetched;
 
   /** Null if the map lacks the key. */
   public @Nullable Object find(Object key) {
@@ -115,6 +122,9 @@ public final class HeapMap extends AbstractMap<Object, Object> implements SizedA
       }
     }
     pageEnd = position;
+    for (int i = 0; size > CACHED_SIZE && i < page.size(); i++) {
+      fetched += page.get(i).key.getClass() == page.get(i).element.getClass() ? 1 : 0;
+    }
     return page;
   }
 
