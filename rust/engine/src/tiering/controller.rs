@@ -106,7 +106,7 @@ pub struct Directive {
     pub report_after_bytes: u64,
     /// Report after this many accesses at the latest.
     pub report_after_accesses: u32,
-    /// How many entries the write-back cache keeps.
+    /// How many entries from the store the write-back cache keeps.
     pub cache_entries: u32,
     /// A list or a map that takes more heap than this stays in the store. Copying or moving it whole
     /// would stop the task for too long.

@@ -66,7 +66,18 @@ final class HeldParts<P> {
     return part != null && use(part) ? part : null;
   }
 
-  /** Holds a part in place of any other there. Without a place, it is to be appended. */
+  /**
+   * Holds a part that the store lacks, in place of any other there. Without a place, it is to be
+   * appended.
+   */
+  void addUnwritten(Entry entry, @Nullable Object place, P value, long bytes) {
+    markUnwritten(add(entry, place, value, bytes, null));
+  }
+
+  /**
+   * Holds a part that the store has. With the bytes that were read, it is not written back unless
+   * it changes.
+   */
   Part add(Entry entry, @Nullable Object place, P value, long bytes, byte @Nullable [] readBytes) {
     trim();
     if (place != null) {
@@ -79,9 +90,7 @@ final class HeldParts<P> {
     part.bytes = OVERHEAD_BYTES + bytes + (part.readBytes == null ? 0 : part.readBytes.length);
     part.attach();
     enqueue(part);
-    if (readBytes == null) {
-      markUnwritten(part);
-    }
+
     use(part);
     return part;
   }

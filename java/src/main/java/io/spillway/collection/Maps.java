@@ -124,6 +124,10 @@ public final class Maps {
       if (entry.maybeStored && !entry.oversize && (entry.provedHot || tiers.hasRoom())) {
         entry.provedHot = false;
         entry.oversize = !table.load(entry);
+      } else if (!entry.maybeStored && stored.held.of(entry) == null) {
+
+        // A put mostly follows, and then the map is born as an object.
+        table.cacheAbsence(entry);
       }
       return result;
     }

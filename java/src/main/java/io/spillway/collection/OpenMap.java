@@ -155,10 +155,7 @@ public final class OpenMap {
         && after != null
         && firstPage != null
         && firstPage.number == NativeCollections.NO_NUMBER) {
-      object = new HeapMap();
-      for (int i = 0; i < firstPage.size(); i++) {
-        object.set(firstPage.key(i), withElements ? firstPage.element(i) : ElementCodec.NULL);
-      }
+      object = asObject(firstPage);
       firstPage = null;
     }
     if (object != null) {
@@ -194,8 +191,7 @@ public final class OpenMap {
           && withElements
           && firstPage.number == NativeCollections.NO_NUMBER
           && firstPage.size() <= MAX_CACHED_KEYS) {
-        object = new HeapMap();
-        StoredMaps.copy(firstPage, object);
+        object = asObject(firstPage);
         firstPage = null;
         synchronized (maps.tiers) {
           maps.table.cache(requireNonNull(entry()), object);
@@ -223,6 +219,14 @@ public final class OpenMap {
               limit,
               withElements);
     }
+  }
+
+  private HeapMap asObject(MapPage inline) {
+    HeapMap map = new HeapMap();
+    for (int i = 0; i < inline.size(); i++) {
+      map.set(inline.key(i), withElements ? inline.element(i) : ElementCodec.NULL);
+    }
+    return map;
   }
 
   /** Null if the map is known not to be in the store. */

@@ -17,7 +17,6 @@ import io.spillway.table.StateTable;
 import io.spillway.table.StoredKeys;
 import io.spillway.table.TableContext;
 import io.spillway.table.Tiers;
-import java.util.Arrays;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
@@ -226,13 +225,6 @@ abstract class StoredCollections<C, P> implements SpilledValues<C>, HeldParts.St
 
   final void noteChange(Entry entry) {
     versions[entry.hash & (VERSIONS - 1)]++;
-  }
-
-  /** Whether what a buffer has from {@code start} on is what was read. */
-  static boolean isUnchanged(DataOutputSerializer out, int start, byte @Nullable [] readBytes) {
-    return readBytes != null
-        && Arrays.equals(
-            out.getSharedBuffer(), start, out.length(), readBytes, 0, readBytes.length);
   }
 
   private void noteReplaced(Entry entry) {

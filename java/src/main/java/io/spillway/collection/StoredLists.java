@@ -56,7 +56,7 @@ final class StoredLists<T> extends StoredCollections<List<T>, List<T>> {
       List<T> elements = new ArrayList<>(1);
       elements.add(element);
       tiers.store.expectSearch(entry.partition.id, entry.keyBytes);
-      held.add(entry, null, elements, bytes, null);
+      held.addUnwritten(entry, null, elements, bytes);
     }
   }
 
@@ -95,7 +95,7 @@ final class StoredLists<T> extends StoredCollections<List<T>, List<T>> {
         page.chunk(),
         elements,
         Math.max(page.length(), weigh(elements)),
-        sharesElements ? page.copyElements() : NO_BYTES);
+        sharesElements ? page.copyElements() : null);
   }
 
   List<T> decode(ListPage page) {
@@ -198,7 +198,7 @@ final class StoredLists<T> extends StoredCollections<List<T>, List<T>> {
       Reply reply =
           noteWrite(entry, natives.append(entry.partition.id, entry.keyBytes, out, alone));
       return alone ? reply.number(0) : null;
-    } else if (elements.isEmpty() || !isUnchanged(out, 0, readBytes)) {
+    } else if (elements.isEmpty() || !GuardedCodec.isUnchanged(out, 0, readBytes)) {
       noteChange(entry);
       if (!noteWrite(
               entry,
@@ -288,7 +288,7 @@ final class StoredLists<T> extends StoredCollections<List<T>, List<T>> {
     int perRun = (int) Math.max(1, RUN_BYTES * list.size() / heapBytes);
     for (int from = 0; from < list.size(); from += perRun) {
       List<T> run = new ArrayList<>(list.subList(from, Math.min(from + perRun, list.size())));
-      held.add(entry, null, run, heapBytes * run.size() / list.size(), null);
+      held.addUnwritten(entry, null, run, heapBytes * run.size() / list.size());
     }
   }
 

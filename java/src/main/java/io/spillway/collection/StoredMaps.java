@@ -16,6 +16,7 @@ import io.spillway.table.TableContext;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiPredicate;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
@@ -99,7 +100,7 @@ final class StoredMaps extends StoredCollections<HeapMap, Object> {
       held.grow(part, Math.max(0, bytes - part.bytes));
       held.markUnwritten(part);
     } else {
-      held.add(entry, mapKey, element, bytes, null);
+      held.addUnwritten(entry, mapKey, element, bytes);
     }
     entry.maybeStored = true;
   }
@@ -117,7 +118,18 @@ final class StoredMaps extends StoredCollections<HeapMap, Object> {
   @Nullable MapPage page(
       Entry entry, long number, byte @Nullable [] after, int limit, boolean withElements) {
     held.write(entry, false);
-    return scan(entry, number, after, limit, withElements, isUse(entry));
+    Reply reply =
+        note(
+            entry,
+            natives.scanMap(
+                entry.partition.id,
+                entry.keyBytes,
+                number,
+                after,
+                limit,
+                withElements,
+                isUse(entry)));
+    return reply.found() ? new MapPage(reply, version(entry.hash), maps, codec.failures) : null;
   }
 
   @Override
@@ -142,23 +154,15 @@ final class StoredMaps extends StoredCollections<HeapMap, Object> {
     // A scan might split the map, and a query must change nothing.
     Reply inline = natives.readInlineMap(entry.partition.id, entry.keyBytes);
     HeapMap map = decodeInline((MapCodec) ownCodec.values, inline);
-    for (byte[] after = null; !inline.found(); ) {
-      Reply reply =
-          natives.scanMap(
-              entry.partition.id,
-              entry.keyBytes,
-              NativeCollections.NO_NUMBER,
-              after,
-              LOADED_KEYS,
-              true,
-              false);
-      MapPage page =
-          reply.found() ? new MapPage(reply, 0, (MapCodec) ownCodec.values, codec.failures) : null;
-      int count = page == null ? 0 : copy(page, map);
-      if (page == null || (count == page.size() && !page.hasMore)) {
-        break;
-      }
-      after = page.keyBytes(count - 1);
+    if (!inline.found()) {
+      walk(
+          entry,
+          (MapCodec) ownCodec.values,
+          true,
+          (page, index) -> {
+            map.set(page.key(index), page.element(index));
+            return true;
+          });
     }
     HeldParts<Object>.Holding holding = held.of(entry);
     if (holding != null) {
@@ -206,55 +210,62 @@ final class StoredMaps extends StoredCollections<HeapMap, Object> {
     }
     noteChange(entry);
     if (sharesElements) {
-      map.forEach(
-          (key, element) -> held.add(entry, key, element, heapBytes / map.size(), NO_BYTES));
+      map.forEach((key, element) -> held.add(entry, key, element, heapBytes / map.size(), null));
     }
   }
 
   /** False if the map takes more heap than {@code maxBytes}. */
   private boolean readParts(Entry entry, HeapMap map, long maxBytes) {
-    long readBytes = 0;
+    long readBefore = counters.readBytes;
+    walk(
+        entry,
+        maps,
+        true,
+        (page, index) -> {
+          Object element = page.element(index);
+          map.set(page.key(index), element);
+          counters.readBytes += page.length(index);
+          entry.bytes +=
+              NODE_BYTES
+                  + Math.max(weigher.estimateElement(page.key(index), element), page.length(index));
+          return entry.bytes <= maxBytes;
+        });
+    if (entry.bytes > maxBytes) {
+      markOversize(entry, counters.readBytes - readBefore, entry.bytes);
+    }
+    return entry.bytes <= maxBytes;
+  }
+
+  /**
+   * Passes the entries of a map to {@code visitor} for as long as it returns true. It changes
+   * nothing on the heap.
+   */
+  private void walk(
+      Entry entry, MapCodec reader, boolean withElements, BiPredicate<MapPage, Integer> visitor) {
     for (byte[] after = null; ; ) {
-      MapPage page =
-          requireNonNull(scan(entry, NativeCollections.NO_NUMBER, after, LOADED_KEYS, true, false));
-      int count = copy(page, map);
-      for (int i = 0; i < count; i++) {
-        readBytes += page.length(i);
-        long bytes = weigher.estimateElement(page.key(i), requireNonNull(map.find(page.key(i))));
-        entry.bytes += NODE_BYTES + Math.max(bytes, page.length(i));
+      Reply reply =
+          natives.scanMap(
+              entry.partition.id,
+              entry.keyBytes,
+              NativeCollections.NO_NUMBER,
+              after,
+              LOADED_KEYS,
+              withElements,
+              false);
+      MapPage page = reply.found() ? new MapPage(reply, 0, reader, codec.failures) : null;
+      int index = 0;
+      for (;
+          page != null && index < page.size() && (!withElements || page.hasElement(index));
+          index++) {
+        if (!visitor.test(page, index)) {
+          return;
+        }
       }
-      if (entry.bytes > maxBytes) {
-        markOversize(entry, readBytes, entry.bytes);
-        return false;
-      } else if (count == page.size() && !page.hasMore) {
-        return true;
+      if (page == null || (index == page.size() && !page.hasMore)) {
+        return;
       }
-      after = page.keyBytes(count - 1);
+      after = page.keyBytes(index - 1);
     }
-  }
-
-  /** Copies the entries of a page up to the first without its element, and returns their count. */
-  static int copy(MapPage page, HeapMap target) {
-    int count = 0;
-    for (; count < page.size() && page.hasElement(count); count++) {
-      target.set(page.key(count), page.element(count));
-    }
-    return count;
-  }
-
-  private @Nullable MapPage scan(
-      Entry entry,
-      long number,
-      byte @Nullable [] after,
-      int limit,
-      boolean withElements,
-      boolean isUse) {
-    Reply reply =
-        note(
-            entry,
-            natives.scanMap(
-                entry.partition.id, entry.keyBytes, number, after, limit, withElements, isUse));
-    return reply.found() ? new MapPage(reply, version(entry.hash), maps, codec.failures) : null;
   }
 
   private Object hold(Entry entry, Object mapKey, Object element, byte[] bytes) {
@@ -282,7 +293,7 @@ final class StoredMaps extends StoredCollections<HeapMap, Object> {
     DataOutputSerializer out = codec.buffer();
     int start = encode(key, element, out);
     counters.writtenBytes += out.length();
-    if (!isUnchanged(out, start, readBytes)) {
+    if (!GuardedCodec.isUnchanged(out, start, readBytes)) {
       noteChange(entry);
       noteWrite(entry, natives.mapPut(entry.partition.id, entry.keyBytes, out, isUse));
       noteHash(entry, key);
@@ -314,7 +325,14 @@ final class StoredMaps extends StoredCollections<HeapMap, Object> {
     }
     Reply reply = natives.keysWithHash(entry.partition.id, entry.keyBytes, mapKey.hashCode());
     if (!reply.found()) {
-      noteAllHashes(entry);
+      walk(
+          entry,
+          maps,
+          false,
+          (page, index) -> {
+            noteHash(entry, page.key(index));
+            return true;
+          });
       return equalKeyIn(entry, mapKey);
     }
     for (RecordBatch candidates = new RecordBatch(reply.bytes); candidates.next(); ) {
@@ -329,21 +347,6 @@ final class StoredMaps extends StoredCollections<HeapMap, Object> {
       }
     }
     return mapKey;
-  }
-
-  private void noteAllHashes(Entry entry) {
-    for (byte[] after = null; ; ) {
-      MapPage page =
-          requireNonNull(
-              scan(entry, NativeCollections.NO_NUMBER, after, LOADED_KEYS, false, false));
-      for (int i = 0; i < page.size(); i++) {
-        noteHash(entry, page.key(i));
-      }
-      if (!page.hasMore) {
-        return;
-      }
-      after = page.keyBytes(page.size() - 1);
-    }
   }
 
   private void noteHash(Entry entry, Object mapKey) {

@@ -6,6 +6,7 @@ import io.spillway.key.KeyForm;
 import io.spillway.limits.Failures;
 import io.spillway.limits.Limit;
 import java.io.IOException;
+import java.util.Arrays;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
@@ -39,6 +40,14 @@ public final class GuardedCodec<V> {
     }
     out.clear();
     return out;
+  }
+
+  /** Whether what a buffer has from {@code start} on is what was read. */
+  public static boolean isUnchanged(
+      DataOutputSerializer out, int start, byte @Nullable [] readBytes) {
+    return readBytes != null
+        && Arrays.equals(
+            out.getSharedBuffer(), start, out.length(), readBytes, 0, readBytes.length);
   }
 
   /** Lets go of the room that a long value took. */

@@ -5,7 +5,6 @@ import io.spillway.codec.RecordBatch;
 import io.spillway.hot.Stamps;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.Arrays;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
@@ -72,9 +71,7 @@ public final class SpilledObjects<V> implements SpilledValues<V> {
     entry.readBytes = null;
     DataOutputSerializer record = codec.serialize(entry.keyBytes, value);
     counters.writtenBytes += record.length() - keyLength;
-    if (readBytes != null
-        && Arrays.equals(
-            record.getSharedBuffer(), keyLength, record.length(), readBytes, 0, readBytes.length)) {
+    if (GuardedCodec.isUnchanged(record, keyLength, readBytes)) {
       unchanged.noteUnchanged();
       return;
     }

@@ -159,6 +159,17 @@ public final class StateTable<V> {
     keep(entry, value, ANY_SIZE);
   }
 
+  /**
+   * Notes in the write-back cache that the store has just been found to lack a collection. Needs
+   * the lock.
+   */
+  public void cacheAbsence(Entry absent) {
+    Entry entry = absent.bare();
+    entry.maybeStored = false;
+    tiers.trimCache();
+    tiers.cache.add(entry, moves);
+  }
+
   /** Moves a stored collection to the heap. False if it turns out too large. */
   public boolean load(Entry stored) {
     synchronized (tiers) {

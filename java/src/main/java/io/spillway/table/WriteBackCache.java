@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.spillway.hot.HeapLedger;
 import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -13,10 +14,13 @@ import org.jspecify.annotations.Nullable;
  * writes and pushes no hot entry out. Entries leave in the order they came, soon enough to die
  * young, and are written back as they leave.
  *
+ * <p>Those that the store lacks have a longer queue of their own. Many jobs use a new entry a few
+ * times and never again, and it is then written once and never read.
+ *
  * <p>Entries come and go under the lock of {@link Tiers}. The task thread may look without it.
  */
 final class WriteBackCache {
-  private static final int BUCKETS = 256;
+  private static final int BUCKETS = 2048;
   private static final long MAX_BYTES = 1 << 20;
 
   private static final int PEAK_MEMORY_CALLS = 512;
@@ -30,8 +34,12 @@ final class WriteBackCache {
    */
   private static final int PATIENCE = 5;
 
+  /** The queue of new entries is this many times as long as the other. */
+  private static final int NEWBORN_FACTOR = 32;
+
   private final @Nullable Entry[] buckets = new Entry[BUCKETS];
-  private final ArrayDeque<Entry> queue = new ArrayDeque<>();
+  private final ArrayDeque<Entry> fetched = new ArrayDeque<>();
+  private final ArrayDeque<Entry> newborn = new ArrayDeque<>();
   private final HeapLedger ledger;
   private long bytes;
   private long peakBytes;
@@ -61,7 +69,7 @@ final class WriteBackCache {
     entry.owner = owner;
     entry.nextInBucket = buckets[entry.hash & (BUCKETS - 1)];
     buckets[entry.hash & (BUCKETS - 1)] = entry;
-    queue.addLast(entry);
+    (entry.maybeStored ? fetched : newborn).addLast(entry);
     entry.partition.addCached(1);
   }
 
@@ -82,7 +90,7 @@ final class WriteBackCache {
 
   /** Whether the next entry to leave must be written back. */
   boolean isOldestDirty() {
-    Entry oldest = queue.peekFirst();
+    Entry oldest = fetched.peekFirst();
     return oldest != null && oldest.dirty;
   }
 
@@ -111,54 +119,61 @@ final class WriteBackCache {
 
   /** Retires the oldest entries until the cache is inside its bounds. */
   void trim(int maxEntries) {
-    for (int skips = 0; skips < MAX_SKIPS && (queue.size() > maxEntries || bytes > MAX_BYTES); ) {
-      if (retireOldest()) {
-        continue;
-      } else if (queue.size() <= PATIENCE * maxEntries && bytes <= MAX_BYTES) {
-        return;
-      }
-      passOverOldest();
-      skips++;
-    }
+    trim(newborn, NEWBORN_FACTOR * maxEntries);
+    trim(fetched, maxEntries);
   }
 
   /** Brings the other tiers up to date. Pinned entries stay in the cache as well. */
   void flush() {
-    for (int left = queue.size(); left > 0; left--) {
-      if (!retireOldest()) {
-        Entry pinned = queue.getFirst();
-        requireNonNull(pinned.owner).writeBack(pinned);
-        passOverOldest();
+    for (ArrayDeque<Entry> queue : List.of(newborn, fetched)) {
+      for (int left = queue.size(); left > 0; left--) {
+        if (!retireOldest(queue)) {
+          Entry pinned = queue.getFirst();
+          requireNonNull(pinned.owner).writeBack(pinned);
+          queue.addLast(queue.removeFirst());
+        }
       }
     }
   }
 
   /** Empties the cache into the hot tables. */
   void admitAll() {
-    for (Entry entry = queue.peekFirst(); entry != null; entry = queue.peekFirst()) {
-      if (entry.owner != null) {
-        entry.owner.admit(entry, 0);
+    for (ArrayDeque<Entry> queue : List.of(newborn, fetched)) {
+      for (Entry entry = queue.peekFirst(); entry != null; entry = queue.peekFirst()) {
+        if (entry.owner != null) {
+          entry.owner.admit(entry, 0);
+        }
+        queue.removeFirst();
       }
-      queue.removeFirst();
     }
   }
 
   void clear() {
-    queue.clear();
+    fetched.clear();
+    newborn.clear();
     Arrays.fill(buckets, null);
   }
 
+  private void trim(ArrayDeque<Entry> queue, int maxEntries) {
+    for (int skips = 0;
+        skips < MAX_SKIPS && queue.size() > (bytes > MAX_BYTES ? 0 : maxEntries); ) {
+      if (retireOldest(queue)) {
+        continue;
+      } else if (queue.size() <= PATIENCE * maxEntries && bytes <= MAX_BYTES) {
+        return;
+      }
+      queue.addLast(queue.removeFirst());
+      skips++;
+    }
+  }
+
   /** False if it is pinned. Then it stays, as it does if its write fails. */
-  private boolean retireOldest() {
+  private static boolean retireOldest(ArrayDeque<Entry> queue) {
     Entry oldest = queue.getFirst();
     boolean retired = oldest.owner == null || oldest.owner.retire(oldest);
     if (retired) {
       queue.removeFirst();
     }
     return retired;
-  }
-
-  private void passOverOldest() {
-    queue.addLast(queue.removeFirst());
   }
 }
