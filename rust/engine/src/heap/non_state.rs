@@ -26,11 +26,14 @@ const CALM_GROWTH_SHARE: f64 = 1.0 / 64.0;
 pub(super) struct NonStateHeap {
     limits: HeapLimits,
     state: Footprint,
+    /// Its markings are for a job whose own objects die old, and its emergency line for one that takes
+    /// two fifths of the heap in five seconds.
     live: LiveHeap,
+
+    /// For that job too, and for the recorded runs of it.
+    growth: UnexplainedGrowth,
     /// For a notification that comes late, while state grows fast.
     history: History,
-    /// For a job that takes two fifths of the heap in five seconds.
-    growth: UnexplainedGrowth,
     /// For data that dies while no collector looks at it.
     probe: Probe,
     lowest_bytes: i64,

@@ -31,8 +31,8 @@ import org.jspecify.annotations.Nullable;
 public final class HeapMap extends AbstractMap<Object, Object> implements SizedAsHashMap {
   private static final int MIN_CAPACITY = 4;
 
- /** A smaller map that is iterated is likely to be in the processor's cache. */
- private static final int CACHED_SIZE = 1024;
+  /** A smaller map that is iterated is likely to be in the processor's cache. */
+  private static final int CACHED_SIZE = 1024;
 
   private @Nullable Node[] buckets = new Node[MIN_CAPACITY];
 

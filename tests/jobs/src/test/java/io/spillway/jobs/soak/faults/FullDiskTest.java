@@ -13,7 +13,6 @@ import io.spillway.jobs.harness.Scratch;
 import io.spillway.jobs.harness.Sizes;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -71,16 +70,8 @@ class FullDiskTest {
     }
   }
 
-  /** Only the command sees the mount, which ends with it. */
   private static ProcessBuilder withTmpfs(Path directory, List<String> command) {
-    List<String> all = new ArrayList<>(List.of("unshare", "--mount"));
-    if (!System.getProperty("user.name").equals("root")) {
-      all.add("--map-root-user");
-    }
-    String script = "mount -t tmpfs -o size=" + DISK_MEGABYTES + "m tmpfs \"$0\" && exec \"$@\"";
-    all.addAll(List.of("sh", "-c", script, directory.toString()));
-    all.addAll(command);
-    return new ProcessBuilder(all);
+    return PrivateMount.of("tmpfs", "size=" + DISK_MEGABYTES + "m", directory, command);
   }
 
   static final class Scenario {

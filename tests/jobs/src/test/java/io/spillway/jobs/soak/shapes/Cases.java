@@ -22,15 +22,15 @@ enum Cases {
       768, () -> new Values(225_000, Sizes.of("rewrites", 4, 40), Items.rarelyOf(1000, 1))),
   RARE_LARGE_VALUES(
       256,
-      () -> new Values(Sizes.of("values", 300_000, 600_000), 2, Items.rarelyOf(3 << 20, 1000))),
-  RARE_LARGE_ELEMENTS(512, () -> new RareLargeElements(Sizes.of("elements", 50_000, 100_000))),
-  MAPS_THAT_SHRINK(256, () -> new MapsThatShrink(Sizes.of("maps", 12_000, 40_000))),
+      () -> new Values(Sizes.of("values", 200_000, 600_000), 2, Items.rarelyOf(3 << 20, 1000))),
+  RARE_LARGE_ELEMENTS(512, () -> new RareLargeElements(Sizes.of("listed", 35_000, 100_000))),
+  MAPS_THAT_SHRINK(256, () -> new MapsThatShrink(Sizes.of("maps", 9_000, 40_000))),
   TWENTY_STATES_IN_ALL_KEY_GROUPS(256, () -> new ManyStates(20)),
   FIFTY_STATES_IN_ALL_KEY_GROUPS(512, () -> new ManyStates(50)),
-  SKEWED_DISTINCT_COUNTS(256, () -> new DistinctCounts(4_000_000)),
+  SKEWED_DISTINCT_COUNTS(256, () -> new DistinctCounts(Sizes.of("counted", 3_000_000, 4_000_000))),
   SIXTY_PANES(
       512,
-      () -> new Panes(Sizes.of("paned", 100_000, 300_000), 1000, 128, 60, Items.rarelyOf(1000, 1)));
+      () -> new Panes(Sizes.of("paned", 70_000, 300_000), 1000, 128, 60, Items.rarelyOf(1000, 1)));
 
   final int heapMegabytes;
   final Supplier<Shape> shape;

@@ -44,7 +44,7 @@ final class Draw extends Visits {
   }
 
   private Draw(SplittableRandom random) {
-    super(ENDLESS, pick(random, 3_000, 50_000, 1_000_000), pick(random, 128, 128, 720, 32_768));
+    super(ENDLESS, pick(random, 20_000, 300_000, 2_000_000), pick(random, 128, 128, 720, 32_768));
     kind = pick(random, Kind.values());
     items =
         pick(

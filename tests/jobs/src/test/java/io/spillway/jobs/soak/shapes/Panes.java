@@ -11,7 +11,6 @@ import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamUtils;
-import org.apache.flink.streaming.api.datastream.KeyedStream;
 import org.apache.flink.streaming.api.functions.windowing.ProcessWindowFunction;
 import org.apache.flink.streaming.api.windowing.assigners.SlidingEventTimeWindows;
 import org.apache.flink.streaming.api.windowing.windows.TimeWindow;
@@ -41,7 +40,7 @@ final class Panes extends Shape {
   }
 
   @Override
-  DataStream<Void> process(KeyedStream<Long, Long> positions) {
+  DataStream<Void> process(DataStream<Long> positions) {
     DataStream<Tuple2<Long, byte[]>> elements =
         positions
             .map(items::make, Items.TYPE)

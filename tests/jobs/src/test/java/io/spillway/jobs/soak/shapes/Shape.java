@@ -3,7 +3,6 @@ package io.spillway.jobs.soak.shapes;
 import java.io.Serializable;
 import java.util.SplittableRandom;
 import org.apache.flink.streaming.api.datastream.DataStream;
-import org.apache.flink.streaming.api.datastream.KeyedStream;
 
 /** A job whose records are their own positions. It fails on a wrong value. */
 abstract class Shape implements Serializable {
@@ -19,7 +18,7 @@ abstract class Shape implements Serializable {
 
   abstract long keyAt(long position);
 
-  abstract DataStream<Void> process(KeyedStream<Long, Long> positions);
+  abstract DataStream<Void> process(DataStream<Long> positions);
 
   /** Comes after the last record. */
   void checkEnd() {}

@@ -15,7 +15,6 @@ import java.util.Map;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.streaming.api.datastream.DataStream;
-import org.apache.flink.streaming.api.datastream.DataStreamUtils;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
 
@@ -61,9 +60,6 @@ final class ShapeRun {
         Thread.sleep(POLL_MILLIS);
         last = job.read();
         readings.add(last);
-        if (Boolean.getBoolean("progress") && readings.size() % 20 == 0) {
-          System.out.println(last);
-        }
       }
       System.out.printf(
           Locale.ROOT,
@@ -90,9 +86,7 @@ final class ShapeRun {
             WatermarkStrategy.noWatermarks(),
             "Positions",
             Types.LONG);
-    shape
-        .process(DataStreamUtils.reinterpretAsKeyedStream(positions, shape::keyAt, Types.LONG))
-        .sinkTo(new DiscardingSink<>());
+    shape.process(positions).sinkTo(new DiscardingSink<>());
   }
 
   private static double slowestStretch(List<Reading> readings) {

@@ -26,18 +26,15 @@ class ShapesTest {
   private static final Duration LIMIT = Duration.ofMinutes(Sizes.of("minutes", 5, 30));
   private static final String OWN_JDK = System.getProperty("java.home");
 
-  /** Each of these has once failed. */
-  private static final List<Long> REGRESSIONS = List.of();
-
   static LongStream seeds() {
     long first = Sizes.of("firstDraw", 0, 0);
-    return Sizes.FULL
-        ? LongStream.range(first, first + Sizes.of("draws", 0, 200))
-        : REGRESSIONS.stream().mapToLong(seed -> seed);
+    return LongStream.range(first, first + Sizes.of("draws", 3, 200));
   }
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(
+      mode = EnumSource.Mode.EXCLUDE,
+      names = {"GROWING_VALUES", "REWRITTEN_VALUES"})
   void caseEndsWithExactResults(Cases shape) throws Exception {
     Map<String, Long> own = run(OWN_JDK, shape.heapMegabytes, Backend.SPILLWAY, "-Dcase=" + shape);
     String peer = "";

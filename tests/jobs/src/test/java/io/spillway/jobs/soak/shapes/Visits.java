@@ -7,7 +7,7 @@ import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.streaming.api.datastream.DataStream;
-import org.apache.flink.streaming.api.datastream.KeyedStream;
+import org.apache.flink.streaming.api.datastream.DataStreamUtils;
 import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
 import org.apache.flink.util.Collector;
 
@@ -36,8 +36,9 @@ abstract class Visits extends Shape {
   }
 
   @Override
-  final DataStream<Void> process(KeyedStream<Long, Long> positions) {
-    return positions.process(new Visitor(this), Types.VOID);
+  final DataStream<Void> process(DataStream<Long> positions) {
+    return DataStreamUtils.reinterpretAsKeyedStream(positions, this::keyAt, Types.LONG)
+        .process(new Visitor(this), Types.VOID);
   }
 
   static ValueState<Tuple2<Long, byte[]>> valueIn(RuntimeContext context) {
