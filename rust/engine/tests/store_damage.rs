@@ -96,16 +96,17 @@ impl Subject {
     }
 
     /// True if the damage has been met.
-    fn meets_damage(&self, work: fn(&Self) -> Result<(), Error>) -> bool {
+    fn meets_damage(&self, work: Work) -> bool {
         let Err(error) = work(self) else { return false };
         assert!(error.to_string().contains("is damaged"), "{error}");
         true
     }
 }
 
+type Work = fn(&Subject) -> Result<(), Error>;
+
 const ACCESSES: [FileAccess; 2] = [FileAccess::Mapped, FileAccess::Pread];
-const WORKS: [fn(&Subject) -> Result<(), Error>; 3] =
-    [Subject::read_each, Subject::snapshot, Subject::clean];
+const WORKS: [Work; 3] = [Subject::read_each, Subject::snapshot, Subject::clean];
 
 #[test]
 fn a_flipped_bit_is_an_error_unless_nothing_needs_it() {

@@ -20,9 +20,11 @@ final class RecentWrites {
 
   /**
    * It takes over from an earlier write of its object, or from the last if that was to this place.
+   *
+   * @param isNew whether {@link #find} has just missed its object
    */
-  void add(Place place) {
-    int earlier = positionOf(place.object);
+  void add(Place place, boolean isNew) {
+    int earlier = isNew ? -1 : positionOf(place.object);
     int last = (oldest + count - 1) & (CAPACITY - 1);
     if (earlier < 0 && count > 0 && requireNonNull(places[last]).isReplacedBy(place)) {
       earlier = last;
@@ -66,9 +68,12 @@ final class RecentWrites {
   }
 
   private int positionOf(Object object) {
-    for (int i = oldest + count - 1; i >= oldest; i--) {
-      if (objects[i & (CAPACITY - 1)] == object) {
-        return i & (CAPACITY - 1);
+    // Free positions are null, so a ring that wraps is searched as a plain array.
+    boolean wraps = oldest + count > CAPACITY;
+    int end = wraps ? CAPACITY : oldest + count;
+    for (int position = wraps ? 0 : oldest; position < end; position++) {
+      if (objects[position] == object) {
+        return position;
       }
     }
     return -1;

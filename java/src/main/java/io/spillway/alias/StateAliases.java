@@ -156,7 +156,9 @@ public final class StateAliases<T> {
     }
     boolean staysRecent = remembers || written != null;
     boolean inspects = (staysRecent || inspection.isFirstRound()) && inspection.isDue(true);
-    return inspects || staysRecent ? remember(element, place, inspects, staysRecent) : element;
+    return inspects || staysRecent
+        ? remember(element, place, written, inspects, staysRecent)
+        : element;
   }
 
   /** Stores what was read from the same place. That needs no copy, unless the job refills it. */
@@ -168,7 +170,7 @@ public final class StateAliases<T> {
     }
     if (mayBeRefilled || inspects) {
       read.vacated = true;
-      return remember(element, place, inspects, true);
+      return remember(element, place, written, inspects, true);
     }
     if (lastWrite != null) {
       lastWrite = null;
@@ -179,7 +181,8 @@ public final class StateAliases<T> {
     return element;
   }
 
-  private T remember(T element, Place given, boolean inspects, boolean staysRecent) {
+  private T remember(
+      T element, Place given, @Nullable Place written, boolean inspects, boolean staysRecent) {
     if (inspects && !inspection.isAt(given) && copyFromNowIfRefilled(given.object, given)) {
       return copy(element);
     }
@@ -203,7 +206,7 @@ public final class StateAliases<T> {
     place.asWritten = wanted ? tryCopy(element) : null;
     place.bytes = 2 * bytes;
     if (staysRecent) {
-      all.writes.add(place);
+      all.writes.add(place, written == null);
       lastWrite = place.bytes <= MAX_LASTING_BYTES ? place : null;
     }
     if (inspects) {

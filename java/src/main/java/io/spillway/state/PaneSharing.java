@@ -58,11 +58,13 @@ final class PaneSharing<T> {
       record = tiers.record();
       shared = null;
     }
-    if (!hasBegun && !isAgain) {
+    if (!hasBegun) {
+      // This one still takes the usual way, on which the first pane gets its own copy.
+      hasBegun = isAgain;
+      if (hasBegun) {
+        lists.table.weigher.stopReweighing();
+      }
       return false;
-    } else if (!hasBegun) {
-      hasBegun = true;
-      lists.table.weigher.stopReweighing();
     }
     T copy = shared != null ? shared : share(element);
     panes++;

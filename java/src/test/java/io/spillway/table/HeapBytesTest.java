@@ -199,6 +199,7 @@ class HeapBytesTest {
         });
     assertThat(realBytes()).isLessThan(KEY_GROUPS * 2000 * 1200);
 
+    backend.setCurrentKey("key 0");
     backend
         .getPartitionedState(new TimeWindow(1, 11), windows, descriptor)
         .get()
