@@ -22,6 +22,8 @@ const PROBE_SHARE: f64 = 0.1;
 /// than the next.
 const PROBED_SHARE: f64 = 0.85;
 const CALM_GROWTH_SHARE: f64 = 1.0 / 64.0;
+/// A rise that young collections show, and that is gone again within this time, was garbage.
+const DOUBT_MS: u64 = 10_000;
 
 pub(super) struct NonStateHeap {
     limits: HeapLimits,
@@ -36,6 +38,8 @@ pub(super) struct NonStateHeap {
     history: History,
     /// For data that dies while no collector looks at it.
     probe: Probe,
+    /// For two jobs on one full heap, where the garbage of one passes for live data with the other.
+    doubted_until_ms: u64,
     lowest_bytes: i64,
     /// The least state since the last collection.
     collected_state_bytes: u64,
@@ -49,7 +53,7 @@ pub(super) struct Finding {
     pub moment: Moment,
     /// Whether it has accounted for the old generation.
     pub is_whole: bool,
-    /// Growth that had been presumed live, and was not.
+    /// Growth that had been taken for live, and was not.
     pub refuted_bytes: i64,
 }
 
@@ -63,6 +67,7 @@ impl NonStateHeap {
             history: History::new(),
             growth: UnexplainedGrowth::new(limits),
             probe: Probe::new(),
+            doubted_until_ms: 0,
             lowest_bytes: bytes,
             collected_state_bytes: 0,
             old_marked: false,
@@ -144,6 +149,10 @@ impl NonStateHeap {
 
         let fall_bytes = self.live.at_most(used_bytes, state_bytes);
         finding.refuted_bytes = self.growth.refuted(fall_bytes, moment.at_ms);
+        if moment.at_ms < self.doubted_until_ms {
+            finding.refuted_bytes = fall_bytes;
+        }
+        let earlier_bytes = self.bytes();
         if reach != Reach::ConcurrentWhole {
             let is_crowded = used_bytes as i64 > line_bytes;
             let grown_bytes = self.growth.collected(used_bytes, moment, is_crowded);
@@ -162,6 +171,11 @@ impl NonStateHeap {
         if is_emergency {
             let believed_bytes = used_bytes.min((line_bytes + over_bytes) as u64);
             self.live.at_least(believed_bytes, state_bytes);
+        }
+
+        // A concurrent cycle's readings swing, and the budget must not swing with them.
+        if reach == Reach::Young && self.bytes() > earlier_bytes {
+            self.doubted_until_ms = moment.at_ms + DOUBT_MS;
         }
 
         self.lowest_bytes = self.lowest_bytes.min(self.bytes().max(0));

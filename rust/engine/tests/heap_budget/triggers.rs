@@ -171,3 +171,16 @@ fn a_result_cuts_once_however_many_backends_consume_it() {
     jvm.budget.report(other, footprint(200), 0);
     assert_eq!(jvm.budget(), 300);
 }
+
+#[test]
+fn a_cut_is_undone_only_if_its_cause_is_gone_within_seconds() {
+    for (seconds, budget) in [(1, 600), (60, 450)] {
+        let mut jvm = Jvm::with_hot(600);
+        jvm.mark(&[850, 850, 850]);
+        assert_eq!(jvm.budget(), 450);
+        jvm.set_hot(450);
+        jvm.wait(seconds);
+        jvm.collect(FULL, 550);
+        assert_eq!(jvm.budget(), budget);
+    }
+}

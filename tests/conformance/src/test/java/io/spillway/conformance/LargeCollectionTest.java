@@ -38,7 +38,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Lists and maps that are too large for the heap behave as small ones do. */
 @Tag("integration")
 class LargeCollectionTest {
-  /** Enough to stay in the store whatever room the heap has. */
+  /** Enough to stay in the store, unless it is a map and checkpoints are full ones. */
   private static final int ELEMENTS = 99_999;
 
   private final ListStateDescriptor<long[]> lists =
@@ -321,7 +321,7 @@ class LargeCollectionTest {
   @Test
   void equalKeysWithOtherBytesAreOneKeyOfALargeMap() throws Exception {
     var sets = new MapStateDescriptor<>("sets", Types.MAP(Types.INT, Types.INT), Types.INT);
-    Configuration config = Backends.spillway(Map.of());
+    Configuration config = Backends.incremental(Backends.spillway(Map.of()));
     try (Operator operator = new Operator(config, Shape.USUAL)) {
       for (int i = 0; i < ELEMENTS / 5; i++) {
         operator.state("key", sets).put(pairs(i, -1), i);
@@ -353,7 +353,8 @@ class LargeCollectionTest {
   @Test
   void elementsThatAPageLeavesOutAreFetchedSingly() throws Exception {
     try (Operator operator =
-        new Operator(Backends.spillway(Map.of("values", "copied")), Shape.USUAL)) {
+        new Operator(
+            Backends.incremental(Backends.spillway(Map.of("values", "copied"))), Shape.USUAL)) {
       for (int i = 100; i < 200; i++) {
         operator.state("key", maps).put("k" + i, new long[i << 6]);
       }
@@ -373,7 +374,8 @@ class LargeCollectionTest {
     MapStateDescriptor<Tuple2<byte[], Integer>, Integer> tuples =
         new MapStateDescriptor<>(
             "tuples", Types.TUPLE(Types.PRIMITIVE_ARRAY(Types.BYTE), Types.INT), Types.INT);
-    try (Operator operator = new Operator(Backends.spillway(Map.of()), Shape.USUAL)) {
+    try (Operator operator =
+        new Operator(Backends.incremental(Backends.spillway(Map.of())), Shape.USUAL)) {
       for (int i = 0; i < ELEMENTS; i++) {
         operator.state("key", tuples).put(Tuple2.of(new byte[1], i), i);
       }

@@ -60,7 +60,8 @@ def main(jar, mode, directory):
         "taskmanager.bind-host": "127.0.0.1",
         "taskmanager.memory.managed.size": "256m",
         "python.executable": sys.executable,
-        "python.state.cache-size": "0",
+        # Each access then reaches the backend. With no cache at all, PyFlink itself loses writes.
+        "python.state.cache-size": "1",
     }.items():
         config.set_string(key, value)
     env = StreamExecutionEnvironment.get_execution_environment(config)
