@@ -99,9 +99,9 @@ public final class SpillableOptions {
           .defaultValue(FileAccess.MMAP)
           .withDescription(
               "How spill files are read. `mmap` turns to `pread` by itself while they are out of"
-                  + " the page cache. Otherwise `pread` is slower, but a disk's read error then"
-                  + " fails the task and not the process, and no file pages count as the process's"
-                  + " memory, which YARN checks.");
+                  + " the page cache. Otherwise `pread` is slower, but it needs no handler for"
+                  + " `SIGBUS`, and no file pages count as the process's memory, which YARN"
+                  + " checks.");
 
   /** Whether each state has gauges of its own. */
   public static final ConfigOption<Boolean> PER_STATE_METRICS =
