@@ -84,6 +84,7 @@ fn serve(
             outcome.has_more,
             outcome.partition_is_used,
             used.is_some_and(|hash| controller.note_read(hash)),
+            outcome.is_costly,
         ];
         Ok(flags
             .iter()

@@ -116,3 +116,38 @@ fn the_later_of_two_equal_keys_in_a_restored_map_counts() {
             .exists
     );
 }
+
+#[test]
+fn a_large_map_is_not_worth_loading_until_its_uses_have_cost_as_much() {
+    let subject = filled();
+    let is_costly = |key: &[u8]| {
+        let outcome = subject.store.map_get(MAPS, key, b"absent", |_| {});
+        outcome.unwrap().is_costly
+    };
+    // Its 2,000 puts have paid for a third.
+    assert!((0..2000).all(|_| is_costly(b"key")));
+    for _ in 0..3 {
+        subject.entries(b"key", None).unwrap();
+    }
+    assert!(!is_costly(b"key"));
+
+    subject.put(b"short", b"one", b"element");
+    assert!(!is_costly(b"short"));
+}
+
+#[test]
+fn a_map_that_has_shrunk_is_cheap_to_load_again() {
+    let subject = filled();
+    for number in 2000..20_000_u32 {
+        subject.put(b"key", &number.to_be_bytes(), &[7; 8]);
+    }
+    let remove = |number: u32| {
+        subject
+            .store
+            .map_remove(MAPS, b"key", &number.to_be_bytes())
+    };
+    assert!(remove(0).unwrap().is_costly);
+    // These uses alone would pay for half of what it had.
+    (1..12_000).for_each(|number| _ = remove(number).unwrap());
+    assert!(!remove(12_000).unwrap().is_costly);
+}

@@ -173,11 +173,11 @@ impl Collections<'_> {
             }
             root.head()
         })?;
-        if long.is_empty() {
-            Ok(head.flatten())
-        } else {
-            self.split_map(key, &long).map(Some)
-        }
+        let head = match long.is_empty() {
+            true => head.flatten(),
+            false => Some(self.split_map(key, &long)?),
+        };
+        Ok(head.inspect(|&head| self.note_uses(head, 1)))
     }
 
     #[inline]
@@ -229,10 +229,18 @@ impl Collections<'_> {
                 self.table.expect_search(self.parts(), &self.catalog.key);
             }
             self.name_part(head.number, map_key);
-            if self.put_part(element, None)? {
-                self.list_part()?;
-            }
+            self.put_element(element)?;
             self.tidy()?;
+        }
+        Ok(())
+    }
+
+    /// Stores an element under the key that is in the catalog.
+    #[inline]
+    fn put_element(&mut self, element: &[u8]) -> Result<(), Error> {
+        if self.put_part(element, None)? {
+            self.count_element();
+            self.list_part()?;
         }
         Ok(())
     }
@@ -241,6 +249,7 @@ impl Collections<'_> {
     pub(super) fn remove_element(&mut self) -> Result<bool, Error> {
         let was_there = self.remove_part()?;
         if was_there {
+            self.uncount_element();
             self.unlist_part()?;
             self.unhash_part()?;
         }
@@ -260,10 +269,7 @@ impl Collections<'_> {
         element: &[u8],
     ) -> Result<(), Error> {
         part_key.clone_into(&mut self.catalog.key);
-        match self.put_part(element, None)? {
-            true => self.list_part(),
-            false => Ok(()),
-        }
+        self.put_element(element)
     }
 
     /// Removes a split map that has no elements, and tells whether it did.
@@ -291,6 +297,7 @@ impl Collections<'_> {
         let mut keys: Vec<_> = batch::records(&listed).map(|(key, _)| key).collect();
         self.outcome.has_more = keys.len() > scan.limit || listed.len() >= MAX_PAGE_BYTES;
         keys.truncate(scan.limit);
+        self.note_uses(head, keys.len());
         let parts = self.parts();
         for run in keys.chunks(LOOKAHEAD) {
             let has_room = |page: &[u8]| scan.with_elements && page.len() < MAX_PAGE_ELEMENT_BYTES;

@@ -17,6 +17,7 @@
 mod directory;
 mod hashed_keys;
 mod lists;
+mod load_cost;
 mod maps;
 mod oversize;
 mod purge;
@@ -51,6 +52,8 @@ pub struct Outcome {
     pub exists: bool,
     /// Whether it is [too large for the heap](Store::mark_oversize).
     pub is_oversize: bool,
+    /// Whether it is a map that is still cheaper to use in place than to load.
+    pub is_costly: bool,
     /// Whether the call found what it was asked for.
     pub found: bool,
     /// Whether what it found by its number has been cleared.
@@ -72,6 +75,7 @@ pub(super) struct Catalog {
     /// The states in which some map has its keys by hash code too.
     hashed: HashSet<u16>,
     oversize: HashMap<(PartitionId, u64), oversize::Oversize>,
+    load_costs: load_cost::LoadCosts,
     pub cleared: purge::Queues,
     /// Room for a part's key, and for a record that is being made.
     key: Vec<u8>,

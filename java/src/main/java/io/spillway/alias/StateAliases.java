@@ -2,6 +2,7 @@ package io.spillway.alias;
 
 import io.spillway.codec.JobObjects;
 import io.spillway.codec.ValueKind;
+import io.spillway.jit.OutOfLine;
 import io.spillway.size.ObjectSizer;
 import io.spillway.table.StateTable;
 import io.spillway.table.Tiers;
@@ -183,7 +184,9 @@ public final class StateAliases<T> {
 
   private T remember(
       T element, Place given, @Nullable Place written, boolean inspects, boolean staysRecent) {
-    if (inspects && !inspection.isAt(given) && copyFromNowIfRefilled(given.object, given)) {
+    if (inspects
+        && !inspection.isAt(given)
+        && OutOfLine.get(() -> copyFromNowIfRefilled(given.object, given))) {
       return copy(element);
     }
     Place place =
@@ -210,7 +213,7 @@ public final class StateAliases<T> {
       lastWrite = place.bytes <= MAX_LASTING_BYTES ? place : null;
     }
     if (inspects) {
-      inspection.add(place);
+      OutOfLine.run(() -> inspection.add(place));
     }
     return element;
   }

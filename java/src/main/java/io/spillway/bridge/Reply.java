@@ -43,6 +43,10 @@ public final class Reply {
     return has(6);
   }
 
+  public boolean isCostly() {
+    return has(7);
+  }
+
   /** One of the eight-byte numbers with which the bytes start. */
   public long number(int position) {
     return ByteBuffer.wrap(bytes).getLong(position * Long.BYTES);

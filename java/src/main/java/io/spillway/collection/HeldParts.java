@@ -2,6 +2,7 @@ package io.spillway.collection;
 
 import static java.util.Objects.requireNonNull;
 
+import io.spillway.jit.OutOfLine;
 import io.spillway.retention.HeldValue;
 import io.spillway.retention.Release;
 import io.spillway.retention.ReleasedObjects;
@@ -177,7 +178,7 @@ final class HeldParts<P> {
       } else if (oldest.isHeld && mustStay(oldest)) {
         return;
       } else {
-        retire(queue.removeFirst());
+        OutOfLine.run(() -> retire(queue.removeFirst()));
       }
     }
   }

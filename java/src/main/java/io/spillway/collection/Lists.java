@@ -4,6 +4,7 @@ import io.spillway.bridge.NativeCollections;
 import io.spillway.codec.ValueCodec;
 import io.spillway.hot.HotTable;
 import io.spillway.hot.Segment;
+import io.spillway.jit.OutOfLine;
 import io.spillway.table.Access;
 import io.spillway.table.Entry;
 import io.spillway.table.EntryKey;
@@ -238,9 +239,12 @@ public final class Lists<T> {
     if (!table.mayBeStored(partition, hash, key, namespace)) {
       return false;
     }
-    synchronized (tiers) {
-      stored.append(stored.open(partition, hash, key, namespace), element);
-    }
+    OutOfLine.run(
+        () -> {
+          synchronized (tiers) {
+            stored.append(stored.open(partition, hash, key, namespace), element);
+          }
+        });
     return true;
   }
 

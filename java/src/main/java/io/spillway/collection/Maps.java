@@ -3,6 +3,7 @@ package io.spillway.collection;
 import io.spillway.codec.HeapMap;
 import io.spillway.codec.MapCodec;
 import io.spillway.codec.ValueKind;
+import io.spillway.jit.OutOfLine;
 import io.spillway.table.Access;
 import io.spillway.table.Entry;
 import io.spillway.table.EntryKey;
@@ -115,13 +116,22 @@ public final class Maps {
   <T> @Nullable T inStore(
       Partition partition, Object key, Object namespace, Function<Entry, @Nullable T> use) {
     int hash = EntryKey.hash(key, namespace);
-    if (!table.mayBeStored(partition, hash, key, namespace)) {
-      return null;
-    }
+    return table.mayBeStored(partition, hash, key, namespace)
+        ? OutOfLine.<@Nullable T>get(() -> useStored(partition, hash, key, namespace, use))
+        : null;
+  }
+
+  private <T> @Nullable T useStored(
+      Partition partition,
+      int hash,
+      Object key,
+      Object namespace,
+      Function<Entry, @Nullable T> use) {
     synchronized (tiers) {
       Entry entry = stored.open(partition, hash, key, namespace);
       T result = use.apply(entry);
-      if (entry.maybeStored && !entry.oversize && (entry.provedHot || tiers.hasRoom())) {
+      boolean mayLoad = entry.maybeStored && !entry.oversize && !entry.costly;
+      if (mayLoad && (entry.provedHot || tiers.hasRoom())) {
         entry.provedHot = false;
         entry.oversize = !table.load(entry);
       } else if (!entry.maybeStored && stored.held.of(entry) == null) {

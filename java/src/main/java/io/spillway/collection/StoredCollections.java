@@ -207,6 +207,7 @@ abstract class StoredCollections<C, P> implements SpilledValues<C>, HeldParts.St
     entry.partition.setStored(reply.partitionIsUsed());
     entry.maybeStored = reply.exists();
     entry.oversize = reply.isOversize();
+    entry.costly = reply.isCostly();
     entry.provedHot |= reply.provedHot();
     counters.readBytes += reply.bytes.length;
     return reply;

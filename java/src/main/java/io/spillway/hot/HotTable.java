@@ -1,5 +1,6 @@
 package io.spillway.hot;
 
+import io.spillway.jit.OutOfLine;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayDeque;
 import java.util.Arrays;
@@ -156,7 +157,8 @@ public final class HotTable {
     try {
       Segment segment = writable(segment(hash), hash);
       if (segment.size() >= segment.slots() / 4 * 3) {
-        grow(segment, hash);
+        Segment full = segment;
+        OutOfLine.run(() -> grow(full, hash));
         segment = segment(hash);
       }
       int slot = segment.insert(hash, key, namespace, value, stamp);
@@ -179,7 +181,7 @@ public final class HotTable {
       segment.remove(slot);
       count(-1);
       if (segment.slots() > MIN_SLOTS && segment.size() < segment.slots() / 4) {
-        resize(segment, hash, segment.slots() / 2);
+        OutOfLine.run(() -> resize(segment, hash, segment.slots() / 2));
       }
     } finally {
       endMove();

@@ -1,5 +1,6 @@
 package io.spillway.size;
 
+import io.spillway.jit.OutOfLine;
 import java.util.ArrayList;
 import java.util.Map;
 import java.util.function.LongSupplier;
@@ -71,7 +72,7 @@ public final class EntrySizer {
                 > OUTLIER_FACTOR * (kind == Kind.COLLECTION ? guess : keys.bytes() + units.bytes());
     Schedule schedule = oldBytes == 0 && kind != Kind.COLLECTION ? ofNew : ofKnown;
     if (schedule.isDue()) {
-      long bytes = sample(key, namespace, value, oldBytes == 0);
+      long bytes = OutOfLine.get(() -> sample(key, namespace, value, oldBytes == 0));
       schedule.note(bytes, guess);
       return isOutlier && objects.wasSampled() ? Math.max(bytes, oldBytes) : bytes;
     } else if (isOutlier) {
@@ -90,7 +91,7 @@ public final class EntrySizer {
     if (!objects.hasCredit()) {
       return oldBytes;
     }
-    long bytes = keyBytes(key, namespace) + objects.sizeOfAll(value);
+    long bytes = OutOfLine.get(() -> keyBytes(key, namespace) + objects.sizeOfAll(value));
     return objects.wasSampled() || objects.wasPartial() ? Math.max(bytes, oldBytes) : bytes;
   }
 

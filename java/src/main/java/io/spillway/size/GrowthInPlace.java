@@ -1,5 +1,6 @@
 package io.spillway.size;
 
+import io.spillway.jit.OutOfLine;
 import java.lang.ref.WeakReference;
 import java.util.function.LongSupplier;
 import org.apache.flink.annotation.Internal;
@@ -36,7 +37,7 @@ public final class GrowthInPlace {
   /** The growth to expect of a value that the job is about to get, under its entry's hash. */
   public long expectedBytes(int hash, Object value) {
     if (--countdown < 0 && isDue()) {
-      takeSample(hash, value);
+      OutOfLine.run(() -> takeSample(hash, value));
     } else if (hash == sampleHash) {
       sampleUses++;
     }

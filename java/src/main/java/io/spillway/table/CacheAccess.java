@@ -1,5 +1,6 @@
 package io.spillway.table;
 
+import io.spillway.jit.OutOfLine;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -74,8 +75,20 @@ final class CacheAccess<V> {
     if (!reads && !isReleased) {
       return null;
     }
+    return OutOfLine.<@Nullable Entry>get(
+        () -> fetch(partition, hash, key, namespace, changing, notHot, isReleased));
+  }
+
+  private @Nullable Entry fetch(
+      Partition partition,
+      int hash,
+      Object key,
+      Object namespace,
+      boolean changing,
+      boolean notHot,
+      boolean isReleased) {
     synchronized (tiers) {
-      entry =
+      Entry entry =
           context.keys.entry(
               partition, hash, context.codec.ownKey(key), context.codec.ownNamespace(namespace));
       if (tiers.cache.isOldestDirty()) {
@@ -85,7 +98,7 @@ final class CacheAccess<V> {
       tiers.trimCache();
       entry = spilled.read(entry, changing, isReleased);
       if (entry.value != null) {
-        lead = Math.min(lead + 1, isCollection ? 0 : MAX_LEAD);
+        lead = Math.min(lead + 1, context.codec.values.kind.isCollection() ? 0 : MAX_LEAD);
       } else if (notHot && !entry.oversize) {
         context.counters.blindMisses++;
       } else {
@@ -104,6 +117,10 @@ final class CacheAccess<V> {
    * Adds an entry that the cache lacks without reading its record, for the caller to {@link #set}.
    */
   Entry addBlindly(Partition partition, int hash, Object key, Object namespace) {
+    return OutOfLine.get(() -> add(partition, hash, key, namespace));
+  }
+
+  private Entry add(Partition partition, int hash, Object key, Object namespace) {
     synchronized (tiers) {
       Entry entry = context.keys.resolve(partition, hash, key, namespace);
       tiers.store.expectSearch(partition.id, entry.keyBytes);
@@ -136,9 +153,13 @@ final class CacheAccess<V> {
   void keep(Entry entry, V value, long bytes) {
     tiers.cache.resize(entry, bytes);
     if (entry.provedHot || tiers.hasRoom()) {
-      synchronized (tiers) {
-        moves.admit(entry, entry.dirty ? context.weigher.expectedGrowth(entry.hash, value) : 0);
-      }
+      OutOfLine.run(() -> admit(entry, value));
+    }
+  }
+
+  private void admit(Entry entry, V value) {
+    synchronized (tiers) {
+      moves.admit(entry, entry.dirty ? context.weigher.expectedGrowth(entry.hash, value) : 0);
     }
   }
 }

@@ -23,6 +23,9 @@ public final class Entry extends HeldValue {
   /** Whether it is a collection that is too large to be one object. */
   public boolean oversize;
 
+  /** Whether it is a map that is still cheaper to use in the store than to load. */
+  public boolean costly;
+
   /**
    * Whether the store is known to have the key in its {@link EqualKeyIndex}, if it belongs there.
    */

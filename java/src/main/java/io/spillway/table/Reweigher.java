@@ -1,5 +1,6 @@
 package io.spillway.table;
 
+import io.spillway.jit.OutOfLine;
 import io.spillway.size.ObjectSizer;
 import java.util.ArrayList;
 import java.util.List;
@@ -69,7 +70,7 @@ final class Reweigher {
   /** Segments may be copied during this call, but no entry moves. */
   void checkIfDue() {
     if (touchesUntilCheck <= 0) {
-      check();
+      OutOfLine.run(this::check);
     }
   }
 

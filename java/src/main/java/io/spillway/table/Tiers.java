@@ -5,6 +5,7 @@ import io.spillway.bridge.NativeStore;
 import io.spillway.codec.ValueKind;
 import io.spillway.hot.HeapLedger;
 import io.spillway.hot.Stamps;
+import io.spillway.jit.OutOfLine;
 import io.spillway.limits.Failures;
 import io.spillway.retention.ReleaseQueue;
 import io.spillway.size.ObjectSizer;
@@ -92,7 +93,7 @@ public final class Tiers implements AutoCloseable {
   public void beforeAccess() {
     reweigher.checkIfDue();
     if (--accessesUntilReport < 0 || ledger.isCreditSpent()) {
-      listener.reportIsDue();
+      OutOfLine.run(listener::reportIsDue);
     }
   }
 
@@ -231,7 +232,10 @@ public final class Tiers implements AutoCloseable {
   }
 
   void sampleKey(AccessCounters counters, Supplier<@Nullable DataOutputSerializer> key) {
-    counters.nextSampleAfter(listener.sampleKey(counters.state, key, counters.sampleGap()));
+    OutOfLine.run(
+        () ->
+            counters.nextSampleAfter(
+                listener.sampleKey(counters.state, key, counters.sampleGap())));
   }
 
   /** The way up from the tables. */

@@ -3,6 +3,7 @@ package io.spillway.table;
 import static java.util.Objects.requireNonNull;
 
 import io.spillway.hot.HeapLedger;
+import io.spillway.jit.OutOfLine;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.List;
@@ -170,7 +171,8 @@ final class WriteBackCache {
   /** False if it is pinned. Then it stays, as it does if its write fails. */
   private static boolean retireOldest(ArrayDeque<Entry> queue) {
     Entry oldest = queue.getFirst();
-    boolean retired = oldest.owner == null || oldest.owner.retire(oldest);
+    Entry.Owner owner = oldest.owner;
+    boolean retired = owner == null || OutOfLine.get(() -> owner.retire(oldest));
     if (retired) {
       queue.removeFirst();
     }
