@@ -36,16 +36,6 @@ public final class KeyCodec {
             keys.serializer, namespaces.serializer);
   }
 
-  /**
-   * Ends a key or a namespace of {@code length} bytes that the caller has copied to {@code out}.
-   */
-  public void endPart(Limit limit, int length, DataOutputSerializer out) throws IOException {
-    limit.check(length);
-    if (ambiguous) {
-      CompositeKeySerializationUtils.writeVariableIntBytes(length, out);
-    }
-  }
-
   /** A codec for another thread. */
   public KeyCodec duplicate() {
     return new KeyCodec(keys.duplicate(), namespaces.duplicate());
@@ -73,6 +63,13 @@ public final class KeyCodec {
 
   public Object readNamespace(DataInputDeserializer in) throws IOException {
     return readPart(namespaces, in);
+  }
+
+  private void endPart(Limit limit, int length, DataOutputSerializer out) throws IOException {
+    limit.check(length);
+    if (ambiguous) {
+      CompositeKeySerializationUtils.writeVariableIntBytes(length, out);
+    }
   }
 
   private Object readPart(KeyForm<?> form, DataInputDeserializer in) throws IOException {

@@ -50,11 +50,6 @@ public final class Manifest {
     return start > 0 && start <= HIGHEST_FLINK_VERSION;
   }
 
-  /** Whether Flink's header says that key groups are compressed. Its version comes before that. */
-  public boolean compresses() {
-    return flinkHeader.length > Integer.BYTES && flinkHeader[Integer.BYTES] != 0;
-  }
-
   /** {@code name} says in errors which file this is. */
   public static Manifest read(InputStream in, String name) throws IOException {
     byte[] header = in.readNBytes(HEADER_BYTES);
@@ -62,7 +57,9 @@ public final class Manifest {
       throw FormatException.damaged(name, "it is cut short");
     }
     ByteBuffer numbers = ByteBuffer.wrap(header);
-    requireMagic(numbers.getInt(), name);
+    if (numbers.getInt() != MAGIC) {
+      throw FormatException.damaged(name, "it does not start as Spillway's do");
+    }
     int version = numbers.getInt();
     byte[] body = in.readNBytes(Math.max(0, numbers.getInt()));
     byte[] checksum = in.readNBytes(Integer.BYTES);
@@ -109,19 +106,6 @@ public final class Manifest {
         .put(body)
         .putInt(checksum(header, body))
         .array();
-  }
-
-  private static void requireMagic(int magic, String name) throws FormatException {
-    if (isForeign(magic)) {
-      throw new FormatException(
-          "Spillway cannot restore "
-              + name
-              + ", which is from a checkpoint or native savepoint of RocksDB or ForSt. Run the job"
-              + " on that backend, take a canonical savepoint with 'flink savepoint --type"
-              + " canonical', and restore from that. ForSt takes none, so its state cannot move.");
-    } else if (magic != MAGIC) {
-      throw FormatException.damaged(name, "it does not start as Spillway's do");
-    }
   }
 
   private static Manifest parse(ByteBuffer body, String name) throws FormatException {

@@ -4,15 +4,17 @@ import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.runtime.state.SnappyStreamCompressionDecorator;
 
 /**
  * Decompresses a block. Snappy's reader allocates whatever a frame asks for, so the frames are
  * looked at first.
  */
-final class SnappyFrames {
+@Internal
+public final class SnappyFrames {
   /** At best, three bytes stand for 64. */
-  static final int MAX_RATIO = 22;
+  public static final int MAX_RATIO = 22;
 
   /** A type, and a length in three bytes, the lowest first. */
   private static final int HEADER_BYTES = 4;

@@ -41,6 +41,13 @@ public final class StoredState {
       this.code = code;
     }
 
+    /** The kind for Flink's name of a type of state. A timer queue has none. */
+    public static Kind named(@Nullable String type) {
+      return type == null
+          ? TIMERS
+          : type.equals("LIST") || type.equals("MAP") ? valueOf(type) : VALUE;
+    }
+
     static @Nullable Kind of(int code) {
       return Stream.of(values()).filter(kind -> kind.code == code).findAny().orElse(null);
     }

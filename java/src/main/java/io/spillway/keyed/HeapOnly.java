@@ -37,7 +37,7 @@ public final class HeapOnly {
         .anyMatch(IncrementalKeyedStateHandle.class::isInstance)) {
       throw new IOException(
           "Without its native library, Spillway restores only canonical savepoints and hashmap's"
-              + " checkpoints. Convert its own with 'java -jar spillway.jar export'.",
+              + " checkpoints. Convert others with 'java -jar spillway.jar export'.",
           reason);
     }
     LOG.warn(

@@ -110,7 +110,30 @@ class SpillableKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
       StateDescriptor<S, V> descriptor,
       StateSnapshotTransformFactory<E> elementFilter)
       throws IOException, StateMigrationException {
-    return (I) states.register(context, keySerializer, namespaces, descriptor, elementFilter);
+    return (I)
+        states.register(
+            context, keySerializer, namespaces, descriptor, elementFilter, StateUser.ofCaller());
+  }
+
+  /** Flink allows for later updates when it applies a changelog to the restored state. */
+  @Override
+  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
+  public <N, V, E, S extends State, I extends S> I createOrUpdateInternalState(
+      TypeSerializer<N> namespaces,
+      StateDescriptor<S, V> descriptor,
+      StateSnapshotTransformFactory<E> elementFilter,
+      boolean allowsUpdates)
+      throws IOException, StateMigrationException {
+    return allowsUpdates
+        ? (I)
+            states.register(
+                context,
+                keySerializer,
+                namespaces,
+                descriptor,
+                elementFilter,
+                StateUser.CHANGELOG_REPLAY)
+        : createOrUpdateInternalState(namespaces, descriptor, elementFilter);
   }
 
   @Override
@@ -118,6 +141,14 @@ class SpillableKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
       KeyGroupedInternalPriorityQueue<T> create(String name, TypeSerializer<T> serializer) {
     boolean copiesKeys = !StateUser.ofCaller().leavesKeys(scope.semantics);
     return timers.register(name, serializer, each -> new TimerForm<>(each, scope, copiesKeys));
+  }
+
+  /** A queue can always be registered again. */
+  @Override
+  public <T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
+      KeyGroupedInternalPriorityQueue<T> create(
+          String name, TypeSerializer<T> serializer, boolean allowsUpdates) {
+    return create(name, serializer);
   }
 
   @Override

@@ -8,6 +8,7 @@ import io.spillway.format.DataFileReader;
 import io.spillway.format.FormatException;
 import io.spillway.format.Handles;
 import io.spillway.format.Manifest;
+import io.spillway.format.RestoreStream;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -35,15 +36,8 @@ final class ChainReader {
   }
 
   /** Notes the handle's states, and the files that {@link #readFiles} must read for it. */
-  void readManifest(IncrementalKeyedStateHandle handle, CloseableRegistry streams)
+  void add(IncrementalKeyedStateHandle handle, Manifest manifest, CloseableRegistry streams)
       throws IOException, StateMigrationException {
-    String name = Handles.nameOf(handle.getMetaDataStateHandle());
-    Manifest manifest;
-    try (RestoreStream stream = new RestoreStream(handle.getMetaDataStateHandle(), streams)) {
-      manifest = Manifest.read(stream, name);
-    } catch (IOException e) {
-      throw FormatException.unreadable(name, e);
-    }
     destination.storage.records.reserveCollectionNumbers(manifest.nextCollectionId);
     Destination.Header header =
         destination.readHeader(

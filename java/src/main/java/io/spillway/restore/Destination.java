@@ -7,6 +7,7 @@ import io.spillway.storage.Storage;
 import io.spillway.timer.TimerQueues;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -15,11 +16,8 @@ import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
 import org.apache.flink.core.memory.DataInputViewStreamWrapper;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyedBackendSerializationProxy;
-import org.apache.flink.runtime.state.SnappyStreamCompressionDecorator;
 import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.runtime.state.StateSerializerProvider;
-import org.apache.flink.runtime.state.StreamCompressionDecorator;
-import org.apache.flink.runtime.state.UncompressedStreamCompressionDecorator;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 import org.apache.flink.util.StateMigrationException;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +30,7 @@ final class Destination<K> {
   final KeyGroupRange range;
   final int totalGroups;
   final Space space;
+  final Path temporaryDirectory;
   final Origin origin = new Origin();
   private final StateRegistry<K> states;
   private final TimerQueues timers;
@@ -51,6 +50,7 @@ final class Destination<K> {
     this.timers = timers;
     range = parameters.getKeyGroupRange();
     totalGroups = parameters.getNumberOfKeyGroups();
+    temporaryDirectory = parameters.getEnv().getTaskManagerInfo().getTmpWorkingDirectory().toPath();
     userCode = parameters.getEnv().getUserCodeClassLoader().asClassLoader();
     keys = StateSerializerProvider.fromNewRegisteredSerializer(parameters.getKeySerializer());
   }
@@ -87,9 +87,7 @@ final class Destination<K> {
     return new Header(
         targets,
         Origin.markIn(proxy.getStateMetaInfoSnapshots()),
-        proxy.isUsingKeyGroupCompression()
-            ? SnappyStreamCompressionDecorator.INSTANCE
-            : UncompressedStreamCompressionDecorator.INSTANCE);
+        proxy.isUsingKeyGroupCompression());
   }
 
   /** Flink's provider takes one earlier serializer, and all subtasks had the same. */
@@ -120,13 +118,12 @@ final class Destination<K> {
     /** The semantics that Spillway has noted in it, or null. */
     final @Nullable Semantics marked;
 
-    final StreamCompressionDecorator compression;
+    final boolean isCompressed;
 
-    Header(
-        List<Target> targets, @Nullable Semantics marked, StreamCompressionDecorator compression) {
+    Header(List<Target> targets, @Nullable Semantics marked, boolean isCompressed) {
       this.targets = targets;
       this.marked = marked;
-      this.compression = compression;
+      this.isCompressed = isCompressed;
     }
 
     boolean hasTimers() {

@@ -19,7 +19,7 @@ final class KeyOrder {
 
   private @Nullable Object state;
   private byte[] lastKey = {};
-  private int lastEntryEnd;
+  private byte[] lastMapKey = {};
   private int entries;
   private double stateBits;
 
@@ -30,28 +30,26 @@ final class KeyOrder {
   }
 
   /**
-   * Takes the next record that is no timer.
-   *
-   * @param entryEnd where the namespace ends. A map's keys follow, whose order proves nothing: a
-   *     {@code HashMap} has small numbers in order too.
+   * Takes the next record that is no timer. The order of a map's own keys proves nothing: a {@code
+   * HashMap} has small numbers in order too.
    */
-  void note(Object ofState, byte[] key, int start, int entryEnd) {
+  void note(Object ofState, byte[] key, byte[] mapKey) {
+    int step = broken ? 0 : Arrays.compareUnsigned(key, lastKey);
     if (broken) {
       return;
     } else if (ofState != state) {
       state = ofState;
       entries = 1;
       stateBits = 0;
-    } else if (Arrays.compareUnsigned(lastKey, start, lastKey.length, key, start, key.length)
-        >= 0) {
-      broken = true;
-    } else if (!Arrays.equals(lastKey, start, lastEntryEnd, key, start, entryEnd)) {
+    } else if (step > 0) {
       // One in n! of the orders of n entries is the sorted one.
       stateBits += Math.log(++entries) / Math.log(2);
       groupBits = Math.max(groupBits, stateBits);
+    } else {
+      broken = step < 0 || Arrays.compareUnsigned(mapKey, lastMapKey) <= 0;
     }
     lastKey = key;
-    lastEntryEnd = entryEnd;
+    lastMapKey = mapKey;
   }
 
   boolean isBroken() {

@@ -20,6 +20,7 @@ public final class Origin {
 
   private String reason = "it starts without state";
   private boolean markedRocksDb;
+  private boolean fromRocksDb;
   private boolean unordered;
   private double orderBits;
 
@@ -44,6 +45,10 @@ public final class Origin {
 
   void noteHashmap() {
     reason = "its state comes from a checkpoint of hashmap";
+  }
+
+  void noteRocksDb() {
+    fromRocksDb = true;
   }
 
   void noteSpillway(@Nullable Semantics marked) {
@@ -75,6 +80,9 @@ public final class Origin {
     if (chosen != null) {
       semantics = chosen;
       why = "that is set";
+    } else if (fromRocksDb) {
+      semantics = Semantics.ROCKSDB;
+      why = "its state comes from a checkpoint of RocksDB or ForSt";
     } else if (markedRocksDb) {
       semantics = Semantics.ROCKSDB;
       why = "its snapshot was taken that way";

@@ -5,6 +5,7 @@ import io.spillway.format.DataFile;
 import io.spillway.format.DataFileReader;
 import io.spillway.format.FormatException;
 import io.spillway.format.Handles;
+import io.spillway.format.RestoreStream;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.concurrent.ArrayBlockingQueue;

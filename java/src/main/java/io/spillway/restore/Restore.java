@@ -1,7 +1,15 @@
 package io.spillway.restore;
 
+import static java.util.Objects.requireNonNull;
+
 import io.spillway.bridge.StoreException;
 import io.spillway.checkpoint.Chain;
+import io.spillway.foreign.RocksDbSnapshot;
+import io.spillway.foreign.Unsupported;
+import io.spillway.format.FormatException;
+import io.spillway.format.Handles;
+import io.spillway.format.Manifest;
+import io.spillway.format.RestoreStream;
 import io.spillway.state.StateRegistry;
 import io.spillway.storage.Storage;
 import io.spillway.timer.TimerQueues;
@@ -14,9 +22,9 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle;
+import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
 import org.apache.flink.runtime.state.KeyGroupsStateHandle;
 import org.apache.flink.runtime.state.KeyedStateHandle;
-import org.apache.flink.runtime.state.SavepointKeyedStateHandle;
 import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.util.StateMigrationException;
 
@@ -26,6 +34,8 @@ public final class Restore<K> {
   private final Storage storage;
   private final Destination<K> destination;
   private final StateBackend.KeyedStateBackendParameters<K> parameters;
+
+  private final List<Takeover> takeovers = new ArrayList<>();
 
   public Restore(
       Storage storage,
@@ -58,7 +68,9 @@ public final class Restore<K> {
       }
     }
     int firstEpoch = storage.epochs.begin(incremental);
-    return handles.size() == 1 ? chains.toBuildOn(handles.get(0), firstEpoch) : Chain.NONE;
+    return handles.size() == 1 && takeovers.isEmpty()
+        ? chains.toBuildOn(handles.get(0), firstEpoch)
+        : Chain.NONE;
   }
 
   /** What the snapshots have said of the backend that wrote them. */
@@ -75,13 +87,12 @@ public final class Restore<K> {
   private void readAll(
       List<KeyedStateHandle> handles, ChainReader chains, CloseableRegistry streams)
       throws IOException, StateMigrationException {
-    List<KeyGroupsStateHandle> ofFlink = new ArrayList<>();
+    List<GroupRestore> ofFlink = new ArrayList<>();
     for (KeyedStateHandle handle : handles) {
       if (handle instanceof IncrementalKeyedStateHandle) {
-        chains.readManifest((IncrementalKeyedStateHandle) handle, streams);
+        readMeta((IncrementalKeyedStateHandle) handle, chains, streams);
       } else if (handle instanceof KeyGroupsStateHandle) {
-        ofFlink.add((KeyGroupsStateHandle) handle);
-        destination.space.expect(GroupReader.estimateBytes((KeyGroupsStateHandle) handle));
+        ofFlink.add(new GroupRestore(destination, (KeyGroupsStateHandle) handle));
       } else {
         throw new IOException(
             "Spillway cannot restore this snapshot of another state backend ("
@@ -91,13 +102,37 @@ public final class Restore<K> {
       }
     }
     destination.space.judge();
-    for (KeyGroupsStateHandle handle : ofFlink) {
-      GroupReader reader =
-          handle instanceof SavepointKeyedStateHandle
-              ? new CanonicalReader(destination)
-              : new HashmapReader(destination);
-      reader.read(handle, streams);
+    for (GroupRestore restore : ofFlink) {
+      restore.run(streams);
+    }
+    for (Takeover takeover : takeovers) {
+      takeover.run(streams);
     }
     chains.readFiles(streams);
+  }
+
+  /** Spillway, RocksDB and ForSt have the same kind of handle. Only its meta stream tells which. */
+  private void readMeta(
+      IncrementalKeyedStateHandle handle, ChainReader chains, CloseableRegistry streams)
+      throws IOException, StateMigrationException {
+    String name = Handles.nameOf(handle.getMetaDataStateHandle());
+    Manifest manifest = null;
+    RocksDbSnapshot foreign = null;
+    try (RestoreStream meta = new RestoreStream(handle.getMetaDataStateHandle(), streams)) {
+      if (handle instanceof IncrementalRemoteKeyedStateHandle && RocksDbSnapshot.isIn(meta)) {
+        foreign = new RocksDbSnapshot((IncrementalRemoteKeyedStateHandle) handle, meta);
+      } else {
+        manifest = Manifest.read(meta, name);
+      }
+    } catch (Unsupported e) {
+      throw e;
+    } catch (IOException e) {
+      throw FormatException.unreadable(name, e);
+    }
+    if (foreign != null) {
+      takeovers.add(new Takeover(destination, foreign));
+    } else {
+      chains.add(handle, requireNonNull(manifest), streams);
+    }
   }
 }

@@ -5,6 +5,10 @@ import static io.spillway.config.Disks.plus;
 import io.spillway.bridge.StoreException;
 import io.spillway.config.Disks;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.FlinkRuntimeException;
 import org.slf4j.Logger;
@@ -28,7 +32,8 @@ public final class Space {
       "Add disk space or directories (state.backend.spillable.dirs), raise"
           + " state.backend.spillable.disk-quota, or restore onto more TaskManagers.";
 
-  private final String task;
+  final String task;
+
   private final long memoryBytes;
   private final Disks disks;
   private final long quotaBytes;
@@ -38,6 +43,7 @@ public final class Space {
   private long lastingBytes;
   private long peakBytes;
   private long heapBytes;
+  private long downloadBytes;
   private boolean warned;
 
   /** {@code task} says in the warning whose restore it is. */
@@ -65,18 +71,35 @@ public final class Space {
     heapBytes = hasTimers ? Runtime.getRuntime().maxMemory() : heapBytes;
   }
 
+  /** Notes that a snapshot's files must lie in the {@link #downloadDirectory} while it is read. */
+  void requireDownload(long bytes) {
+    downloadBytes = Math.max(downloadBytes, bytes);
+  }
+
+  /** The directory with the most room. */
+  Path downloadDirectory() {
+    return Collections.max(
+        disks.dirs, Comparator.comparingLong(dir -> new Disks(List.of(dir)).usableBytes()));
+  }
+
   /** Whether this much would fit with ease, beside what is expected so far. */
   boolean hasRoomFor(long bytes) {
     long neededBytes = HEADROOM * plus(expectedBytes, bytes);
-    if (neededBytes <= memoryBytes) {
-      return true;
+    long diskBytes = Math.max(0, neededBytes - memoryBytes) + downloadBytes;
+    if (diskBytes > 0) {
+      measureDisks();
     }
-    measureDisks();
-    return neededBytes <= memoryBytes + Math.min(usableBytes, quotaBytes);
+    return diskBytes == 0 || diskBytes <= Math.min(usableBytes, quotaBytes);
   }
 
   /** Fails if the restore cannot fit, and warns once if it may not. */
   void judge() {
+    if (downloadBytes > 0
+        && downloadBytes
+            > Math.min(new Disks(List.of(downloadDirectory())).mostBytes(), quotaBytes)) {
+      throw new FlinkRuntimeException(
+          "The snapshot's files cannot fit in one directory. " + standing());
+    }
     if (peakBytes > memoryBytes) {
       measureDisks();
       if (peakBytes
@@ -100,10 +123,15 @@ public final class Space {
     measureDisks();
     long bytes = Math.max(expectedBytes, peakBytes);
     return String.format(
-        "This subtask's snapshot has about %s of records, so plan for %s. It shares %s"
+        "This subtask's snapshot has about %s of records, so plan for %s%s. It shares %s"
             + " of managed memory, %s that were free in %s, and %s with other tasks. %s",
         mebibytes(bytes),
         mebibytes(HEADROOM * bytes),
+        downloadBytes == 0
+            ? ""
+            : ", or more if RocksDB has compressed them, and for "
+                + mebibytes(downloadBytes)
+                + " of its files while they are read",
         mebibytes(memoryBytes),
         usableBytes >= Disks.PLENTY_BYTES ? "an unknown amount" : mebibytes(usableBytes),
         disks.dirs,

@@ -5,6 +5,8 @@ import io.spillway.codec.KeyCodec;
 import io.spillway.codec.ValueCodec;
 import io.spillway.config.Semantics;
 import io.spillway.storage.Storage;
+import io.spillway.table.AccessCounters;
+import io.spillway.table.StateTable;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.flink.annotation.Internal;
@@ -23,7 +25,7 @@ public final class KnownState<K, N, V> {
    */
   public final int id;
 
-  public final RegisteredKeyValueStateBackendMetaInfo<N, V> metaInfo;
+  public RegisteredKeyValueStateBackendMetaInfo<N, V> metaInfo;
 
   /**
    * The key groups that another serializer than the meta info's has written, each with that one.
@@ -39,11 +41,18 @@ public final class KnownState<K, N, V> {
 
   @Nullable TableState<K, N, V> view;
 
+  /** Its table while only the replay of a changelog has opened it. */
+  @Nullable StateTable<?> replayed;
+
+  /** They outlast such a table, so that the state keeps its place among the metrics. */
+  final AccessCounters counters;
+
   KnownState(Storage storage, RegisteredKeyValueStateBackendMetaInfo<N, V> metaInfo) {
     this.metaInfo = metaInfo;
     this.id =
         storage.tiers.numbers.take(
             metaInfo.getName(), 1 + (hasParts() ? 1 : 0) + (isMap() ? 1 : 0));
+    counters = new AccessCounters(metaInfo.getName(), id, hasParts() ? partsId() : id, false);
     if (hasParts()) {
       storage.records.declareCollections(id, isMap());
     }

@@ -7,7 +7,6 @@ import io.spillway.collection.Lists;
 import io.spillway.collection.Maps;
 import io.spillway.config.Semantics;
 import io.spillway.storage.Storage;
-import io.spillway.table.AccessCounters;
 import io.spillway.table.GuardedCodec;
 import io.spillway.table.Sharing;
 import io.spillway.table.SpilledObjects;
@@ -31,6 +30,7 @@ final class StateOpener<K, N, V> {
   private final KnownState<K, N, V> known;
   private final StateContext context;
   private final Semantics semantics;
+  private final StateUser user;
   private final Sharing sharing;
   private final TtlTimeProvider clock;
 
@@ -40,6 +40,7 @@ final class StateOpener<K, N, V> {
     this.known = known;
     this.context = context;
     this.semantics = context.scope.semantics;
+    this.user = user;
     this.sharing = user.sharing(semantics, known.metaInfo.getStateSerializer());
     this.clock = clock;
   }
@@ -53,9 +54,7 @@ final class StateOpener<K, N, V> {
             ValueCodec.of(descriptor.getType(), known.metaInfo.getStateSerializer(), semantics),
             sharing,
             storage.tiers.failuresOf(name));
-    AccessCounters counters =
-        new AccessCounters(name, known.id, known.hasParts() ? known.partsId() : known.id, false);
-    TableContext<?> shared = new TableContext<>(storage.tiers, counters, codec);
+    TableContext<?> shared = new TableContext<>(storage.tiers, known.counters, codec);
     if (known.isMap()) {
       Maps maps = new Maps((TableContext<HeapMap>) shared);
       serve(maps.table, null, descriptor);
@@ -97,7 +96,9 @@ final class StateOpener<K, N, V> {
       StateTable<?> table, @Nullable Lists<?> lists, StateDescriptor<?, V> descriptor) {
     storage.tables.add(table);
     long ttlMs = sweptTtlMs(descriptor.getTtlConfig());
-    if (ttlMs > 0) {
+    if (user == StateUser.CHANGELOG_REPLAY) {
+      known.replayed = table;
+    } else if (ttlMs > 0) {
       storage.upkeep.ttl.add(table, lists, ttlMs, clock);
     }
   }

@@ -1,6 +1,7 @@
 package io.spillway.state;
 
 import io.spillway.storage.Storage;
+import io.spillway.table.StateTable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -69,7 +70,8 @@ public final class StateRegistry<K> {
       TypeSerializer<K> keys,
       TypeSerializer<N> namespaces,
       StateDescriptor<?, V> descriptor,
-      StateSnapshotTransformFactory<?> elementFilter)
+      StateSnapshotTransformFactory<?> elementFilter,
+      StateUser user)
       throws IOException, StateMigrationException {
     KnownState<K, N, V> known = (KnownState<K, N, V>) states.get(descriptor.getName());
     if (known == null) {
@@ -82,7 +84,14 @@ public final class StateRegistry<K> {
                   descriptor.getSerializer()));
     } else {
       known.metaInfo.checkStateMetaInfo(descriptor);
-      if (known.view != null) {
+      StateTable<?> replayed = known.replayed;
+      if (replayed != null) {
+        // The serializers may change again, and the job's objects need more care than a replay's.
+        replayed.close();
+        known.replayed = null;
+        known.view = null;
+        known.metaInfo = known.metaInfo.withSerializerUpgradesAllowed();
+      } else if (known.view != null) {
         return known.view;
       }
       new SerializerUpgrade<>(storage, known, clock)
@@ -90,7 +99,7 @@ public final class StateRegistry<K> {
     }
     known.snapshotFilter = elementFilter;
     TableState<K, N, V> view =
-        new StateOpener<>(context, known, StateUser.ofCaller(), clock).open(keys, descriptor);
+        new StateOpener<>(context, known, user, clock).open(keys, descriptor);
     known.view = view;
     return view;
   }

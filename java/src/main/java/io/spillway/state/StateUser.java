@@ -19,6 +19,9 @@ public enum StateUser {
   /** The job's own code, or an operator that holds the job's objects. */
   JOB,
   SQL_OPERATOR,
+
+  /** Flink, as it applies a changelog to restored state. It keeps no object that it has stored. */
+  CHANGELOG_REPLAY,
   /**
    * An OVER aggregate. One that is not ordered by time stores one accumulator under many map keys,
    * and compares it with what it gets back, which works only on copies.

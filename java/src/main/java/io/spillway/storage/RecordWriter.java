@@ -2,7 +2,6 @@ package io.spillway.storage;
 
 import io.spillway.bridge.NativeCollections;
 import io.spillway.bridge.NativeStore;
-import io.spillway.hot.Stamps;
 import io.spillway.table.Tiers;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataOutputSerializer;
@@ -29,13 +28,6 @@ public final class RecordWriter {
   public void reserveCollectionNumbers(long least) {
     synchronized (tiers) {
       collections.reserveNumbers(least);
-    }
-  }
-
-  /** Stores a key of {@code keyLength} bytes and the value that follows it. */
-  public void put(int state, int group, DataOutputSerializer record, int keyLength) {
-    synchronized (tiers) {
-      tiers.store.put(NativeStore.partition(state, group), record, keyLength, Stamps.NONE);
     }
   }
 

@@ -18,7 +18,7 @@ public final class EntryWeigher<V> {
   private final Partitions partitions;
   private final Pins pins;
   private final int table;
-  private final boolean mutable;
+  private boolean mutable;
 
   /** Whether the job can change what it was handed, and has that change kept. */
   private final boolean pinsForRecord;
@@ -115,6 +115,12 @@ public final class EntryWeigher<V> {
     if (reweighedAs >= 0 && !(value instanceof byte[] || value instanceof String)) {
       tiers.reweigher.noteTouch(reweighedAs, partition.group(), hash);
     }
+  }
+
+  /** Says that nobody will change a value again, whatever has been handed out. */
+  void stopPinning() {
+    mutable = false;
+    stopReweighing();
   }
 
   /** Says that entries share objects from now on, which a walk would count for each of them. */

@@ -281,6 +281,20 @@ public final class StateTable<V> {
     return resident != null && resident.stampChanges(partitions.existing());
   }
 
+  /** Moves all entries to the store, for another table to serve. Nobody may hold their objects. */
+  public void close() {
+    synchronized (tiers) {
+      weigher.stopPinning();
+      tiers.cache.flush();
+      spilled.flush(true);
+      while (partitions.account.entries() > 0) {
+        moves.evictSome();
+      }
+      partitions.existing().forEach(Partition::drop);
+      partitions.clear();
+    }
+  }
+
   public void beginEpoch() {
     if (resident != null) {
       resident.drawSamples(partitions.existing());

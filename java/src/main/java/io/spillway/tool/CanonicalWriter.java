@@ -2,10 +2,13 @@ package io.spillway.tool;
 
 import static java.util.Objects.requireNonNull;
 
+import io.spillway.foreign.FlinkHeader;
+import io.spillway.format.EntryVisitor;
 import io.spillway.format.StoredState;
 import java.io.BufferedOutputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.util.List;
 import org.apache.flink.core.fs.FSDataOutputStream;
 import org.apache.flink.runtime.state.CompositeKeySerializationUtils;
 import org.apache.flink.runtime.state.FullSnapshotUtil;
@@ -28,7 +31,7 @@ final class CanonicalWriter implements EntryVisitor {
   /** The longest array that every JVM allows. */
   private static final long MAX_LIST_BYTES = Integer.MAX_VALUE - 16L;
 
-  private final StoredChain chain;
+  private final List<StoredState> states;
   private final FSDataOutputStream file;
   private final ListSpool list;
   private final KeyGroupRangeOffsets offsets;
@@ -40,13 +43,13 @@ final class CanonicalWriter implements EntryVisitor {
   private byte[] key = {};
 
   private CanonicalWriter(
-      StoredChain chain, int totalGroups, FSDataOutputStream file, ListSpool list) {
-    this.chain = chain;
+      KeyedState source, int totalGroups, FSDataOutputStream file, ListSpool list) {
+    states = source.states();
     this.file = file;
     this.list = list;
-    offsets = new KeyGroupRangeOffsets(chain.range);
+    offsets = new KeyGroupRangeOffsets(source.range);
     compression =
-        chain.manifest.compresses()
+        FlinkHeader.compresses(source.flinkHeader())
             ? SnappyStreamCompressionDecorator.INSTANCE
             : UncompressedStreamCompressionDecorator.INSTANCE;
     prefix =
@@ -55,12 +58,12 @@ final class CanonicalWriter implements EntryVisitor {
 
   /** Returns where the key groups start. */
   static KeyGroupRangeOffsets write(
-      StoredChain chain, int totalGroups, FSDataOutputStream file, Progress progress)
+      KeyedState source, int totalGroups, FSDataOutputStream file, Progress progress)
       throws IOException {
     try (ListSpool list = new ListSpool()) {
-      CanonicalWriter writer = new CanonicalWriter(chain, totalGroups, file, list);
-      file.write(chain.manifest.flinkHeader);
-      ChainMerger.visit(chain, writer, progress);
+      CanonicalWriter writer = new CanonicalWriter(source, totalGroups, file, list);
+      file.write(source.flinkHeader());
+      source.visit(writer, progress);
       writer.endGroup();
       return writer.offsets;
     }
@@ -95,7 +98,7 @@ final class CanonicalWriter implements EntryVisitor {
           String.format(
               "State '%s' has a list of over 2 GiB in key group %d, which the canonical format"
                   + " cannot hold. Run the job on Spillway until that list is shorter.",
-              chain.manifest.states.get(state).name, keyGroup));
+              states.get(state).name, keyGroup));
     }
   }
 
@@ -107,7 +110,7 @@ final class CanonicalWriter implements EntryVisitor {
   }
 
   private boolean isList() {
-    return chain.manifest.states.get(state).kind == StoredState.Kind.LIST;
+    return states.get(state).kind == StoredState.Kind.LIST;
   }
 
   /** Returns the stream, to which the value must go next. */

@@ -5,6 +5,7 @@ import io.spillway.codec.ValueCodec;
 import io.spillway.format.Block;
 import io.spillway.format.CollectionHead;
 import io.spillway.format.DataFile;
+import io.spillway.format.EntryVisitor;
 import io.spillway.format.FormatException;
 import io.spillway.format.StoredState;
 import io.spillway.format.Table;

@@ -1,10 +1,15 @@
 package io.spillway.tool;
 
+import static java.util.Objects.requireNonNull;
+
+import io.spillway.format.PlainFiles;
 import io.spillway.size.Sizes;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.runtime.checkpoint.CheckpointProperties;
 import org.apache.flink.runtime.checkpoint.OperatorState;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
@@ -19,13 +24,16 @@ import org.apache.flink.runtime.state.StateObject;
 import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.runtime.state.memory.ByteStreamStateHandle;
 import org.apache.flink.util.function.FunctionWithException;
+import org.jspecify.annotations.Nullable;
 
 /** Turns a snapshot into a canonical savepoint that refers to none of its files. */
 final class Exporter {
+  private final Snapshot snapshot;
   private final Target target;
   private final Progress progress;
 
-  private Exporter(Target target, Progress progress) {
+  private Exporter(Snapshot snapshot, Target target, Progress progress) {
+    this.snapshot = snapshot;
     this.target = target;
     this.progress = progress;
   }
@@ -36,21 +44,19 @@ final class Exporter {
    */
   static String export(Snapshot snapshot, String path, Progress progress) throws IOException {
     for (OperatorState operator : snapshot.operators()) {
-      requireKnownFormats(operator);
+      requireReadable(snapshot, operator);
     }
     // Only now, because this one's cure needs a snapshot that Spillway restores.
     for (OperatorState operator : snapshot.operators()) {
       requireNothingInFlight(operator);
     }
     try (Target target = new Target(path)) {
-      Exporter exporter = new Exporter(target, progress);
+      Exporter exporter = new Exporter(snapshot, target, progress);
       for (OperatorState operator : snapshot.operators()) {
         for (Map.Entry<Integer, OperatorSubtaskState> subtask :
             Map.copyOf(operator.getSubtaskStates()).entrySet()) {
           if (!subtask.getValue().isFinished()) {
-            operator.putState(
-                subtask.getKey(),
-                exporter.convert(subtask.getValue(), operator.getMaxParallelism()));
+            operator.putState(subtask.getKey(), exporter.convert(operator, subtask.getValue()));
           }
         }
       }
@@ -62,18 +68,40 @@ final class Exporter {
     }
   }
 
-  private static void requireKnownFormats(OperatorState operator) throws IOException {
+  private static void requireReadable(Snapshot snapshot, OperatorState operator)
+      throws IOException {
+    String subject = "Operator " + Snapshot.titleOf(operator);
     for (OperatorSubtaskState subtask : operator.getStates()) {
-      for (KeyedStateHandle handle : subtask.getManagedKeyedState()) {
-        if (!(handle instanceof KeyGroupsSavepointStateHandle) && StoredChain.of(handle) == null) {
+      for (KeyedStateHandle outer : subtask.getManagedKeyedState()) {
+        List<KeyedStateHandle> handles = Changelogs.snapshotsIn(outer);
+        if (handles.size() > 1 || !Changelogs.changesIn(outer).isEmpty()) {
           throw new Failure(
               Failure.UNABLE,
-              "Operator "
-                  + Snapshot.titleOf(operator)
-                  + " has its state in another backend's own format. Run the job on that backend,"
-                  + " and take a savepoint with 'flink savepoint --type canonical'.");
+              subject
+                  + " has changes in Flink's changelog, which only a running job can apply. Start"
+                  + " the job from this checkpoint on Spillway, and take a savepoint.");
+        }
+        for (KeyedStateHandle handle : handles) {
+          requireReadable(snapshot.open(operator, outer, handle), subject);
         }
       }
+    }
+  }
+
+  private static void requireReadable(@Nullable KeyedState state, String subject) throws Failure {
+    if (state == null) {
+      throw new Failure(
+          Failure.UNABLE,
+          subject
+              + " has its state in a format that this tool does not know. Run the job on its"
+              + " backend, and take a savepoint with 'flink savepoint --type canonical'.");
+    } else if (!state.unreadableStates().isEmpty()) {
+      throw new Failure(
+          Failure.UNABLE,
+          subject
+              + " has its state in hashmap's format, which cannot be read without the classes of "
+              + state.unreadableStates()
+              + ". Name the job's jar with --job-jar.");
     }
   }
 
@@ -88,26 +116,30 @@ final class Exporter {
     }
   }
 
-  private OperatorSubtaskState convert(OperatorSubtaskState subtask, int totalGroups)
+  private OperatorSubtaskState convert(OperatorState operator, OperatorSubtaskState subtask)
       throws IOException {
     return OperatorSubtaskState.builder()
         .setManagedOperatorState(each(subtask.getManagedOperatorState(), this::copyOperatorState))
         .setRawOperatorState(each(subtask.getRawOperatorState(), this::copyOperatorState))
         .setManagedKeyedState(
-            each(subtask.getManagedKeyedState(), handle -> toCanonical(handle, totalGroups)))
+            each(subtask.getManagedKeyedState(), handle -> toCanonical(operator, handle)))
         .setRawKeyedState(each(subtask.getRawKeyedState(), this::copyKeyGroups))
         .build();
   }
 
-  private KeyedStateHandle toCanonical(KeyedStateHandle handle, int totalGroups)
+  private KeyedStateHandle toCanonical(OperatorState operator, KeyedStateHandle outer)
       throws IOException {
-    StoredChain chain = StoredChain.of(handle);
-    if (chain == null) {
+    KeyedStateHandle handle = Changelogs.snapshotsIn(outer).get(0);
+    KeyedState state = requireNonNull(snapshot.open(operator, outer, handle));
+    if (state.format() == KeyedState.Format.CANONICAL) {
       return copyKeyGroups(handle);
     }
     AtomicReference<KeyGroupRangeOffsets> offsets = new AtomicReference<>();
     StreamStateHandle file =
-        target.add(out -> offsets.set(CanonicalWriter.write(chain, totalGroups, out, progress)));
+        target.add(
+            out ->
+                offsets.set(
+                    CanonicalWriter.write(state, operator.getMaxParallelism(), out, progress)));
     return new KeyGroupsSavepointStateHandle(offsets.get(), file);
   }
 
@@ -128,7 +160,8 @@ final class Exporter {
   private StreamStateHandle copy(StreamStateHandle handle) throws IOException {
     return handle instanceof ByteStreamStateHandle
         ? handle
-        : target.add(out -> PlainFiles.copy(handle, out, progress));
+        : target.add(
+            out -> PlainFiles.copy(handle, out, new CloseableRegistry(), progress::advance));
   }
 
   /** File merging leaves handles of no bytes for operators without state. They are left out. */

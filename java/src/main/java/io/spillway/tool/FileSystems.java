@@ -17,8 +17,11 @@ import org.apache.flink.core.plugin.DirectoryBasedPluginFinder;
 final class FileSystems {
   private FileSystems() {}
 
-  /** Reads the settings and the plugins from where Flink's own scripts would. */
-  static void initialize(Path flinkHome) throws IOException {
+  /**
+   * Reads the settings and the plugins from where Flink's own scripts would, and returns the
+   * settings.
+   */
+  static Configuration initialize(Path flinkHome) throws IOException {
     Path conf = directory(ConfigConstants.ENV_FLINK_CONF_DIR, flinkHome.resolve("conf"));
     Path plugins = directory(ConfigConstants.ENV_FLINK_PLUGINS_DIR, flinkHome.resolve("plugins"));
     Configuration settings =
@@ -32,6 +35,7 @@ final class FileSystems {
                 ? new DirectoryBasedPluginFinder(plugins).findPlugins()
                 : List.of(),
             CoreOptions.getPluginParentFirstLoaderPatterns(settings)));
+    return settings;
   }
 
   /** A path without a scheme is a local one, whatever the cluster's default is. */

@@ -6,6 +6,7 @@ import java.util.Locale;
 import java.util.StringJoiner;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,12 +16,13 @@ import org.jspecify.annotations.Nullable;
 final class JsonReport {
   private JsonReport() {}
 
-  static String of(Snapshot snapshot, List<OperatorSizes> operators) {
+  static String of(Snapshot snapshot, List<OperatorSizes> operators, @Nullable Forecast forecast) {
     return new Fields()
             .text("path", snapshot.path)
             .literal("checkpointId", snapshot.metadata.getCheckpointId())
             .literal("storedBytes", snapshot.storedBytes())
             .list("operators", operators, JsonReport::operator)
+            .literal("forecast", forecast == null ? "null" : forecast(forecast))
         + "\n";
   }
 
@@ -31,11 +33,24 @@ final class JsonReport {
         .literal("storedBytes", sizes.operator.getStateSize())
         .literal("liveBytes", sizes.liveBytes())
         .literal("hasForeignState", sizes.hasForeignState)
+        .texts(
+            "formats", sizes.formats.stream().map(format -> format.name().toLowerCase(Locale.ROOT)))
+        .texts("gaps", sizes.gaps.stream())
         .literal("subtaskSkew", OperatorSizes.skew(sizes.bytesBySubtask))
         .literal("keyGroupSkew", OperatorSizes.skew(sizes.bytesByKeyGroup))
         .literal("bytesBySubtask", Arrays.toString(sizes.bytesBySubtask))
         .literal("bytesByKeyGroup", Arrays.toString(sizes.bytesByKeyGroup))
         .list("states", sizes.states(), JsonReport::state);
+  }
+
+  private static Fields forecast(Forecast forecast) {
+    return new Fields()
+        .literal("heapBudgetBytes", forecast.budgetBytes)
+        .literal("heapBytes", forecast.heapBytes)
+        .literal("managedBytes", forecast.managedBytes)
+        .literal("diskBytes", forecast.diskBytes)
+        .literal("downloadBytes", forecast.downloadBytes)
+        .texts("obstacles", forecast.obstacles.stream());
   }
 
   private static Fields state(StateSizes sizes) {
@@ -66,6 +81,10 @@ final class JsonReport {
 
     Fields text(String name, @Nullable String value) {
       return literal(name, value == null ? "null" : quote(value));
+    }
+
+    Fields texts(String name, Stream<String> values) {
+      return literal(name, values.map(Fields::quote).collect(Collectors.joining(", ", "[", "]")));
     }
 
     <T> Fields list(String name, List<T> items, Function<T, Fields> form) {

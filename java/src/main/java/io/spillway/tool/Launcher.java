@@ -44,6 +44,9 @@ public final class Launcher {
     if (Request.asksForHelp(arguments)) {
       System.out.println(Request.HELP);
       return 0;
+    } else if (arguments.contains("--version")) {
+      System.out.println("Spillway " + Launcher.class.getPackage().getImplementationVersion());
+      return 0;
     }
     // A mistake here is reported even without Flink.
     Request unused = new Request(arguments);

@@ -1,15 +1,20 @@
 package io.spillway.tool;
 
 import io.spillway.codec.KeyNames;
+import io.spillway.format.EntryVisitor;
 import io.spillway.format.StoredState;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.EnumSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.apache.flink.runtime.checkpoint.OperatorState;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
 import org.apache.flink.runtime.state.KeyedStateHandle;
@@ -23,8 +28,19 @@ final class OperatorSizes {
   final long[] bytesBySubtask;
   final long[] bytesByKeyGroup;
 
-  /** Whether it has keyed state in another format, which is not counted. */
+  /** By subtask. */
+  final List<Footprint> footprints = new ArrayList<>();
+
+  final Set<KeyedState.Format> formats = EnumSet.noneOf(KeyedState.Format.class);
+
+  /** What could not be told, as sentences. */
+  final Set<String> gaps = new LinkedHashSet<>();
+
+  /** Whether it has keyed state that is not counted by state. */
   boolean hasForeignState;
+
+  /** The most that a restore of one subtask downloads. */
+  long downloadBytes;
 
   private final Map<String, StateSizes> states = new LinkedHashMap<>();
   private final Request request;
@@ -34,6 +50,7 @@ final class OperatorSizes {
     this.request = request;
     bytesBySubtask = new long[operator.getParallelism()];
     bytesByKeyGroup = new long[operator.getMaxParallelism()];
+    Stream.generate(Footprint::new).limit(operator.getParallelism()).forEach(footprints::add);
   }
 
   /** Measures each operator that has any state. */
@@ -45,9 +62,7 @@ final class OperatorSizes {
         OperatorSizes sizes = new OperatorSizes(operator, request);
         for (Map.Entry<Integer, OperatorSubtaskState> subtask :
             operator.getSubtaskStates().entrySet()) {
-          for (KeyedStateHandle handle : subtask.getValue().getManagedKeyedState()) {
-            sizes.add(subtask.getKey(), handle, progress);
-          }
+          sizes.add(snapshot, subtask.getKey(), subtask.getValue(), progress);
         }
         all.add(sizes);
       }
@@ -72,18 +87,57 @@ final class OperatorSizes {
         .collect(Collectors.toList());
   }
 
-  private void add(int subtask, KeyedStateHandle handle, Progress progress) throws IOException {
-    StoredChain chain = StoredChain.of(handle);
-    if (chain == null) {
+  private void add(Snapshot snapshot, int index, OperatorSubtaskState subtask, Progress progress)
+      throws IOException {
+    if (subtask.getRawKeyedState().getStateSize() > 0) {
+      gaps.add("Its raw keyed state, where RocksDB keeps timers of the heap, is not counted.");
+    }
+    for (KeyedStateHandle outer : subtask.getManagedKeyedState()) {
+      if (!Changelogs.changesIn(outer).isEmpty()) {
+        hasForeignState = true;
+        gaps.add(
+            "The changes in Flink's changelog are not counted, only the state that they go over.");
+      }
+      for (KeyedStateHandle handle : Changelogs.snapshotsIn(outer)) {
+        KeyedState state = snapshot.open(operator, outer, handle);
+        if (state != null) {
+          add(index, state, progress);
+        } else {
+          hasForeignState = true;
+          gaps.add(
+              "Its keyed state is in a format that this tool does not know, and is not counted.");
+        }
+      }
+    }
+  }
+
+  private void add(int subtask, KeyedState source, Progress progress) throws IOException {
+    formats.add(source.format());
+    downloadBytes = Math.max(downloadBytes, source.downloadBytes());
+    if (!source.unreadableStates().isEmpty()) {
       hasForeignState = true;
+      gaps.add(
+          "Without the classes of "
+              + source.unreadableStates()
+              + ", hashmap's format gives only the stored sizes of key groups. Add --job-jar.");
+      long before = LongStream.of(bytesByKeyGroup).sum();
+      ((GroupedState) source).addStoredBytes(bytesByKeyGroup);
+      long bytes = LongStream.of(bytesByKeyGroup).sum() - before;
+      bytesBySubtask[subtask] += bytes;
+      footprints.get(subtask).add(StoredState.Kind.VALUE, bytes, 1);
       return;
+    } else if (!source.ungroupedMaps().isEmpty()) {
+      gaps.add(
+          "Without the classes of its keys, each element of "
+              + source.ungroupedMaps()
+              + " counts as an entry. Add --job-jar.");
     }
     List<StateSizes> own = new ArrayList<>();
-    for (StoredState state : chain.manifest.states) {
+    for (StoredState state : source.states()) {
       own.add(
           states.computeIfAbsent(state.kind + state.name, key -> new StateSizes(state, request)));
     }
-    ChainMerger.visit(chain, new Counter(subtask, own, chain.keyNames), progress);
+    source.visit(new Counter(subtask, own, source.keyNames), progress);
   }
 
   private final class Counter implements EntryVisitor {
@@ -94,6 +148,7 @@ final class OperatorSizes {
     private int state;
     private byte[] key = {};
     private long bytes;
+    private long pieces;
 
     Counter(int subtask, List<StateSizes> byPosition, KeyNames names) {
       this.names = names;
@@ -107,11 +162,14 @@ final class OperatorSizes {
       state = newState;
       key = newKey;
       bytes = key.length;
+      pieces = 0;
     }
 
     @Override
     public void piece(byte[] mapKey, byte[] value) {
       bytes += (long) mapKey.length + value.length;
+      pieces++;
+      byPosition.get(state).notePiece(mapKey, value);
     }
 
     @Override
@@ -119,6 +177,7 @@ final class OperatorSizes {
       bytesBySubtask[subtask] += bytes;
       bytesByKeyGroup[keyGroup] += bytes;
       byPosition.get(state).add(keyGroup, key, bytes, names);
+      footprints.get(subtask).add(byPosition.get(state).state.kind, bytes, pieces);
     }
   }
 }

@@ -3,6 +3,8 @@ package io.spillway.tool;
 import io.spillway.size.Sizes;
 import java.io.PrintStream;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongConsumer;
 import java.util.function.LongSupplier;
 
 /** Says every few seconds how much of the snapshot has been read. Short work prints nothing. */
@@ -20,6 +22,12 @@ final class Progress {
     this.out = out;
     this.clockNanos = clockNanos;
     lastLineNanos = clockNanos.getAsLong();
+  }
+
+  /** For a part of the work that knows how much it has done in all. */
+  LongConsumer part() {
+    AtomicLong done = new AtomicLong();
+    return bytes -> advance(bytes - done.getAndSet(bytes));
   }
 
   void advance(long bytes) {

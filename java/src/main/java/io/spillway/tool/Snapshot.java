@@ -1,15 +1,22 @@
 package io.spillway.tool;
 
+import static java.util.Objects.requireNonNullElse;
+import static org.apache.flink.runtime.state.filesystem.AbstractFsCheckpointStorageAccess.METADATA_FILE_NAME;
+
 import io.spillway.format.FormatException;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import org.apache.flink.core.fs.FileStatus;
+import org.apache.flink.core.fs.FileSystem;
+import org.apache.flink.core.fs.Path;
 import org.apache.flink.runtime.checkpoint.Checkpoints;
 import org.apache.flink.runtime.checkpoint.OperatorState;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
@@ -19,18 +26,31 @@ import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.filesystem.AbstractFsCheckpointStorageAccess;
+import org.jspecify.annotations.Nullable;
 
 /** A checkpoint or savepoint, as its metadata file describes it. */
 final class Snapshot {
   final String path;
+  final Path directory;
   final CheckpointMetadata metadata;
 
-  private Snapshot(String path, CheckpointMetadata metadata) {
+  /** Flink's, and perhaps the job's. */
+  private final ClassLoader classes;
+
+  private Snapshot(String path, Path directory, CheckpointMetadata metadata, ClassLoader classes) {
     this.path = path;
+    this.directory = directory;
     this.metadata = metadata;
+    this.classes = classes;
   }
 
-  static Snapshot load(String path) throws IOException {
+  /** For a job's directory, it takes the newest complete checkpoint, and says so. */
+  static Snapshot load(String given, ClassLoader classes, PrintStream err) throws IOException {
+    Path newest = newestCheckpointIn(FileSystems.resolve(given));
+    String path = newest == null ? given : given.replaceFirst("/*$", "/") + newest.getName();
+    if (newest != null) {
+      err.println("The newest checkpoint is " + path);
+    }
     String pointer = FileSystems.resolve(path).toString();
     CompletedCheckpointStorageLocation location;
     try {
@@ -40,7 +60,8 @@ final class Snapshot {
           Failure.MISUSED,
           "There is no snapshot at "
               + path
-              + ". Name a directory that has a _metadata file, such as <job id>/chk-7.");
+              + ". Name a job's checkpoint directory, which its id names, or a directory that has a"
+              + " _metadata file.");
     } catch (IOException e) {
       throw FormatException.unreadable(path, e);
     }
@@ -52,7 +73,12 @@ final class Snapshot {
       for (OperatorState operator : metadata.getOperatorStates()) {
         requireOwnKeyGroups(operator);
       }
-      return new Snapshot(path, metadata);
+      Path named = new Path(pointer);
+      return new Snapshot(
+          path,
+          named.getName().equals(METADATA_FILE_NAME) ? named.getParent() : named,
+          metadata,
+          classes);
     } catch (IOException | RuntimeException | OutOfMemoryError e) {
       // Flink allocates whatever a damaged length asks for.
       throw new Failure(
@@ -62,6 +88,43 @@ final class Snapshot {
                   + " to that one. Otherwise it is damaged: use an earlier snapshot.",
               path, e));
     }
+  }
+
+  /** The number in the name of a checkpoint's directory, or -1 for any other. */
+  static long numberOf(Path directory) {
+    return directory.getName().matches("chk-\\d{1,18}")
+        ? Long.parseLong(directory.getName().substring("chk-".length()))
+        : -1;
+  }
+
+  /** Null unless it is a job's directory. A checkpoint without metadata has not been completed. */
+  private static @Nullable Path newestCheckpointIn(Path directory) throws FormatException {
+    try {
+      FileSystem files = directory.getFileSystem();
+      if (!files.exists(directory) || files.exists(new Path(directory, METADATA_FILE_NAME))) {
+        return null;
+      }
+      Path newest = null;
+      for (FileStatus child : requireNonNullElse(files.listStatus(directory), new FileStatus[0])) {
+        Path each = child.getPath();
+        if (numberOf(each) > (newest == null ? -1 : numberOf(newest))
+            && files.exists(new Path(each, METADATA_FILE_NAME))) {
+          newest = each;
+        }
+      }
+      return newest;
+    } catch (IOException e) {
+      throw FormatException.unreadable(directory.toString(), e);
+    }
+  }
+
+  /**
+   * See {@link KeyedState#of}. {@code handle} is {@code outer}, or under the changelog a part of
+   * it.
+   */
+  @Nullable KeyedState open(OperatorState operator, KeyedStateHandle outer, KeyedStateHandle handle)
+      throws IOException {
+    return KeyedState.of(handle, outer.getKeyGroupRange(), operator.getMaxParallelism(), classes);
   }
 
   /** The metadata has no checksum, and a wrong range in it would leave state unread. */

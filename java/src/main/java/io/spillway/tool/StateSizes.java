@@ -15,6 +15,15 @@ final class StateSizes {
   final StoredState state;
   long entries;
   long bytes;
+
+  /** Of a key with its namespace, or of a map's key. */
+  long longestKeyBytes;
+
+  /** Of a value, or of a map's element. */
+  long longestValueBytes;
+
+  long longestEntryBytes;
+
   private final Request request;
   private final PriorityQueue<LargeKey> largest = new PriorityQueue<>(BY_SIZE);
 
@@ -26,12 +35,21 @@ final class StateSizes {
   void add(int keyGroup, byte[] key, long entryBytes, KeyNames names) {
     entries++;
     bytes += entryBytes;
+    longestKeyBytes = Math.max(longestKeyBytes, key.length);
+    longestEntryBytes = Math.max(longestEntryBytes, entryBytes);
     if (state.kind != StoredState.Kind.TIMERS
         && (largest.size() < request.top || entryBytes > largest.element().bytes)) {
       largest.add(new LargeKey(keyGroup, key, entryBytes, names, request.showsKeys));
       if (largest.size() > request.top) {
         largest.remove();
       }
+    }
+  }
+
+  void notePiece(byte[] mapKey, byte[] value) {
+    longestKeyBytes = Math.max(longestKeyBytes, mapKey.length);
+    if (state.kind != StoredState.Kind.LIST) {
+      longestValueBytes = Math.max(longestValueBytes, value.length);
     }
   }
 

@@ -1,52 +1,46 @@
 package io.spillway.tool;
 
-import io.spillway.codec.KeyNames;
 import io.spillway.format.DataFile;
+import io.spillway.format.EntryVisitor;
 import io.spillway.format.FormatException;
 import io.spillway.format.Handles;
 import io.spillway.format.Manifest;
+import io.spillway.format.StoredState;
 import io.spillway.format.Table;
-import java.io.BufferedInputStream;
-import java.io.DataInputStream;
 import java.io.IOException;
+import java.util.List;
 import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
-import org.apache.flink.runtime.state.KeyGroupRange;
-import org.apache.flink.runtime.state.KeyedStateHandle;
-import org.apache.flink.runtime.state.StreamStateHandle;
-import org.jspecify.annotations.Nullable;
 
 /** One subtask's keyed state in Spillway's format. */
-final class StoredChain {
+final class StoredChain extends KeyedState {
   final Manifest manifest;
-  final KeyGroupRange range;
-  final KeyNames keyNames;
+
   private final IncrementalRemoteKeyedStateHandle handle;
 
-  private StoredChain(IncrementalRemoteKeyedStateHandle handle, Manifest manifest) {
+  StoredChain(IncrementalRemoteKeyedStateHandle handle, Manifest manifest) {
+    super(handle.getKeyGroupRange(), handle.getBackendIdentifier());
     this.handle = handle;
     this.manifest = manifest;
-    range = handle.getKeyGroupRange();
-    keyNames = new KeyNames(handle.getBackendIdentifier());
   }
 
-  /** Reads the manifest. Null if the handle is in another format. */
-  static @Nullable StoredChain of(KeyedStateHandle handle) throws FormatException {
-    if (!(handle instanceof IncrementalRemoteKeyedStateHandle)) {
-      return null;
-    }
-    IncrementalRemoteKeyedStateHandle files = (IncrementalRemoteKeyedStateHandle) handle;
-    StreamStateHandle meta = files.getMetaDataStateHandle();
-    try (DataInputStream in =
-        new DataInputStream(new BufferedInputStream(meta.openInputStream()))) {
-      in.mark(Integer.BYTES);
-      if (Manifest.isForeign(in.readInt())) {
-        return null;
-      }
-      in.reset();
-      return new StoredChain(files, Manifest.read(in, Handles.nameOf(meta)));
-    } catch (IOException e) {
-      throw FormatException.unreadable(Handles.nameOf(meta), e);
-    }
+  @Override
+  Format format() {
+    return Format.SPILLWAY;
+  }
+
+  @Override
+  List<StoredState> states() {
+    return manifest.states;
+  }
+
+  @Override
+  byte[] flinkHeader() {
+    return manifest.flinkHeader;
+  }
+
+  @Override
+  void visit(EntryVisitor visitor, Progress progress) throws IOException {
+    ChainMerger.visit(this, visitor, progress);
   }
 
   BlockCursor open(DataFile file, Progress progress) throws IOException {

@@ -2,86 +2,121 @@ package io.spillway.tool;
 
 import io.spillway.format.Block;
 import io.spillway.format.DataFile;
+import io.spillway.format.EntryVisitor;
 import io.spillway.format.FormatException;
+import io.spillway.format.PlainFiles;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.runtime.checkpoint.OperatorState;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
-import org.apache.flink.runtime.state.IncrementalKeyedStateHandle.HandleAndLocalPath;
-import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
-import org.apache.flink.runtime.state.KeyGroupsStateHandle;
 import org.apache.flink.runtime.state.KeyedStateHandle;
-import org.apache.flink.runtime.state.OperatorStateHandle;
 import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.util.function.ThrowingRunnable;
+import org.jspecify.annotations.Nullable;
 
-/** Reads all files of a snapshot's state, and names each one that is damaged. */
+/**
+ * Reads all files of a snapshot's state, names each one that is damaged, and says what it has
+ * checked.
+ */
 final class Verifier {
+  private static final EntryVisitor NOBODY =
+      new EntryVisitor() {
+        @Override
+        public void begin(int keyGroup, int state, byte[] key) {}
+
+        @Override
+        public void piece(byte[] mapKey, byte[] value) {}
+
+        @Override
+        public void end() {}
+      };
+
+  private final Snapshot snapshot;
   private final Progress progress;
   private final PrintStream err;
-  private int checksummedFiles;
-  private int plainFiles;
+  private final Whereabouts whereabouts;
+  private final Map<Check, Integer> checked = new EnumMap<>(Check.class);
+  private final Set<String> unchecked = new LinkedHashSet<>();
   private int damagedFiles;
-  private boolean leftOut;
 
-  Verifier(Progress progress, PrintStream err) {
+  Verifier(Snapshot snapshot, Progress progress, PrintStream err) {
+    this.snapshot = snapshot;
     this.progress = progress;
     this.err = err;
+    whereabouts = new Whereabouts(snapshot.directory);
   }
 
   /** Returns what was checked, for the user. */
-  String verify(Snapshot snapshot) throws IOException {
+  String verify() throws IOException {
     for (OperatorState operator : snapshot.operators()) {
       for (OperatorSubtaskState subtask : operator.getStates()) {
-        verifySubtask(subtask);
+        verifySubtask(operator, subtask);
       }
     }
-    if (damagedFiles > 0) {
-      throw new Failure(Failure.DAMAGED, "Damaged or unreadable files: " + damagedFiles);
+    if (damagedFiles > 0 || whereabouts.isIncompleteCopy()) {
+      whereabouts.describe().forEach(err::println);
+      throw new Failure(
+          Failure.DAMAGED,
+          damagedFiles > 0
+              ? "Damaged or unreadable files: " + damagedFiles
+              : "This copy lacks files.");
     }
-    return String.format(
-        "No damage found.%nSpillway's files, all of whose checksums match: %d%n"
-            + "Files in Flink's formats, which have no checksums but are all there: %d%s",
-        checksummedFiles,
-        plainFiles,
-        leftOut ? "\nRecords in flight and changelogs were not read." : "");
+    List<String> lines = new ArrayList<>(List.of("No damage found."));
+    checked.forEach((check, files) -> lines.add(check.claim + ": " + files));
+    lines.add("The metadata has no checksum either. It could be read.");
+    lines.addAll(unchecked);
+    lines.addAll(whereabouts.describe());
+    return String.join("\n", lines);
   }
 
-  private void verifySubtask(OperatorSubtaskState subtask) throws IOException {
-    leftOut |= Snapshot.hasRecordsInFlight(subtask);
-    for (var handles : List.of(subtask.getManagedOperatorState(), subtask.getRawOperatorState())) {
-      for (OperatorStateHandle handle : handles) {
-        verifyPlain(handle.getDelegateStateHandle());
-      }
+  private void verifySubtask(OperatorState operator, OperatorSubtaskState subtask)
+      throws IOException {
+    if (Snapshot.hasRecordsInFlight(subtask)) {
+      unchecked.add("Records in flight were not read.");
     }
-    for (var handles : List.of(subtask.getManagedKeyedState(), subtask.getRawKeyedState())) {
-      for (KeyedStateHandle handle : handles) {
-        noteDamage(() -> verifyKeyed(handle));
+    for (StreamStateHandle file : SnapshotFiles.besideKeyedState(subtask)) {
+      whereabouts.note(file);
+      verifyLength(file);
+    }
+    for (KeyedStateHandle outer : subtask.getManagedKeyedState()) {
+      for (KeyedStateHandle handle : Changelogs.snapshotsIn(outer)) {
+        List<StreamStateHandle> files = SnapshotFiles.of(handle);
+        for (StreamStateHandle file : files) {
+          whereabouts.note(file);
+        }
+        noteDamage(() -> verifyKeyed(snapshot.open(operator, outer, handle), files));
       }
     }
   }
 
-  private void verifyKeyed(KeyedStateHandle handle) throws IOException {
-    StoredChain chain = StoredChain.of(handle);
-    if (chain != null) {
-      checksummedFiles += 1 + chain.manifest.files.size();
+  private void verifyKeyed(@Nullable KeyedState state, List<StreamStateHandle> files)
+      throws IOException {
+    if (state == null) {
+      unchecked.add("Keyed state of a backend that this tool does not know was not read.");
+    } else if (state instanceof StoredChain) {
+      StoredChain chain = (StoredChain) state;
+      count(Check.OWN_CHECKSUMS, 1 + chain.manifest.files.size());
       for (DataFile file : chain.manifest.files) {
         noteDamage(() -> readBlocks(chain, file));
       }
-    } else if (handle instanceof KeyGroupsStateHandle) {
-      verifyPlain(((KeyGroupsStateHandle) handle).getDelegateStateHandle());
-    } else if (handle instanceof IncrementalRemoteKeyedStateHandle) {
-      IncrementalRemoteKeyedStateHandle foreign = (IncrementalRemoteKeyedStateHandle) handle;
-      verifyPlain(foreign.getMetaDataStateHandle());
-      for (var files : List.of(foreign.getSharedState(), foreign.getPrivateState())) {
-        for (HandleAndLocalPath file : files) {
-          verifyPlain(file.getHandle());
-        }
-      }
+    } else if (!state.unreadableStates().isEmpty()) {
+      unchecked.add(
+          "The records of hashmap's files were not read, for lack of the job's classes. Add"
+              + " --job-jar.");
+      verifyLength(files.get(0));
     } else {
-      leftOut = true;
+      boolean isRocksDb = state.format() == KeyedState.Format.ROCKSDB;
+      count(Check.ROCKSDB_CHECKSUMS, isRocksDb ? files.size() - 1 : 0);
+      count(Check.RECORDS, 1);
+      state.visit(NOBODY, progress);
     }
   }
 
@@ -95,9 +130,18 @@ final class Verifier {
     }
   }
 
-  private void verifyPlain(StreamStateHandle handle) throws IOException {
-    plainFiles++;
-    noteDamage(() -> PlainFiles.copy(handle, OutputStream.nullOutputStream(), progress));
+  private void verifyLength(StreamStateHandle file) throws IOException {
+    count(Check.LENGTH, 1);
+    noteDamage(
+        () ->
+            PlainFiles.copy(
+                file, OutputStream.nullOutputStream(), new CloseableRegistry(), progress::advance));
+  }
+
+  private void count(Check check, int files) {
+    if (files > 0) {
+      checked.merge(check, files, Integer::sum);
+    }
   }
 
   private void noteDamage(ThrowingRunnable<IOException> check) throws IOException {
@@ -106,6 +150,23 @@ final class Verifier {
     } catch (FormatException e) {
       damagedFiles++;
       err.println(e.getMessage());
+    }
+  }
+
+  /** How far a file has been checked. */
+  private enum Check {
+    OWN_CHECKSUMS("Spillway's files, all of whose checksums match"),
+    ROCKSDB_CHECKSUMS(
+        "Files of RocksDB or ForSt, whose checksums match in all that a restore reads"),
+    RECORDS(
+        "Files without checksums, whose records are all well formed, though a changed byte inside"
+            + " one would not show"),
+    LENGTH("Files without checksums, of which nothing is known but that their bytes are all there");
+
+    final String claim;
+
+    Check(String claim) {
+      this.claim = claim;
     }
   }
 }

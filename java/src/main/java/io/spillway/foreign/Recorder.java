@@ -1,4 +1,4 @@
-package io.spillway.restore;
+package io.spillway.foreign;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -12,7 +12,6 @@ final class Recorder {
   final DataInputViewStreamWrapper plain;
 
   private final DataInputViewStreamWrapper recording;
-  private final byte[] scratch = new byte[1024];
   private DataOutputSerializer tape = new DataOutputSerializer(1);
 
   Recorder(InputStream source) {
@@ -36,14 +35,6 @@ final class Recorder {
                 return count;
               }
             });
-  }
-
-  /** Adds the next {@code length} bytes to {@code out}. */
-  void copy(int length, DataOutputSerializer out) throws IOException {
-    tape = out;
-    for (int left = length; left > 0; left -= scratch.length) {
-      recording.readFully(scratch, 0, Math.min(left, scratch.length));
-    }
   }
 
   /** Adds the bytes of the next object to {@code out}, and returns their count. */

@@ -1,25 +1,19 @@
-package io.spillway.restore;
+package io.spillway.foreign;
 
-import io.spillway.storage.RecordWriter;
+import io.spillway.format.EntryVisitor;
 import java.io.IOException;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
-/** Stores one list from its elements' bytes, a few kilobytes at a time. */
+/** Passes one list on from its elements' bytes, a few kilobytes at a time. */
 final class ListBuilder {
   private static final int RUN_BYTES = 4 << 10;
 
-  private final RecordWriter records;
-  private final int state;
-  private final int group;
-  private final byte[] key;
+  private final EntryVisitor visitor;
   private final DataOutputSerializer run = new DataOutputSerializer(64);
   private boolean hasElements;
 
-  ListBuilder(RecordWriter records, int state, int group, byte[] key) {
-    this.records = records;
-    this.state = state;
-    this.group = group;
-    this.key = key;
+  ListBuilder(EntryVisitor visitor) {
+    this.visitor = visitor;
   }
 
   /** The place to which to add the bytes of one more element. */
@@ -34,9 +28,9 @@ final class ListBuilder {
     return run;
   }
 
-  void finish() {
+  void finish() throws IOException {
     if (hasElements) {
-      records.append(state, group, key, run);
+      visitor.piece(FlatRecords.NO_BYTES, run.getCopyOfBuffer());
     }
     hasElements = false;
     run.clear();

@@ -1,6 +1,7 @@
-package io.spillway.restore;
+package io.spillway.format;
 
 import java.io.IOException;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.core.fs.FSDataInputStream;
 import org.apache.flink.runtime.state.StreamStateHandle;
@@ -10,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  * A snapshot's stream: buffered, since serializers read numbers byte by byte, and closed when the
  * task is cancelled.
  */
-final class RestoreStream extends FSDataInputStream {
+@Internal
+public final class RestoreStream extends FSDataInputStream {
   private static final int BUFFER_BYTES = 64 << 10;
 
   private final StreamStateHandle handle;
@@ -27,7 +29,7 @@ final class RestoreStream extends FSDataInputStream {
   private int limit;
 
   /** It opens nothing before its first read. */
-  RestoreStream(StreamStateHandle handle, CloseableRegistry cancellation) {
+  public RestoreStream(StreamStateHandle handle, CloseableRegistry cancellation) {
     this.handle = handle;
     this.cancellation = cancellation;
   }
@@ -72,7 +74,7 @@ final class RestoreStream extends FSDataInputStream {
   }
 
   /** Gives the connection back. The next read that needs one opens another. */
-  void suspend() throws IOException {
+  public void suspend() throws IOException {
     FSDataInputStream open = source;
     source = null;
     if (open != null && cancellation.unregisterCloseable(open)) {

@@ -1,43 +1,38 @@
-package io.spillway.tool;
+package io.spillway.format;
 
-import io.spillway.format.FormatException;
-import io.spillway.format.Handles;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.function.LongConsumer;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.runtime.state.StreamStateHandle;
 
-/** Files in Flink's own formats, of which only the length can be checked. */
-final class PlainFiles {
+/** Files of which only the length can be checked. */
+@Internal
+public final class PlainFiles {
   private static final int BUFFER_BYTES = 256 << 10;
 
   private PlainFiles() {}
 
   /** Any failure to read, and none to write, is a {@link FormatException}. */
-  static void copy(StreamStateHandle handle, OutputStream out, Progress progress)
+  public static void copy(
+      StreamStateHandle handle,
+      OutputStream out,
+      CloseableRegistry cancellation,
+      LongConsumer progress)
       throws IOException {
     long left = handle.getStateSize();
-    // File merging has handles of no bytes, which cannot be opened.
-    if (left == 0) {
-      return;
-    }
     byte[] buffer = new byte[(int) Math.min(left, BUFFER_BYTES)];
-    try (InputStream in = open(handle)) {
+    // It is opened by its first read. File merging has handles of no bytes, which cannot be opened.
+    try (InputStream in = new RestoreStream(handle, cancellation)) {
       while (left > 0) {
         int length = (int) Math.min(left, buffer.length);
         read(handle, in, buffer, length);
         out.write(buffer, 0, length);
-        progress.advance(length);
+        progress.accept(length);
         left -= length;
       }
-    }
-  }
-
-  private static InputStream open(StreamStateHandle handle) throws FormatException {
-    try {
-      return handle.openInputStream();
-    } catch (IOException e) {
-      throw FormatException.unreadable(Handles.nameOf(handle), e);
     }
   }
 

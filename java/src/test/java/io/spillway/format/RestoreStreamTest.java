@@ -1,4 +1,4 @@
-package io.spillway.restore;
+package io.spillway.format;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
