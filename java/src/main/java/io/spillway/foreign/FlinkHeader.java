@@ -1,9 +1,9 @@
 package io.spillway.foreign;
 
-import static org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot.CommonSerializerKeys.KEY_SERIALIZER;
-import static org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot.CommonSerializerKeys.NAMESPACE_SERIALIZER;
-import static org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot.CommonSerializerKeys.USER_KEY_SERIALIZER;
-import static org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot.CommonSerializerKeys.VALUE_SERIALIZER;
+import static io.spillway.foreign.Role.KEY_SERIALIZER;
+import static io.spillway.foreign.Role.NAMESPACE_SERIALIZER;
+import static io.spillway.foreign.Role.USER_KEY_SERIALIZER;
+import static io.spillway.foreign.Role.VALUE_SERIALIZER;
 
 import io.spillway.format.StoredState;
 import java.io.IOException;
@@ -22,7 +22,6 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
-import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot.CommonSerializerKeys;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,7 +44,7 @@ public final class FlinkHeader {
   /** Each serializer starts with this version, unless it is nested in another. */
   private static final int SERIALIZER_VERSION = 2;
 
-  private static final List<CommonSerializerKeys> ROLES =
+  private static final List<Role> ROLES =
       List.of(NAMESPACE_SERIALIZER, VALUE_SERIALIZER, USER_KEY_SERIALIZER);
 
   public final List<State> states = new ArrayList<>();
@@ -166,7 +165,7 @@ public final class FlinkHeader {
 
   private void findSerializers(State state, int end) {
     for (int at = end - 1; at >= state.serializersStart; at--) {
-      CommonSerializerKeys role = roleAt(at);
+      Role role = roleAt(at);
       if (role != null) {
         int start = at + Short.BYTES + role.name().length() + Integer.BYTES;
         state.serializers.put(role, Arrays.copyOfRange(bytes, start, Math.max(start, end)));
@@ -175,8 +174,8 @@ public final class FlinkHeader {
     }
   }
 
-  private @Nullable CommonSerializerKeys roleAt(int at) {
-    for (CommonSerializerKeys role : ROLES) {
+  private @Nullable Role roleAt(int at) {
+    for (Role role : ROLES) {
       int length = role.name().length();
       int end = at + Short.BYTES + length;
       if (end + Integer.BYTES <= bytes.length
@@ -199,7 +198,7 @@ public final class FlinkHeader {
     public final String name;
 
     /** The snapshot of each, from its class's name on. */
-    final Map<CommonSerializerKeys, byte[]> serializers = new EnumMap<>(CommonSerializerKeys.class);
+    final Map<Role, byte[]> serializers = new EnumMap<>(Role.class);
 
     private final int type;
     private final Map<String, String> options;
@@ -231,8 +230,7 @@ public final class FlinkHeader {
     }
 
     /** Writes it as the first version of the state API has it, with these serializers. */
-    void write(Map<CommonSerializerKeys, byte[]> snapshots, DataOutputSerializer out)
-        throws IOException {
+    void write(Map<Role, byte[]> snapshots, DataOutputSerializer out) throws IOException {
       out.writeUTF(name);
       out.writeInt(isV2() ? KEY_VALUE : type);
       out.writeInt(options.size());
@@ -241,7 +239,7 @@ public final class FlinkHeader {
         out.writeUTF(option.getValue());
       }
       out.writeInt(snapshots.size());
-      for (Map.Entry<CommonSerializerKeys, byte[]> snapshot : snapshots.entrySet()) {
+      for (Map.Entry<Role, byte[]> snapshot : snapshots.entrySet()) {
         out.writeUTF(snapshot.getKey().name());
         out.writeInt(SERIALIZER_VERSION);
         out.write(snapshot.getValue());

@@ -1,9 +1,9 @@
 package io.spillway.foreign;
 
+import static io.spillway.foreign.Role.KEY_SERIALIZER;
+import static io.spillway.foreign.Role.NAMESPACE_SERIALIZER;
+import static io.spillway.foreign.Role.VALUE_SERIALIZER;
 import static java.util.Objects.requireNonNull;
-import static org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot.CommonSerializerKeys.KEY_SERIALIZER;
-import static org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot.CommonSerializerKeys.NAMESPACE_SERIALIZER;
-import static org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot.CommonSerializerKeys.VALUE_SERIALIZER;
 
 import io.spillway.format.StoredState;
 import java.io.IOException;
@@ -18,7 +18,6 @@ import org.apache.flink.api.common.typeutils.base.ListSerializer;
 import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.runtime.state.CompositeKeySerializationUtils;
-import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot.CommonSerializerKeys;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,15 +31,12 @@ public final class Schema {
   /** Whether ForSt has written it through State V2. */
   final boolean isV2;
 
-  private final Function<CommonSerializerKeys, @Nullable TypeSerializer<?>> restorer;
-  private final Map<CommonSerializerKeys, Optional<TypeSerializer<?>>> restored =
-      new EnumMap<>(CommonSerializerKeys.class);
+  private final Function<Role, @Nullable TypeSerializer<?>> restorer;
+  private final Map<Role, Optional<TypeSerializer<?>>> restored = new EnumMap<>(Role.class);
 
   /** {@code restorer} is asked only for what is needed, and gives null for what it lacks. */
   public Schema(
-      StoredState state,
-      boolean isV2,
-      Function<CommonSerializerKeys, @Nullable TypeSerializer<?>> restorer) {
+      StoredState state, boolean isV2, Function<Role, @Nullable TypeSerializer<?>> restorer) {
     this.state = state;
     this.isV2 = isV2;
     this.restorer = restorer;
@@ -99,7 +95,7 @@ public final class Schema {
     return (MapSerializer<?, ?>) values();
   }
 
-  private @Nullable TypeSerializer<?> find(CommonSerializerKeys role) {
+  private @Nullable TypeSerializer<?> find(Role role) {
     return restored
         .computeIfAbsent(role, absent -> Optional.ofNullable(restorer.apply(absent)))
         .orElse(null);

@@ -37,6 +37,9 @@ final class ScratchDirectory implements Closeable {
   private final FileChannel lock;
 
   ScratchDirectory(Path parent) throws IOException {
+    if (!Files.isDirectory(parent)) {
+      Files.createDirectories(parent);
+    }
     removeOrphans(parent);
     path = Files.createTempDirectory(parent, OWN_PREFIX);
     // It gets its name only once it is locked.

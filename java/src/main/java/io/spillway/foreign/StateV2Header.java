@@ -1,8 +1,8 @@
 package io.spillway.foreign;
 
+import static io.spillway.foreign.Role.USER_KEY_SERIALIZER;
+import static io.spillway.foreign.Role.VALUE_SERIALIZER;
 import static java.util.Objects.requireNonNull;
-import static org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot.CommonSerializerKeys.USER_KEY_SERIALIZER;
-import static org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot.CommonSerializerKeys.VALUE_SERIALIZER;
 
 import io.spillway.format.StoredState;
 import java.io.IOException;
@@ -16,7 +16,6 @@ import org.apache.flink.api.common.typeutils.base.LongSerializer;
 import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
-import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot.CommonSerializerKeys;
 import org.apache.flink.runtime.state.ttl.TtlStateFactory;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +35,7 @@ final class StateV2Header {
     DataOutputSerializer out = new DataOutputSerializer(256);
     out.write(header.start());
     for (FlinkHeader.State state : header.states) {
-      Map<CommonSerializerKeys, byte[]> serializers = new EnumMap<>(state.serializers);
+      Map<Role, byte[]> serializers = new EnumMap<>(state.serializers);
       if (state.isV2()) {
         byte[] mapKeys = serializers.remove(USER_KEY_SERIALIZER);
         serializers.put(VALUE_SERIALIZER, whole(state, mapKeys, withPlainTtl(state)));

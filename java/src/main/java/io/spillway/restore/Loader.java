@@ -6,6 +6,7 @@ import io.spillway.codec.KeyCodec;
 import io.spillway.codec.RecordBatch;
 import io.spillway.codec.ValueCodec;
 import io.spillway.config.Semantics;
+import io.spillway.foreign.Role;
 import io.spillway.foreign.Schema;
 import io.spillway.format.EntryVisitor;
 import io.spillway.format.StoredState;
@@ -68,9 +69,9 @@ final class Loader implements EntryVisitor {
               new StoredState(metaInfo.getName(), kind),
               v2Names.contains(metaInfo.getName()),
               role ->
-                  role == StateMetaInfoSnapshot.CommonSerializerKeys.KEY_SERIALIZER
+                  role == Role.KEY_SERIALIZER
                       ? destination.keySerializer().duplicate()
-                      : requireNonNull(metaInfo.getTypeSerializerSnapshot(role))
+                      : requireNonNull(metaInfo.getTypeSerializerSnapshot(role.name()))
                           .restoreSerializer()));
     }
   }

@@ -168,7 +168,8 @@ final class OperatorSizes {
     @Override
     public void piece(byte[] mapKey, byte[] value) {
       bytes += (long) mapKey.length + value.length;
-      pieces++;
+      // A comma stands between two pieces of a list.
+      bytes += pieces++ > 0 && byPosition.get(state).state.kind == StoredState.Kind.LIST ? 1 : 0;
       byPosition.get(state).notePiece(mapKey, value);
     }
 

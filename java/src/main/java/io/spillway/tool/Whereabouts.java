@@ -18,7 +18,7 @@ import org.apache.flink.runtime.state.StreamStateHandle;
  */
 final class Whereabouts {
   /** A checkpoint's is its job's, which has the shared files too. */
-  final Path root;
+  private final Path root;
 
   /** How many lie in each other directory. */
   private final Map<String, Integer> outside = new TreeMap<>();
@@ -36,7 +36,7 @@ final class Whereabouts {
     if (path == null || !seen.add(path) || isInside(path)) {
       return;
     }
-    outside.merge(path.getParent().toString(), 1, Integer::sum);
+    outside.merge(shown(path.getParent()), 1, Integer::sum);
     Path copy = new Path(root, path.getParent().getName() + "/" + path.getName());
     lacking += copy.getFileSystem().exists(copy) ? 0 : 1;
     // A job's directory is named by its id.
@@ -51,10 +51,13 @@ final class Whereabouts {
 
   List<String> describe() {
     if (outside.isEmpty()) {
-      return List.of("All of its files lie in " + root + ".");
+      return List.of("All of its files lie in " + shown(root) + ".");
     }
     List<String> lines = new ArrayList<>();
-    lines.add("Some files lie outside " + root + ". They were checked where a restore reads them:");
+    lines.add(
+        "Some files lie outside "
+            + shown(root)
+            + ". They were checked where a restore reads them:");
     outside.forEach((directory, count) -> lines.add("  " + count + " in " + directory));
     if (lacking > 0) {
       lines.add(
@@ -65,6 +68,10 @@ final class Whereabouts {
     }
     lines.add("A checkpoint cannot be moved. To move one, export it.");
     return lines;
+  }
+
+  private static String shown(Path path) {
+    return path.toString().replaceFirst("^file:", "");
   }
 
   private boolean isInside(Path file) throws IOException {

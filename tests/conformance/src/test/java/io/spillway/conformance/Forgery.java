@@ -109,7 +109,7 @@ public final class Forgery {
           throw refusal;
         }
       }
-      assertThat(refusal).hasMessageFindingMatch("checkpoint file|RocksDB or ForSt");
+      assertThat(refusal).hasMessageContaining("checkpoint file");
       return refusal.getMessage();
     }
   }

@@ -6,11 +6,13 @@ import static org.assertj.core.api.Assertions.within;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
@@ -128,13 +130,56 @@ class InspectTest {
   }
 
   @Test
-  void saysWhatItCannotLookInto(@TempDir Path work) throws Exception {
+  void saysWhatItCannotTellWithoutTheJobsClasses(@TempDir Path work) throws Exception {
     try (Operator operator = new Operator(Backends.hashmap(), Fixture.SHAPE)) {
-      operator.state("ash", Fixture.VALUE).update(1L);
+      operator
+          .state("ash", new ValueStateDescriptor<>("number", new NumberSerializer(true)))
+          .update(1L);
       Metadata.write(work, Fixture.SHAPE, operator.checkpoint().write());
     }
+    assertThat(new ToolRun("inspect", work).output()).contains("State 'number' (value): 13 B");
 
-    assertThat(new ToolRun("inspect", work).output()).contains("not in Spillway's format");
+    String metadata = Files.readString(work.resolve("_metadata"), StandardCharsets.ISO_8859_1);
+    Files.writeString(
+        work.resolve("_metadata"),
+        metadata.replace("NumberSerializer", "NumberSerialiser"),
+        StandardCharsets.ISO_8859_1);
+    assertThat(new ToolRun("inspect", work).output())
+        .contains("Without the classes of [number]", "--job-jar", "Largest: #" + groupOf("ash"))
+        .doesNotContain("State 'number'");
+    assertThat(new ToolRun("verify", work).output()).contains("were not read", "--job-jar");
+    assertThat(new ToolRun("export", work, work.resolve("target")).error(3))
+        .contains("[number]", "--job-jar");
+    assertThat(work.resolve("target")).doesNotExist();
+  }
+
+  @Test
+  void forecastsEachTier() throws Exception {
+    JsonNode roomy = forecast("--memory", "4g", "--slots", 2);
+    assertThat(roomy.get("heapBytes").asLong()).isGreaterThan(LongStream.of(BY_GROUP).sum());
+    assertThat(roomy.get("managedBytes").asLong() + roomy.get("diskBytes").asLong()).isZero();
+    assertThat(roomy.get("obstacles")).isEmpty();
+
+    JsonNode tight = forecast("--heap", "3k", "--managed", "16k", "--slots", 2);
+    assertThat(tight.get("heapBytes").asLong()).isZero();
+    assertThat(tight.get("managedBytes").asLong()).isBetween(8L << 10, 16L << 10);
+    assertThat(tight.get("diskBytes").asLong()).isGreaterThan(MAP_BYTES);
+    assertThat(tight.get("obstacles"))
+        .map(JsonNode::asText)
+        .singleElement()
+        .asString()
+        .contains("a value of 1004 B");
+
+    assertThat(new ToolRun("inspect", snapshot, "--memory=4g").output())
+        .contains("with 1.5 GiB of heap", "No limit is in the way");
+    assertThat(new ToolRun("inspect", snapshot, "--memory=9m").error(2))
+        .contains("--heap and --managed");
+  }
+
+  private static JsonNode forecast(Object... options) throws Exception {
+    Object[] command =
+        Stream.concat(Stream.of("inspect", "--json", snapshot), Stream.of(options)).toArray();
+    return new ObjectMapper().readTree(new ToolRun(command).output()).get("forecast");
   }
 
   private static JsonNode operatorIn(ToolRun run) throws Exception {

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 
 /** One command of the command-line tool, run in this JVM. */
@@ -22,6 +23,7 @@ final class ToolRun {
     exitCode =
         Tool.run(
             Stream.of(arguments).map(Object::toString).collect(Collectors.toList()),
+            new Configuration(),
             new PrintStream(out, true, UTF_8),
             new PrintStream(err, true, UTF_8));
   }

@@ -54,7 +54,7 @@ final class Traces {
 
   static void assertNoThread() throws InterruptedException {
     for (Thread thread : Thread.getAllStackTraces().keySet()) {
-      if (thread.getName().startsWith("spillway-restore")) {
+      if (thread.getName().matches("spillway-(restore|download|takeover).*")) {
         thread.join(60_000);
         assertThat(thread.isAlive()).as(thread.getName()).isFalse();
       }

@@ -5,11 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyedStateHandle;
@@ -41,7 +42,9 @@ class VerifyAndExportTest {
       Files.copy(file, copy.resolve(file.getFileName()));
     }
     ownFiles = list(copy);
-    operatorState = Files.write(work.resolve("source/offsets"), OFFSETS);
+    operatorState =
+        Files.write(
+            Files.createDirectory(work.resolve("source/owned")).resolve("offsets"), OFFSETS);
     var partitions =
         new OperatorStateHandle.StateMetaInfo(new long[] {2}, OperatorStateHandle.Mode.UNION);
     var file = new FileStateHandle(new org.apache.flink.core.fs.Path(operatorState.toUri()), 5);
@@ -81,7 +84,7 @@ class VerifyAndExportTest {
   @Test
   void verifyCountsTheFilesThatItHasRead() {
     assertThat(new ToolRun("verify", snapshot).output())
-        .contains("checksums match: 3", "are all there: 1");
+        .contains("checksums match: 3", "are all there: 1", "All of its files lie in " + snapshot);
   }
 
   @Test
@@ -142,21 +145,46 @@ class VerifyAndExportTest {
   }
 
   @Test
-  void ofAnotherBackendOnlyCanonicalSavepointsAreExported() throws Exception {
-    try (Operator operator = new Operator(Backends.hashmap(), Fixture.SHAPE)) {
-      operator.state("ash", Fixture.VALUE).update(4L);
-      Metadata.write(snapshot, Fixture.SHAPE, operator.checkpoint().write());
-      assertThat(new ToolRun("export", snapshot, target).error(UNABLE))
-          .contains("flink savepoint --type canonical");
-      assertThat(target).doesNotExist();
+  void copyOfAJobsDirectoryIsNotTakenForTheOriginal() throws Exception {
+    Path job =
+        Files.move(
+                snapshot.resolve("_metadata"),
+                Files.createDirectory(snapshot.resolve("chk-12")).resolve("_metadata"))
+            .getParent()
+            .getParent();
+    Files.createDirectory(job.resolve("chk-13"));
+    Files.write(Files.createDirectory(job.resolve("chk-9")).resolve("_metadata"), new byte[9]);
+    assertThat(new ToolRun("verify", job).output()).contains("All of its files lie in");
 
-      List<KeyedStateHandle> exported =
-          ToolRun.export(
-              work, Fixture.SHAPE, operator.savepoint(SavepointFormatType.CANONICAL).write());
-      try (Operator restored = new Operator(Backends.hashmap(), Fixture.SHAPE, 1, exported)) {
-        assertThat(restored.state("ash", Fixture.VALUE).value()).isEqualTo(4L);
-      }
+    Path copy = work.resolve("backup").resolve(job.getFileName());
+    FileUtils.copy(
+        new org.apache.flink.core.fs.Path(job.toUri()),
+        new org.apache.flink.core.fs.Path(copy.toUri()),
+        false);
+    assertThat(new ToolRun("verify", copy).output())
+        .contains("lie outside", "3 in " + job.resolve("keyed"))
+        .doesNotContain("lacks");
+    FileUtils.cleanDirectory(copy.resolve("keyed").toFile());
+    assertThat(new ToolRun("verify", copy).error(DAMAGED))
+        .contains(
+            copy + "/chk-12", "does not hold the snapshot by itself", "This copy lacks files");
+  }
+
+  @Test
+  void zeroesInACanonicalSavepointAreDamage() throws Exception {
+    try (Operator operator = new Operator(Backends.spillway(Map.of()), Fixture.SHAPE)) {
+      Accounts.fill(operator);
+      Metadata.write(snapshot, Fixture.SHAPE, operator.checkpoint().write());
     }
+    new ToolRun("export", snapshot, target).output();
+    assertThat(new ToolRun("verify", target).output())
+        .contains("a changed byte inside one would not show: 1");
+    Path largest =
+        Collections.max(list(target), Comparator.comparingLong(file -> file.toFile().length()));
+    byte[] bytes = Files.readAllBytes(largest);
+    Arrays.fill(bytes, bytes.length - 50_000, bytes.length - 10_000, (byte) 0);
+    Files.write(largest, bytes);
+    assertThat(new ToolRun("verify", target).error(DAMAGED)).contains(largest.toString());
   }
 
   private static List<Path> list(Path directory) throws Exception {

@@ -20,8 +20,7 @@ import java.util.stream.Stream;
 public final class CheckpointBenchmark {
   private static final List<String> OPTIONS =
       List.of("parts", "contenders", "workloads", "keys", "seconds", "checkpoints", "jvm-flags");
-  private static final List<String> PARTS = List.of("upload", "barrier", "throughput");
-  private static final int MANAGED_MEGABYTES = 1536;
+  private static final List<String> PARTS = List.of("upload", "barrier", "throughput", "takeover");
 
   /** All of hashmap's checkpoints are full ones, so a few are enough. */
   private static final int HASHMAP_CHECKPOINTS = 10;
@@ -53,6 +52,8 @@ public final class CheckpointBenchmark {
           benchmark.upload();
         } else if (part.equals("barrier")) {
           benchmark.barrier();
+        } else if (part.equals("takeover")) {
+          benchmark.takeover();
         } else {
           benchmark.throughputAndRestore();
         }
@@ -63,7 +64,8 @@ public final class CheckpointBenchmark {
   private void upload() throws Exception {
     int checkpoints = arguments.positive("checkpoints").orElse(500);
     for (Workload workload :
-        list("workloads", Workload::named).orElse(List.of(Workload.values()))) {
+        list("workloads", Workload::named)
+            .orElse(List.of(Workload.COUNTERS, Workload.MAP, Workload.ROWS, Workload.POJOS))) {
       boolean resident = workload == Workload.ROWS || workload == Workload.POJOS;
       int entries = keys / (resident ? 400 : 20);
       System.out.printf(
@@ -122,6 +124,19 @@ public final class CheckpointBenchmark {
     }
   }
 
+  private void takeover() throws Exception {
+    int events = keys / 3;
+    System.out.printf(Locale.ROOT, "Takeover: %,d JSON events from RocksDB%n", events);
+    String[] options = {
+      "--kind=source", "--workload=events", "--keys=" + events, "--managed-mb=512"
+    };
+    run(Backend.ROCKSDB, 512, options);
+    for (String kind : List.of("from-savepoint", "from-checkpoint")) {
+      options[0] = "--kind=" + kind;
+      run(Backend.SPILLWAY, 512, options);
+    }
+  }
+
   private <T> Optional<List<T>> list(String option, Function<String, T> parse) {
     return arguments
         .text(option)
@@ -134,11 +149,7 @@ public final class CheckpointBenchmark {
 
   private void run(Backend backend, int heapMegabytes, String... options) throws Exception {
     List<String> args = new ArrayList<>(List.of(options));
-    args.addAll(
-        List.of(
-            "--backend=" + backend,
-            "--managed-mb=" + MANAGED_MEGABYTES,
-            "--directory=" + directory));
+    args.addAll(List.of("--backend=" + backend, "--directory=" + directory));
     arguments.flinkSettings().forEach((key, value) -> args.add("-D" + key + "=" + value));
     List<String> flags =
         new ArrayList<>(

@@ -12,6 +12,7 @@ import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.checkpoint.CompletedCheckpointStats;
 import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
@@ -117,6 +118,12 @@ final class DrivenJob {
       }
       Thread.sleep(POLL_MILLIS);
     }
+  }
+
+  String canonicalSavepoint(Path parent) throws Exception {
+    return cluster
+        .triggerSavepoint(id, parent.toUri().toString(), false, SavepointFormatType.CANONICAL)
+        .get();
   }
 
   private static Configuration configure(Backend backend, int managedMegabytes, Path directory)

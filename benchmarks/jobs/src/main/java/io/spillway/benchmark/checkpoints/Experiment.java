@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.spillway.jobs.harness.Arguments;
 import io.spillway.jobs.harness.Backend;
+import io.spillway.jobs.harness.Gauges;
+import io.spillway.size.Sizes;
+import io.spillway.tool.Tool;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -15,6 +18,8 @@ import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.checkpoint.Checkpoints;
 import org.apache.flink.runtime.checkpoint.CompletedCheckpointStats;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle;
@@ -33,6 +38,7 @@ public final class Experiment {
           "checkpoints",
           "seconds",
           "directory");
+  private static final int MANAGED_MEGABYTES = 1536;
   private static final long INTERVAL_MILLIS = 10_000;
   private static final long SAMPLE_MILLIS = 100;
   private static final int SAMPLES_PER_WINDOW = 10;
@@ -70,25 +76,33 @@ public final class Experiment {
 
   private void run() throws Exception {
     String kind = arguments.text("kind").orElseThrow();
+    boolean takesOver = kind.startsWith("from-");
     Optional<String> restored =
-        kind.equals("restore") ? Optional.of(Files.readString(lastCheckpoint)) : Optional.empty();
+        kind.equals("restore") || takesOver
+            ? Optional.of(Files.readString(takesOver ? directory.resolve(kind) : lastCheckpoint))
+            : Optional.empty();
     DrivenJob job =
         new DrivenJob(
             backend,
             workload,
             keys,
             arguments.positive("subtasks").orElse(1),
-            arguments.positive("managed-mb").orElseThrow(),
+            arguments.positive("managed-mb").orElse(MANAGED_MEGABYTES),
             directory,
             restored,
             arguments.flinkSettings());
-    if (restored.isPresent()) {
+    if (takesOver) {
+      takeOver(job, kind, restored.orElseThrow());
+      return;
+    } else if (restored.isPresent()) {
       restore(job);
       return;
     }
     job.runTo(keys);
     if (kind.equals("upload")) {
       upload(job);
+    } else if (kind.equals("source")) {
+      leaveSnapshots(job);
     } else if (kind.equals("barrier")) {
       barrier(job);
     } else {
@@ -165,11 +179,8 @@ public final class Experiment {
   /** The steady rate is that of the run's last third. A second must reach 90% of it. */
   private void restore(DrivenJob job) throws Exception {
     Driver.allow(Long.MAX_VALUE);
-    while (job.progress() == 0) {
-      Thread.sleep(SAMPLE_MILLIS / 10);
-    }
+    double firstSeconds = secondsToFirstStep(job);
     List<double[]> samples = new ArrayList<>();
-    double firstSeconds = secondsSince(job.startNanos);
     while (secondsSince(job.startNanos)
         < firstSeconds + arguments.positive("seconds").orElseThrow()) {
       samples.add(new double[] {secondsSince(job.startNanos), job.progress()});
@@ -184,6 +195,54 @@ public final class Experiment {
     print(
         "first step after %.1f s, and 90%% of %,.0f steps/s after %.1f s",
         firstSeconds, steady, samples.get(start)[0]);
+  }
+
+  /** Changes a tenth of the entries, so that the checkpoint has some that are out of date. */
+  private void leaveSnapshots(DrivenJob job) throws Exception {
+    job.checkpoint();
+    job.runTo(keys + 10 * workload.stepsPerPercent(keys));
+    CompletedCheckpointStats checkpoint = job.checkpoint();
+    Files.writeString(
+        directory.resolve("from-checkpoint"), requireNonNull(checkpoint.getExternalPath()));
+    long startNanos = System.nanoTime();
+    Files.writeString(directory.resolve("from-savepoint"), job.canonicalSavepoint(directory));
+    print(
+        "a checkpoint of %.0f MB; a canonical savepoint took %.1f s",
+        checkpoint.getStateSize() / 1e6, secondsSince(startNanos));
+  }
+
+  /**
+   * From a checkpoint, it also sets the tool's forecast beside the gauges after a tenth of the
+   * keys.
+   */
+  private void takeOver(DrivenJob job, String kind, String snapshot) throws Exception {
+    Driver.allow(keys / 10);
+    print("%s, first step after %.1f s", kind.replace("-", " the "), secondsToFirstStep(job));
+    if (kind.equals("from-checkpoint")) {
+      while (job.progress() < keys / 10) {
+        Thread.sleep(SAMPLE_MILLIS);
+      }
+      Thread.sleep(INTERVAL_MILLIS / 10);
+      print(
+          "gauges of heap %s, budget %s, managed memory %s, disk %s",
+          Stream.of("heapBytes", "heapBudgetBytes", "managedMemoryBytes", "fileBytes")
+              .map(gauge -> Sizes.format(Gauges.total(gauge)))
+              .toArray());
+      String heap = (Runtime.getRuntime().maxMemory() >> 20) + "m";
+      String managed = arguments.text("managed-mb").orElseThrow() + "m";
+      List<String> inspect =
+          List.of("inspect", snapshot, "--top=1", "--heap", heap, "--managed", managed);
+      if (Tool.run(inspect, new Configuration(), System.out, System.err) != 0) {
+        throw new IOException("The checkpoint could not be inspected");
+      }
+    }
+  }
+
+  private static double secondsToFirstStep(DrivenJob job) throws Exception {
+    while (job.progress() == 0) {
+      Thread.sleep(SAMPLE_MILLIS / 10);
+    }
+    return secondsSince(job.startNanos);
   }
 
   private static double rate(double[] from, double[] to) {

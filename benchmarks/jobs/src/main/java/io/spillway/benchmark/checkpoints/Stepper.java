@@ -2,6 +2,8 @@ package io.spillway.benchmark.checkpoints;
 
 import static java.util.Objects.requireNonNull;
 
+import io.spillway.jobs.harness.Words;
+import java.util.List;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.functions.RichFlatMapFunction;
 import org.apache.flink.api.common.state.MapState;
@@ -25,8 +27,22 @@ import org.apache.flink.util.Collector;
 final class Stepper extends RichFlatMapFunction<Workload.Step, Void> {
   private static final long serialVersionUID = 1L;
 
+  private static final List<String> EVENT_FIELDS =
+      List.of(
+          "session_id",
+          "device_id",
+          "campaign_id",
+          "product_id",
+          "category_id",
+          "referrer_id",
+          "request_id",
+          "trace_id",
+          "region_code",
+          "price_cents");
+
   private final Workload workload;
   private transient ValueState<Integer> counter;
+  private transient ValueState<String> event;
   private transient MapState<String, Integer> map;
   private transient ValueState<RowData> row;
   private transient ValueState<Tally> pojo;
@@ -39,6 +55,8 @@ final class Stepper extends RichFlatMapFunction<Workload.Step, Void> {
   public void open(OpenContext context) {
     if (workload == Workload.COUNTERS) {
       counter = getRuntimeContext().getState(new ValueStateDescriptor<>("counter", Types.INT));
+    } else if (workload == Workload.EVENTS) {
+      event = getRuntimeContext().getState(new ValueStateDescriptor<>("event", Types.STRING));
     } else if (workload == Workload.MAP) {
       map =
           getRuntimeContext().getMapState(new MapStateDescriptor<>("map", Types.STRING, Types.INT));
@@ -65,6 +83,8 @@ final class Stepper extends RichFlatMapFunction<Workload.Step, Void> {
     switch (workload) {
       case COUNTERS:
         return requireNonNull(counter.value());
+      case EVENTS:
+        return requireNonNull(event.value()).length();
       case MAP:
         return requireNonNull(map.get(step.word));
       case ROWS:
@@ -79,6 +99,9 @@ final class Stepper extends RichFlatMapFunction<Workload.Step, Void> {
       case COUNTERS:
         counter.update(count);
         break;
+      case EVENTS:
+        event.update(eventOf(step.word, count));
+        break;
       case MAP:
         map.put(step.word, count);
         break;
@@ -91,6 +114,17 @@ final class Stepper extends RichFlatMapFunction<Workload.Step, Void> {
         tally.count = count;
         pojo.update(tally);
     }
+  }
+
+  /** Its names repeat and its values do not, so it compresses about as real ones do. */
+  private static String eventOf(String user, int count) {
+    StringBuilder json = new StringBuilder("{\"user\":\"").append(user);
+    long random = 31L * user.hashCode() + count;
+    for (String field : EVENT_FIELDS) {
+      random = Words.scramble(random + 1);
+      json.append("\",\"").append(field).append("\":\"").append(Long.toHexString(random >>> 24));
+    }
+    return json.append("\"}").toString();
   }
 
   /** The POJO. */

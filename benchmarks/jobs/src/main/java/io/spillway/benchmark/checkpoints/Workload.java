@@ -16,7 +16,9 @@ enum Workload {
    */
   ROWS,
   /** The same with POJOs. */
-  POJOS;
+  POJOS,
+  /** Then reads and rewrites events of about 300 bytes of JSON at random. */
+  EVENTS;
 
   static Workload named(String name) {
     for (Workload workload : values()) {

@@ -20,4 +20,14 @@ class CheckpointBenchmarkTest {
 
     assertThat(output).containsPattern("over 10 checkpoints the mean upload is [12]\\.\\d\\d%");
   }
+
+  @Test
+  void takeoverFindsEveryEventAndIsForecast() throws Exception {
+    assertThat(Program.outputOf(CheckpointBenchmark.class, "--parts=takeover", "--keys=150000"))
+        .contains(
+            "from the savepoint, first step",
+            "gauges of heap",
+            "entries: 50,000",
+            "No limit is in the way");
+  }
 }

@@ -8,12 +8,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.flink.api.common.accumulators.LongCounter;
+import org.apache.flink.api.common.functions.AggregateFunction;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.api.common.state.AggregatingState;
+import org.apache.flink.api.common.state.AggregatingStateDescriptor;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.state.MapState;
 import org.apache.flink.api.common.state.MapStateDescriptor;
+import org.apache.flink.api.common.state.ReducingState;
+import org.apache.flink.api.common.state.ReducingStateDescriptor;
 import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
@@ -37,16 +42,25 @@ final class Ledger extends KeyedProcessFunction<Long, Long, Void> {
       PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO;
 
   private final Plan plan;
+  private final boolean isV2;
+
+  /** Most backends ignore the TTL of State V2. */
+  private final boolean expires;
+
   private final LongCounter audited = new LongCounter();
   private transient ValueState<byte[]> value;
   private transient ListState<Long> history;
   private transient MapState<Integer, Long> lastTwo;
   private transient ValueState<Long> fleeting;
+  private transient ReducingState<Long> sum;
+  private transient AggregatingState<Long, Integer> count;
   private transient ListState<Long> fired;
   private transient MapState<Long, byte[]> largeMap;
   private transient ListState<byte[]> largeList;
 
-  Ledger(Plan plan) {
+  Ledger(Plan plan, boolean isV2, boolean expires) {
+    this.isV2 = isV2;
+    this.expires = expires;
     this.plan = plan;
   }
 
@@ -57,11 +71,15 @@ final class Ledger extends KeyedProcessFunction<Long, Long, Void> {
     var brief = new ValueStateDescriptor<>("fleeting", Types.LONG);
     brief.enableTimeToLive(StateTtlConfig.newBuilder(Duration.ofMillis(1)).build());
 
-    RuntimeContext context = getRuntimeContext();
+    RuntimeContext context = isV2 ? StateV2Context.over(getRuntimeContext()) : getRuntimeContext();
     value = context.getState(new ValueStateDescriptor<>("value", BYTES));
     history = context.getListState(new ListStateDescriptor<>("history", Types.LONG));
     lastTwo = context.getMapState(lasting);
     fleeting = context.getState(brief);
+    sum = context.getReducingState(new ReducingStateDescriptor<>("sum", Long::sum, Types.LONG));
+    count =
+        context.getAggregatingState(
+            new AggregatingStateDescriptor<>("count", new Count(), Types.INT));
     fired = context.getListState(new ListStateDescriptor<>("fired", Types.LONG));
     largeMap = context.getMapState(new MapStateDescriptor<>("large map", Types.LONG, BYTES));
     largeList = context.getListState(new ListStateDescriptor<>("large list", BYTES));
@@ -106,7 +124,7 @@ final class Ledger extends KeyedProcessFunction<Long, Long, Void> {
       auditList();
     } else {
       auditTimers(key);
-      expect("expired value", key, fleeting.value(), null);
+      expect("expired value", key, expires ? fleeting.value() : null, null);
     }
     audited.add(1);
   }
@@ -119,6 +137,8 @@ final class Ledger extends KeyedProcessFunction<Long, Long, Void> {
       value.update(bytes(account, visit, plan.valueBytes));
     }
     history.add(position);
+    sum.add(position);
+    count.add(position);
     lastTwo.put(visit, position);
     lastTwo.remove(visit - 2);
     if (visit == 1) {
@@ -134,6 +154,8 @@ final class Ledger extends KeyedProcessFunction<Long, Long, Void> {
     expect("value", account, value.value(), bytes(account, visits.size(), plan.valueBytes));
     expect("list", account, read(history), visits);
 
+    expect("sum", account, sum.get(), visits.stream().reduce(Long::sum).orElse(null));
+    expect("count", account, count.get(), visits.isEmpty() ? null : visits.size());
     Map<Integer, Long> expected = new HashMap<>();
     for (int visit = Math.max(1, visits.size() - 1); visit <= visits.size(); visit++) {
       expected.put(visit, visits.get(visit - 1));
@@ -197,7 +219,8 @@ final class Ledger extends KeyedProcessFunction<Long, Long, Void> {
 
   private static List<Long> read(ListState<Long> state) throws Exception {
     List<Long> elements = new ArrayList<>();
-    state.get().forEach(elements::add);
+    // State V2 may give null for an empty list.
+    Objects.requireNonNullElse(state.get(), List.<Long>of()).forEach(elements::add);
     return elements;
   }
 
@@ -205,6 +228,30 @@ final class Ledger extends KeyedProcessFunction<Long, Long, Void> {
     if (!Objects.deepEquals(actual, expected)) {
       throw new IllegalStateException(
           String.format("Wrong %s for account %d: %s, not %s", what, account, actual, expected));
+    }
+  }
+
+  private static final class Count implements AggregateFunction<Long, Integer, Integer> {
+    private static final long serialVersionUID = 1L;
+
+    @Override
+    public Integer createAccumulator() {
+      return 0;
+    }
+
+    @Override
+    public Integer add(Long position, Integer count) {
+      return count + 1;
+    }
+
+    @Override
+    public Integer getResult(Integer count) {
+      return count;
+    }
+
+    @Override
+    public Integer merge(Integer first, Integer second) {
+      return first + second;
     }
   }
 }

@@ -79,6 +79,13 @@ final class LedgerJob implements AutoCloseable {
     return completed(startCheckpoint());
   }
 
+  /** For any backend's checkpoint. */
+  Path checkpointPath() throws Exception {
+    CompletableFuture<String> checkpoint = startCheckpoint();
+    await("a checkpoint", checkpoint::isDone);
+    return Path.of(URI.create(checkpoint.get()));
+  }
+
   Checkpoint completed(CompletableFuture<String> checkpoint) throws Exception {
     await("a checkpoint", checkpoint::isDone);
     String path = checkpoint.get();

@@ -10,6 +10,7 @@ import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.KeyedStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** The job around a {@link Ledger}. A TaskManager loads this class, so it uses no test library. */
@@ -32,10 +33,9 @@ public final class Pipeline {
                 Types.LONG)
             .uid("positions")
             .setParallelism(1);
-    atSource
-        .apply(positions)
-        .keyBy(plan::keyAt, Types.LONG)
-        .process(new Ledger(plan), Types.VOID)
+    KeyedStream<Long, Long> keyed = atSource.apply(positions).keyBy(plan::keyAt, Types.LONG);
+    (settings.isStateV2 ? keyed.enableAsyncState() : keyed)
+        .process(new Ledger(plan, settings.isStateV2, settings.appliesTtl()), Types.VOID)
         .name(LEDGER)
         .uid("ledger")
         .filter(new Brakes())

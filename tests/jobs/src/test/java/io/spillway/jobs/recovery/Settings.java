@@ -10,6 +10,8 @@ public final class Settings {
 
   final Configuration config = new Configuration();
 
+  boolean isStateV2;
+
   public Settings(Path checkpoints, int parallelism) {
     on(Backend.SPILLWAY);
     with("parallelism.default", parallelism);
@@ -37,6 +39,16 @@ public final class Settings {
   public Settings with(String key, Object value) {
     config.setString(key, value.toString());
     return this;
+  }
+
+  Settings withStateV2(boolean isV2) {
+    isStateV2 = isV2;
+    return this;
+  }
+
+  /** Flink's adaptor, through which hashmap and RocksDB serve State V2, drops it. */
+  boolean appliesTtl() {
+    return !isStateV2 || !config.getString("state.backend.type", "").matches("hashmap|rocksdb");
   }
 
   public boolean restores() {

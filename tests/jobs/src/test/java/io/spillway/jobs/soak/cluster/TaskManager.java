@@ -51,12 +51,15 @@ final class TaskManager implements AutoCloseable {
     proc = Path.of("/proc", Long.toString(daemon.process.pid()));
   }
 
-  /** Two slots with little managed memory, and a heap of under 200 MB. */
+  /**
+   * Two slots with little managed memory, and a heap of under 200 MB, unless {@code more} says
+   * otherwise.
+   */
   static TaskManager small(Session session, Path work, Map<String, String> more) throws Exception {
     Map<String, String> settings = new HashMap<>(more);
-    settings.put("taskmanager.numberOfTaskSlots", "2");
-    settings.put("taskmanager.memory.process.size", "832m");
-    settings.put("taskmanager.memory.managed.size", 2 * SMALL_SLOT_MEGABYTES + "m");
+    settings.putIfAbsent("taskmanager.numberOfTaskSlots", "2");
+    settings.putIfAbsent("taskmanager.memory.process.size", "832m");
+    settings.putIfAbsent("taskmanager.memory.managed.size", 2 * SMALL_SLOT_MEGABYTES + "m");
     String flags = Sizes.FULL ? JVM_FLAGS : JVM_FLAGS + " " + FlinkDistribution.QUICK_START;
     return new TaskManager(session, work, flags, settings);
   }
