@@ -9,6 +9,7 @@ import java.util.List;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.runtime.state.CompositeKeySerializationUtils;
+import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -134,7 +135,7 @@ final class FlatRecords {
   }
 
   /** ForSt's {@code putAll} of State V2 leaves the flag out, and ForSt then misreads the value. */
-  private static void requireNullFlag(Schema schema, byte[] element) throws Unsupported {
+  private static void requireNullFlag(Schema schema, byte[] element) throws IOException {
     boolean isWhole = element.length > 0 && element[0] == 0;
     if (isWhole && schema.knowsValues()) {
       DataInputDeserializer in = new DataInputDeserializer(element, 1, element.length - 1);
@@ -142,6 +143,9 @@ final class FlatRecords {
         schema.maps().getValueSerializer().deserialize(in);
         isWhole = in.available() == 0;
       } catch (IOException | RuntimeException e) {
+        if (ExceptionUtils.findThrowable(e, ClassNotFoundException.class).isPresent()) {
+          throw e;
+        }
         isWhole = false;
       }
     }

@@ -19,8 +19,10 @@ import org.apache.flink.runtime.state.StreamCompressionDecorator;
  * element at a time.
  */
 final class HashmapReader extends GroupReader {
+  private static final int MAX_KEPT_BUFFER_BYTES = 1 << 20;
+
   private final DataOutputSerializer namespace = new DataOutputSerializer(64);
-  private final DataOutputSerializer out = new DataOutputSerializer(256);
+  private DataOutputSerializer out = new DataOutputSerializer(256);
 
   HashmapReader(KeyGroupsStateHandle handle, List<Schema> schemas, EntryVisitor visitor) {
     super(handle, schemas, visitor);
@@ -100,12 +102,19 @@ final class HashmapReader extends GroupReader {
     if (!isNull) {
       in.copy(maps.getValueSerializer(), out);
     }
-    visitor.piece(mapKey, out.getCopyOfBuffer());
+    visitor.piece(mapKey, takeBytes());
   }
 
   private byte[] bytesOf(TypeSerializer<?> serializer, Recorder in) throws IOException {
     out.clear();
     in.copy(serializer, out);
-    return out.getCopyOfBuffer();
+    return takeBytes();
+  }
+
+  /** A large value leaves the buffer's room to whoever copies it next. */
+  private byte[] takeBytes() {
+    byte[] bytes = out.getCopyOfBuffer();
+    out = bytes.length > MAX_KEPT_BUFFER_BYTES ? new DataOutputSerializer(256) : out;
+    return bytes;
   }
 }

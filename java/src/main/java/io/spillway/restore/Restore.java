@@ -15,6 +15,7 @@ import io.spillway.storage.Storage;
 import io.spillway.timer.TimerQueues;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
@@ -55,7 +56,9 @@ public final class Restore<K> {
             .filter(Objects::nonNull)
             .map(handle -> handle.getIntersection(destination.range))
             .filter(Objects::nonNull)
+            .distinct()
             .collect(Collectors.toList());
+    requireDisjoint(handles);
     ChainReader chains = new ChainReader(destination);
     try (CloseableRegistry streams = new CloseableRegistry()) {
       parameters.getCancelStreamRegistry().registerCloseable(streams);
@@ -81,6 +84,26 @@ public final class Restore<K> {
   /** The key serializer to use, which Flink may have reconfigured to read the old keys. */
   public TypeSerializer<K> keySerializer() {
     return destination.keySerializer();
+  }
+
+  /**
+   * Under the changelog, the subtasks of a rescaled job go on to list the same snapshot of RocksDB
+   * until each has made its own. Nothing says which of two that overlap is the later.
+   */
+  private void requireDisjoint(List<KeyedStateHandle> handles) throws IOException {
+    BitSet covered = new BitSet();
+    for (KeyedStateHandle handle : handles) {
+      for (int keyGroup : handle.getKeyGroupRange().getIntersection(destination.range)) {
+        if (covered.get(keyGroup)) {
+          throw new IOException(
+              "The checkpoint has two snapshots of key group "
+                  + keyGroup
+                  + ", as Flink's changelog leaves them for a while after a rescale. Restore it at"
+                  + " the parallelism at which it was taken, and rescale afterwards.");
+        }
+        covered.set(keyGroup);
+      }
+    }
   }
 
   /** Learns the size of every snapshot before it reads the data of any. */

@@ -6,6 +6,7 @@ import io.spillway.codec.ValueCodec;
 import io.spillway.config.Semantics;
 import io.spillway.storage.Storage;
 import io.spillway.table.AccessCounters;
+import io.spillway.table.EqualKeyIndex;
 import io.spillway.table.StateTable;
 import java.util.HashMap;
 import java.util.Map;
@@ -44,8 +45,10 @@ public final class KnownState<K, N, V> {
   /** Its table while only the replay of a changelog has opened it. */
   @Nullable StateTable<?> replayed;
 
-  /** They outlast such a table, so that the state keeps its place among the metrics. */
+  /** These outlast such a table: one has a place among the metrics, and the other in the store. */
   final AccessCounters counters;
+
+  final EqualKeyIndex equalKeys;
 
   KnownState(Storage storage, RegisteredKeyValueStateBackendMetaInfo<N, V> metaInfo) {
     this.metaInfo = metaInfo;
@@ -53,6 +56,7 @@ public final class KnownState<K, N, V> {
         storage.tiers.numbers.take(
             metaInfo.getName(), 1 + (hasParts() ? 1 : 0) + (isMap() ? 1 : 0));
     counters = new AccessCounters(metaInfo.getName(), id, hasParts() ? partsId() : id, false);
+    equalKeys = new EqualKeyIndex(storage.tiers, metaInfo.getName(), id);
     if (hasParts()) {
       storage.records.declareCollections(id, isMap());
     }

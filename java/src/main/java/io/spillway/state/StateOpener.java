@@ -54,7 +54,8 @@ final class StateOpener<K, N, V> {
             ValueCodec.of(descriptor.getType(), known.metaInfo.getStateSerializer(), semantics),
             sharing,
             storage.tiers.failuresOf(name));
-    TableContext<?> shared = new TableContext<>(storage.tiers, known.counters, codec);
+    TableContext<?> shared =
+        new TableContext<>(storage.tiers, known.counters, known.equalKeys, codec);
     if (known.isMap()) {
       Maps maps = new Maps((TableContext<HeapMap>) shared);
       serve(maps.table, null, descriptor);

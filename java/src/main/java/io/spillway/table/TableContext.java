@@ -20,11 +20,12 @@ public final class TableContext<V> {
   final Layout layout;
   final Partitions partitions;
 
-  public TableContext(Tiers tiers, AccessCounters counters, GuardedCodec<V> codec) {
+  public TableContext(
+      Tiers tiers, AccessCounters counters, EqualKeyIndex equalKeys, GuardedCodec<V> codec) {
     this.tiers = tiers;
     this.counters = counters;
     this.codec = codec;
-    keys = new StoredKeys(codec, new EqualKeyIndex(tiers, counters.name, counters.state));
+    keys = new StoredKeys(codec, equalKeys);
     layout =
         new Layout(
             codec.keys.keys.serializer, codec.keys.namespaces.serializer, codec.values.serializer);

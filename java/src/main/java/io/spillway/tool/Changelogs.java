@@ -1,7 +1,6 @@
 package io.spillway.tool;
 
 import java.util.List;
-import java.util.stream.Collectors;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.changelog.ChangelogStateBackendHandle;
 import org.apache.flink.runtime.state.changelog.ChangelogStateHandle;
@@ -17,13 +16,13 @@ final class Changelogs {
         : List.of(handle);
   }
 
-  /** The changes, which only a running job can apply. */
+  /**
+   * The changes, which only a running job can apply. After a rescale, Flink gives them a size of
+   * zero.
+   */
   static List<ChangelogStateHandle> changesIn(KeyedStateHandle handle) {
     return handle instanceof ChangelogStateBackendHandle
-        ? ((ChangelogStateBackendHandle) handle)
-            .getNonMaterializedStateHandles().stream()
-                .filter(changes -> changes.getStateSize() > 0)
-                .collect(Collectors.toList())
+        ? ((ChangelogStateBackendHandle) handle).getNonMaterializedStateHandles()
         : List.of();
   }
 }

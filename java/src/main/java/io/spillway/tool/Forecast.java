@@ -118,13 +118,15 @@ final class Forecast {
                   + Sizes.format(state.longestValueBytes)
                   + ". A value must be under 1 GB, and under a quarter of the heap.");
         }
-        if (state.state.kind == StoredState.Kind.LIST
-            && state.longestEntryBytes > Math.min(MAX_PORTABLE_LIST_BYTES, heapSize / 8)) {
+        long listBytes = state.state.kind == StoredState.Kind.LIST ? state.longestEntryBytes : 0;
+        String list = subject + "a list of " + Sizes.format(listBytes) + ". ";
+        if (listBytes > heapSize / 2 / slots
+            && operator.formats.contains(KeyedState.Format.ROCKSDB)) {
+          obstacles.add(list + "RocksDB hands it over whole, so the takeover may run out of heap.");
+        } else if (listBytes > Math.min(MAX_PORTABLE_LIST_BYTES, heapSize / 8)) {
           obstacles.add(
-              subject
-                  + "a list of "
-                  + Sizes.format(state.longestEntryBytes)
-                  + ". The job will run, but takes no canonical savepoint with a list of over an"
+              list
+                  + "The job will run, but takes no canonical savepoint with a list of over an"
                   + " eighth of the heap.");
         }
       }

@@ -91,7 +91,7 @@ final class GroupedState extends KeyedState {
       if (guard.isInside) {
         throw e;
       }
-      throw FormatException.unreadable(name(), e);
+      throw explain(e, name());
     }
   }
 

@@ -21,6 +21,7 @@ import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyGroupsStateHandle;
 import org.apache.flink.runtime.state.KeyedStateHandle;
+import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 /** The keyed state under one handle, whichever backend has written it. */
@@ -93,6 +94,21 @@ abstract class KeyedState {
   }
 
   abstract void visit(EntryVisitor visitor, Progress progress) throws IOException;
+
+  /** Some classes are named only in records, so their absence shows only as those are read. */
+  static IOException explain(Exception failure, String file) {
+    return ExceptionUtils.findThrowable(failure, ClassNotFoundException.class)
+        .<IOException>map(
+            lacking ->
+                new Failure(
+                    Failure.UNABLE,
+                    "The records in "
+                        + file
+                        + " need the class "
+                        + lacking.getMessage()
+                        + ". Name the job's jar with --job-jar."))
+        .orElseGet(() -> FormatException.unreadable(file, failure));
+  }
 
   /** The names of the schemas that pass a test. */
   static List<String> namesOf(List<Schema> schemas, Predicate<Schema> test) {

@@ -12,6 +12,7 @@ import java.util.function.LongConsumer;
 import java.util.stream.Collectors;
 import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.runtime.state.KeyGroupRange;
+import org.apache.flink.util.ExceptionUtils;
 
 /** One subtask's keyed state in the format of RocksDB and ForSt. */
 final class RocksDbState extends KeyedState {
@@ -58,6 +59,17 @@ final class RocksDbState extends KeyedState {
   void visit(EntryVisitor visitor, Progress progress) throws IOException {
     Path scratch = Path.of(System.getProperty("java.io.tmpdir"));
     RocksDbSnapshot.requireLibrary(scratch);
+    try {
+      read(visitor, scratch, progress);
+    } catch (IOException | RuntimeException e) {
+      if (ExceptionUtils.findThrowable(e, ClassNotFoundException.class).isPresent()) {
+        throw explain(e, snapshot.name());
+      }
+      throw e;
+    }
+  }
+
+  private void read(EntryVisitor visitor, Path scratch, Progress progress) throws IOException {
     // A download counts as the first half of the work.
     long half = snapshot.downloadBytes() / 2;
     LongConsumer download = progress.part();

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.util.TemporaryClassLoaderContext;
 
 /** Runs one command on a snapshot. Nothing in this package needs Rust. */
 @Internal
@@ -24,11 +25,14 @@ public final class Tool {
   }
 
   /** Returns the exit code. Results go to {@code out}, and progress and errors to {@code err}. */
+  @SuppressWarnings("try") // The context only needs closing.
   public static int run(
       List<String> arguments, Configuration settings, PrintStream out, PrintStream err) {
     try {
       Request request = new Request(arguments);
-      try (URLClassLoader classes = classesOf(request.jobJars)) {
+      // Kryo and POJOs find the classes of subtypes through the thread.
+      try (URLClassLoader classes = classesOf(request.jobJars);
+          var ignored = TemporaryClassLoaderContext.of(classes)) {
         execute(request, Snapshot.load(request.paths.get(0), classes, err), settings, out, err);
       }
       return 0;

@@ -1,5 +1,8 @@
 package io.spillway.tool;
 
+import static org.apache.flink.runtime.state.filesystem.AbstractFsCheckpointStorageAccess.METADATA_FILE_NAME;
+
+import io.spillway.format.FormatException;
 import java.io.File;
 import java.io.IOException;
 import java.net.URI;
@@ -9,6 +12,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.runtime.state.StreamStateHandle;
 
@@ -17,17 +22,23 @@ import org.apache.flink.runtime.state.StreamStateHandle;
  * shared files, so a copy of a job's directory still refers to the original's.
  */
 final class Whereabouts {
-  /** A checkpoint's is its job's, which has the shared files too. */
+  /** A job's directory, and what follows it in the path of a file that outlasts its checkpoint. */
+  private static final Pattern SHARED_FILE = Pattern.compile("(.*)/((shared|taskowned)/.*)");
+
+  private final Path directory;
+
+  /** For a checkpoint it is the job's directory, which has the shared files too. */
   private final Path root;
 
   /** How many lie in each other directory. */
   private final Map<String, Integer> outside = new TreeMap<>();
 
   private final Set<Path> seen = new HashSet<>();
+  private final Set<String> otherJobs = new HashSet<>();
   private int lacking;
-  private boolean isCopy;
 
   Whereabouts(Path directory) {
+    this.directory = directory;
     root = Snapshot.numberOf(directory) >= 0 ? directory.getParent() : directory;
   }
 
@@ -37,16 +48,24 @@ final class Whereabouts {
       return;
     }
     outside.merge(shown(path.getParent()), 1, Integer::sum);
-    Path copy = new Path(root, path.getParent().getName() + "/" + path.getName());
-    lacking += copy.getFileSystem().exists(copy) ? 0 : 1;
-    // A job's directory is named by its id.
-    Path job = path.getParent().getParent();
-    isCopy |= job != null && job.getName().equals(root.getName());
+    Matcher shared = SHARED_FILE.matcher(path.toString());
+    if (shared.matches() && !exists(new Path(root, shared.group(2)))) {
+      lacking++;
+      otherJobs.add(shared.group(1));
+    }
   }
 
-  /** Whether the directory is a copy of the job's own, and has not all of its files. */
-  boolean isIncompleteCopy() {
-    return isCopy && lacking > 0;
+  /**
+   * Whether it lacks files of a directory that has this very checkpoint too. A job that has claimed
+   * another's checkpoint has files elsewhere as well, but only later checkpoints.
+   */
+  boolean isIncompleteCopy() throws IOException {
+    for (String job : otherJobs) {
+      if (exists(new Path(job, directory.getName() + "/" + METADATA_FILE_NAME))) {
+        return true;
+      }
+    }
+    return false;
   }
 
   List<String> describe() {
@@ -68,6 +87,14 @@ final class Whereabouts {
     }
     lines.add("A checkpoint cannot be moved. To move one, export it.");
     return lines;
+  }
+
+  private static boolean exists(Path file) throws FormatException {
+    try {
+      return file.getFileSystem().exists(file);
+    } catch (IOException e) {
+      throw FormatException.unreadable(file.toString(), e);
+    }
   }
 
   private static String shown(Path path) {

@@ -5,16 +5,21 @@ import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.jar.JarEntry;
+import java.util.jar.JarOutputStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
+import javax.tools.ToolProvider;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle;
@@ -151,6 +156,30 @@ class InspectTest {
     assertThat(new ToolRun("export", work, work.resolve("target")).error(3))
         .contains("[number]", "--job-jar");
     assertThat(work.resolve("target")).doesNotExist();
+  }
+
+  @Test
+  void classThatOnlyARecordNamesComesFromTheJobsJar(@TempDir Path work) throws Exception {
+    Path source =
+        Files.writeString(work.resolve("Secret.java"), "public class Secret { int number = 7; }");
+    assertThat(ToolProvider.getSystemJavaCompiler().run(null, null, null, source.toString()))
+        .isZero();
+    Path jar = work.resolve("job.jar");
+    try (JarOutputStream out = new JarOutputStream(Files.newOutputStream(jar))) {
+      out.putNextEntry(new JarEntry("Secret.class"));
+      Files.copy(work.resolve("Secret.class"), out);
+    }
+    var anything = new ValueStateDescriptor<>("anything", Object.class);
+    try (URLClassLoader job = new URLClassLoader(new URL[] {jar.toUri().toURL()});
+        Operator operator = new Operator(Backends.hashmap(), Fixture.SHAPE)) {
+      operator
+          .state("ash", anything)
+          .update(job.loadClass("Secret").getConstructor().newInstance());
+      Metadata.write(work, Fixture.SHAPE, operator.checkpoint().write());
+    }
+    assertThat(new ToolRun("verify", work).error(3)).contains("the class Secret", "--job-jar");
+    assertThat(new ToolRun("inspect", work, "--job-jar", jar).output())
+        .contains("State 'anything'");
   }
 
   @Test

@@ -88,6 +88,21 @@ class RocksDbTakeoverTest {
         .noneMatch(line -> line.contains("behaves as hashmap"));
   }
 
+  /** Under the changelog, the subtasks of a rescaled job list the same snapshot. */
+  @Test
+  void snapshotThatIsListedTwiceIsReadOnceAndOverlappingOnesAreRefused() throws Exception {
+    KeyedStateHandle whole = BY_KEY_GROUPS.get(128).get(0);
+    try (Operator restored = new Operator(config(), Shape.USUAL, 1, List.of(whole, whole))) {
+      Accounts.assertExact(restored);
+    }
+    try (Operator halves = new Operator(Backends.rocksdb(), Shape.USUAL, 2, List.of(whole))) {
+      List<KeyedStateHandle> overlapping = List.of(whole, halves.checkpoint().write().get(1));
+      assertThatThrownBy(() -> new Operator(config(), Shape.USUAL, 1, overlapping))
+          .hasMessageContainingAll(
+              "two snapshots of key group 64", "at the parallelism at which it was taken");
+    }
+  }
+
   @Test
   void damageIsNamedAndNeverGivesPartOfTheState() throws Exception {
     KeyedStateHandle handle = inFiles();

@@ -11,12 +11,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.OperatorStateHandle;
 import org.apache.flink.runtime.state.OperatorStreamStateHandle;
+import org.apache.flink.runtime.state.StreamStateHandle;
+import org.apache.flink.runtime.state.changelog.ChangelogStateBackendHandle;
+import org.apache.flink.runtime.state.changelog.ChangelogStateHandle;
+import org.apache.flink.runtime.state.changelog.ChangelogStateHandleStreamImpl;
 import org.apache.flink.runtime.state.filesystem.FileStateHandle;
+import org.apache.flink.runtime.state.memory.ByteStreamStateHandle;
 import org.apache.flink.util.FileUtils;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -37,14 +43,14 @@ class VerifyAndExportTest {
 
   @BeforeEach
   void copyFixture() throws Exception {
-    Path copy = Files.createDirectories(work.resolve("source/keyed"));
+    Path copy = Files.createDirectories(work.resolve("source/shared"));
     for (Path file : list(Path.of(getClass().getResource("/fixtures/" + Fixture.OWN).toURI()))) {
       Files.copy(file, copy.resolve(file.getFileName()));
     }
     ownFiles = list(copy);
     operatorState =
         Files.write(
-            Files.createDirectory(work.resolve("source/owned")).resolve("offsets"), OFFSETS);
+            Files.createDirectory(work.resolve("source/taskowned")).resolve("offsets"), OFFSETS);
     var partitions =
         new OperatorStateHandle.StateMetaInfo(new long[] {2}, OperatorStateHandle.Mode.UNION);
     var file = new FileStateHandle(new org.apache.flink.core.fs.Path(operatorState.toUri()), 5);
@@ -125,7 +131,7 @@ class VerifyAndExportTest {
   @Test
   void metadataThatLeavesOutKeyGroupsIsDamaged() throws Exception {
     KeyedStateHandle narrowed =
-        StoredCheckpoint.in(snapshot.resolve("keyed"), KeyGroupRange.of(1, 7));
+        StoredCheckpoint.in(snapshot.resolve("shared"), KeyGroupRange.of(1, 7));
     Metadata.write(snapshot, Fixture.SHAPE, List.of(narrowed));
 
     assertThat(new ToolRun("verify", snapshot).error(DAMAGED)).contains("startKeyGroup=1");
@@ -162,12 +168,40 @@ class VerifyAndExportTest {
         new org.apache.flink.core.fs.Path(copy.toUri()),
         false);
     assertThat(new ToolRun("verify", copy).output())
-        .contains("lie outside", "3 in " + job.resolve("keyed"))
+        .contains("lie outside", "3 in " + job.resolve("shared"))
         .doesNotContain("lacks");
-    FileUtils.cleanDirectory(copy.resolve("keyed").toFile());
+    FileUtils.cleanDirectory(copy.resolve("shared").toFile());
     assertThat(new ToolRun("verify", copy).error(DAMAGED))
         .contains(
             copy + "/chk-12", "does not hold the snapshot by itself", "This copy lacks files");
+
+    // Once the original has no such checkpoint, this is a job that has claimed an earlier one.
+    FileUtils.deleteDirectory(job.resolve("chk-12").toFile());
+    assertThat(new ToolRun("verify", copy).output()).contains("lacks 3 of these files");
+  }
+
+  @Test
+  void changesInAChangelogAreNeverLeftOutOfAnExport() throws Exception {
+    KeyGroupRange range = KeyGroupRange.of(0, 7);
+    StreamStateHandle file = new ByteStreamStateHandle("changes", new byte[9]);
+    ChangelogStateHandle rescaled =
+        (ChangelogStateHandle)
+            new ChangelogStateHandleStreamImpl(
+                    List.of(Tuple2.of(file, 0L)), range, 9, 9, "filesystem")
+                .getIntersection(range);
+    KeyedStateHandle base = StoredCheckpoint.in(snapshot.resolve("shared"), range);
+    Metadata.write(
+        snapshot,
+        Fixture.SHAPE,
+        List.of(
+            new ChangelogStateBackendHandle.ChangelogStateBackendHandleImpl(
+                List.of(base), List.of(rescaled), range, 7, 1, 0)));
+    assertThat(new ToolRun("export", snapshot, target).error(UNABLE))
+        .contains("changelog", "take a savepoint");
+    assertThat(new ToolRun("inspect", snapshot).output())
+        .contains("State 'map'", "changelog are not counted");
+    assertThat(new ToolRun("verify", snapshot).output())
+        .contains("checksums match: 3", "are all there: 1");
   }
 
   @Test

@@ -15,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -178,6 +179,8 @@ class TakeoverTest {
           scenario.audit(scenario.settings("audited", 1).from(scenario.snapshot()));
         }
       }
+      // ForSt leaves threads behind.
+      System.exit(0);
     }
 
     /** The changelog is on only after the rescale, so it has a known base and all later changes. */
@@ -206,9 +209,9 @@ class TakeoverTest {
     }
 
     void takeOver() throws Exception {
-      // Flink's changelog knows no other mode.
       boolean claims =
-          source.hasChangelog() || source == Source.ROCKSDB_FULL || source == Source.FORST_STATE_V2;
+          Set.of(Source.ROCKSDB_FULL, Source.ROCKSDB_CHANGELOG, Source.FORST_STATE_V2)
+              .contains(source);
       Map<Path, Long> before = sourceFiles();
       Path back = work.resolve("back");
       Settings own =
@@ -220,7 +223,8 @@ class TakeoverTest {
         assertThat(sourceFiles()).isEqualTo(before);
         job.change().checkpoint().assertFull();
         Checkpoint second = job.change().checkpoint().assertIncremental();
-        if (source.isStateV2()) {
+        // The large list is over an eighth of the small heap, which a canonical savepoint refuses.
+        if (source.isStateV2() || plan == Plan.LARGE) {
           export(second.directory, back);
         } else {
           Files.move(job.savepoint(work, SavepointFormatType.CANONICAL), back);
