@@ -3,6 +3,7 @@ package io.spillway.state;
 import static java.util.Objects.requireNonNull;
 
 import io.spillway.collection.Lists;
+import io.spillway.jit.OutOfLine;
 import io.spillway.size.HeapLayout;
 import io.spillway.table.GuardedCodec;
 import io.spillway.table.Tiers;
@@ -66,7 +67,7 @@ final class PaneSharing<T> {
       }
       return false;
     }
-    T copy = shared != null ? shared : share(element);
+    T copy = shared != null ? shared : OutOfLine.get(() -> share(element));
     panes++;
     if (lists.addShared(group, key, namespace, copy, unpaidBytes, (long) meanBytes)) {
       unpaidBytes = 0;

@@ -1,5 +1,6 @@
 package io.spillway.timer;
 
+import io.spillway.jit.OutOfLine;
 import io.spillway.limits.Limit;
 import io.spillway.limits.LimitCheck;
 import io.spillway.snapshot.Views;
@@ -89,7 +90,7 @@ final class SpillableTimerQueue<
     if (earliestToSpill != null
         && spillsNewTimers()
         && timer.comparePriorityTo(earliestToSpill) >= 0) {
-      table.addCold(group, timer);
+      OutOfLine.run(() -> table.addCold(group, timer));
       noteSpilled(timer);
       return false;
     }
@@ -179,7 +180,7 @@ final class SpillableTimerQueue<
     T head = hot.peek();
     while (table.coldSize() > 0
         && (head == null || floor == null || head.comparePriorityTo(floor) > 0)) {
-      fetchEarliest();
+      OutOfLine.run(this::fetchEarliest);
       head = hot.peek();
     }
     return head;
@@ -215,7 +216,7 @@ final class SpillableTimerQueue<
 
   private void removeIfSpilled(int group, T timer) {
     if (floor != null && timer.comparePriorityTo(floor) >= 0) {
-      table.removeCold(group, timer);
+      OutOfLine.run(() -> table.removeCold(group, timer));
       floor = table.coldSize() == 0 ? null : floor;
     }
   }

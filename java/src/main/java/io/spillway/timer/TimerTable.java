@@ -8,6 +8,7 @@ import io.spillway.hot.HeapAccount;
 import io.spillway.hot.HotTable;
 import io.spillway.hot.Layout;
 import io.spillway.hot.Segment;
+import io.spillway.jit.OutOfLine;
 import io.spillway.key.TimerForm;
 import io.spillway.limits.Failures;
 import io.spillway.limits.Limit;
@@ -248,7 +249,7 @@ final class TimerTable<T> implements HotState {
   private void addHot(int group, T timer, int stamp) {
     if (--addsUntilSample < 0) {
       addsUntilSample = ADDS_BETWEEN_SAMPLES;
-      timerBytes = OVERHEAD_BYTES + tiers.objectSizer.sizeOf(timer);
+      timerBytes = OVERHEAD_BYTES + OutOfLine.get(() -> tiers.objectSizer.sizeOf(timer));
     }
     HotTable table = hot[group];
     if (table == null) {
