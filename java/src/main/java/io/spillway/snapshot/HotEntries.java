@@ -44,7 +44,8 @@ final class HotEntries<V> implements HotState {
             }
           });
     }
-    return standIns;
+    // A view keeps one for each partition, and there may be hundreds of thousands.
+    return standIns.isEmpty() ? Map.of() : standIns;
   }
 
   @Override
