@@ -36,9 +36,9 @@ import org.rocksdb.RocksIterator;
 import org.rocksdb.Status;
 
 /**
- * A snapshot's files, opened read-only, and its records by key group and state. A thread reads
- * ahead of the caller. Only this class uses RocksDB's, and only what Flink 1.20's version of them
- * has too.
+ * A snapshot's files, opened read-only, and its records by key group and state. Threads read ahead
+ * of the caller, each in a share of the key groups. Only this class uses RocksDB's, and only what
+ * Flink 1.20's version of them has too.
  */
 final class Database implements Closeable {
   private static final int BATCH_BYTES = 256 << 10;
@@ -55,35 +55,31 @@ final class Database implements Closeable {
 
   private final RocksDbSnapshot snapshot;
   private final FlatRecords layout;
-  private final int lastGroup;
+  private final int groups;
 
   /** Closed last to first. */
   private final ArrayDeque<AutoCloseable> acquired = new ArrayDeque<>();
 
-  /** By state. Each stands at its next record, whose key is beside it, or null at its end. */
-  private final List<RocksIterator> iterators = new ArrayList<>();
+  private final ExecutorService readers =
+      Executors.newCachedThreadPool(new ExecutorThreadFactory("spillway-takeover"));
 
-  private final List<byte @Nullable []> keys = new ArrayList<>();
-  private final ExecutorService reader =
-      Executors.newSingleThreadExecutor(new ExecutorThreadFactory("spillway-takeover"));
-  private @Nullable Future<List<Pair>> ahead;
-  private int keyGroup;
-  private int state;
+  /** Those that may have more records. They take turns. */
+  private final ArrayDeque<Cursor> cursors = new ArrayDeque<>();
 
   Database(
       RocksDbSnapshot snapshot,
       Path directory,
       List<Schema> schemas,
       KeyGroupRange range,
-      FlatRecords layout)
+      FlatRecords layout,
+      int threads)
       throws IOException {
     this.snapshot = snapshot;
     this.layout = layout;
-    keyGroup = range.getStartKeyGroup();
-    lastGroup = range.getEndKeyGroup();
+    groups = range.getNumberOfKeyGroups();
     boolean complete = false;
     try {
-      open(directory, schemas);
+      open(directory, schemas, range, threads);
       complete = true;
     } catch (RocksDBException e) {
       throw explain(e);
@@ -104,20 +100,29 @@ final class Database implements Closeable {
 
   /** The next few records, or none at the end. */
   List<Pair> next() throws IOException {
-    List<Pair> pairs = Workers.await(ahead != null ? ahead : reader.submit(this::readBatch));
-    // Nothing is read beside a large value, for which the heap may have room only once.
-    boolean isLarge = !pairs.isEmpty() && pairs.get(pairs.size() - 1).value.length > BATCH_BYTES;
-    ahead = isLarge ? null : reader.submit(this::readBatch);
-    return pairs;
+    for (Cursor cursor = cursors.poll(); cursor != null; cursor = cursors.poll()) {
+      List<Pair> pairs = cursor.take();
+      if (!pairs.isEmpty()) {
+        cursors.add(cursor);
+        return pairs;
+      }
+    }
+    return List.of();
+  }
+
+  /** How many key groups have been passed. */
+  int passedGroups() {
+    return groups - cursors.stream().mapToInt(cursor -> cursor.groupsLeft).sum();
   }
 
   @Override
   public void close() {
-    Workers.stop(reader);
+    Workers.stop(readers);
     IOUtils.closeAllQuietly(acquired);
   }
 
-  private void open(Path directory, List<Schema> schemas) throws RocksDBException, IOException {
+  private void open(Path directory, List<Schema> schemas, KeyGroupRange range, int threads)
+      throws RocksDBException, IOException {
     ColumnFamilyOptions options = hold(new ColumnFamilyOptions());
     options.setMergeOperatorName(MERGE_OPERATOR);
     options.setTableFormatConfig(new BlockBasedTableConfig().setNoBlockCache(true));
@@ -137,14 +142,15 @@ final class Database implements Closeable {
 
     ReadOptions reads = hold(new ReadOptions());
     reads.setTotalOrderSeek(true).setFillCache(false);
-    byte[] first = new byte[layout.prefixBytes];
-    CompositeKeySerializationUtils.serializeKeyGroup(keyGroup, first);
-    for (ColumnFamilyHandle family : handles.subList(1, handles.size())) {
-      RocksIterator iterator = hold(database.newIterator(family, reads));
-      iterator.seek(first);
-      iterators.add(iterator);
-      keys.add(keyAt(iterator));
+    for (int i = 0; i < threads; i++) {
+      int start = range.getStartKeyGroup();
+      Cursor cursor = new Cursor(start + groups * i / threads, start + groups * (i + 1) / threads);
+      for (int state = 0; state < schemas.size() && cursor.groupsLeft > 0; state++) {
+        cursor.add(hold(database.newIterator(handles.get(1 + state), reads)));
+      }
+      cursors.add(cursor);
     }
+    cursors.forEach(Cursor::readAhead);
   }
 
   /** RocksDB takes a manifest whose end is zeroed for an intact one of an earlier time. */
@@ -158,29 +164,6 @@ final class Database implements Closeable {
       throw FormatException.damaged(
           nameOfManifest(), "it does not list the snapshot's files " + unlisted);
     }
-  }
-
-  private List<Pair> readBatch() throws IOException {
-    List<Pair> pairs = new ArrayList<>();
-    try {
-      for (long bytes = 0; bytes < BATCH_BYTES && keyGroup <= lastGroup && !keys.isEmpty(); ) {
-        byte[] key = keys.get(state);
-        if (key != null && layout.keyGroupOf(key) == keyGroup) {
-          RocksIterator iterator = iterators.get(state);
-          byte[] value = iterator.value();
-          pairs.add(new Pair(state, key, value));
-          bytes += (long) PAIR_BYTES + key.length + value.length;
-          iterator.next();
-          keys.set(state, keyAt(iterator));
-        } else if (++state == keys.size()) {
-          state = 0;
-          keyGroup++;
-        }
-      }
-    } catch (RocksDBException e) {
-      throw explain(e);
-    }
-    return pairs;
   }
 
   /** An iterator that has met damage looks as if it had ended, unless it is asked. */
@@ -215,6 +198,75 @@ final class Database implements Closeable {
   private <T extends AutoCloseable> T hold(T resource) {
     acquired.push(resource);
     return resource;
+  }
+
+  /**
+   * Goes through some key groups, and through the states within each. One thread at a time uses it.
+   */
+  private final class Cursor {
+    /** As of the last batch that was taken. */
+    int groupsLeft;
+
+    /** By state. Each stands at its next record, whose key is beside it, or null at its end. */
+    private final List<RocksIterator> iterators = new ArrayList<>();
+
+    private final List<byte @Nullable []> keys = new ArrayList<>();
+    private final int endGroup;
+    private int keyGroup;
+    private int state;
+    private @Nullable Future<List<Pair>> ahead;
+
+    Cursor(int firstGroup, int endGroup) {
+      this.keyGroup = firstGroup;
+      this.endGroup = endGroup;
+      groupsLeft = endGroup - firstGroup;
+    }
+
+    void add(RocksIterator iterator) throws RocksDBException {
+      byte[] first = new byte[layout.prefixBytes];
+      CompositeKeySerializationUtils.serializeKeyGroup(keyGroup, first);
+      iterator.seek(first);
+      iterators.add(iterator);
+      keys.add(keyAt(iterator));
+    }
+
+    void readAhead() {
+      ahead = readers.submit(this::readBatch);
+    }
+
+    List<Pair> take() throws IOException {
+      List<Pair> pairs = Workers.await(ahead != null ? ahead : readers.submit(this::readBatch));
+      ahead = null;
+      groupsLeft = endGroup - keyGroup;
+      // A large value is let go before its cursor reads another.
+      if (!pairs.isEmpty() && pairs.get(pairs.size() - 1).value.length <= BATCH_BYTES) {
+        readAhead();
+      }
+      return pairs;
+    }
+
+    private List<Pair> readBatch() throws IOException {
+      List<Pair> pairs = new ArrayList<>();
+      try {
+        for (long bytes = 0; bytes < BATCH_BYTES && keyGroup < endGroup && !keys.isEmpty(); ) {
+          byte[] key = keys.get(state);
+          if (key != null && layout.keyGroupOf(key) == keyGroup) {
+            RocksIterator iterator = iterators.get(state);
+            byte[] value = iterator.value();
+            pairs.add(new Pair(state, key, value));
+            bytes += (long) PAIR_BYTES + key.length + value.length;
+            iterator.next();
+            keys.set(state, keyAt(iterator));
+          } else if (++state == keys.size()) {
+            state = 0;
+            keyGroup++;
+          }
+        }
+      } catch (RocksDBException e) {
+        throw explain(e);
+      }
+      return pairs;
+    }
   }
 
   /** A record. Its key starts with its key group. */

@@ -119,12 +119,16 @@ public final class RocksDbSnapshot {
   /**
    * Visits the entries of those key groups that are in {@code wanted} too. The library must have
    * loaded. It leaves nothing in {@code scratch}, and never changes the snapshot.
+   *
+   * @param threads how many read. With more than one, key groups come in no order, and a map may
+   *     come as several entries
    */
   public void read(
       KeyGroupRange wanted,
       int totalGroups,
       List<Schema> schemas,
       EntryVisitor visitor,
+      int threads,
       Path scratch,
       CloseableRegistry cancellation,
       Listener listener)
@@ -133,7 +137,8 @@ public final class RocksDbSnapshot {
     FlatRecords records = new FlatRecords(schemas, totalGroups, visitor);
     try (ScratchDirectory directory = new ScratchDirectory(scratch)) {
       Download.run(files, directory.path, cancellation, listener);
-      try (Database database = new Database(this, directory.path, schemas, range, records)) {
+      try (Database database =
+          new Database(this, directory.path, schemas, range, records, threads)) {
         for (List<Database.Pair> pairs = database.next();
             !pairs.isEmpty();
             pairs = database.next()) {
@@ -143,8 +148,7 @@ public final class RocksDbSnapshot {
           for (Database.Pair pair : pairs) {
             records.add(pair.state, pair.key, pair.value);
           }
-          int passed = records.keyGroupOf(pairs.get(0).key) - range.getStartKeyGroup();
-          listener.read(passed, range.getNumberOfKeyGroups());
+          listener.read(database.passedGroups(), range.getNumberOfKeyGroups());
         }
         records.finish();
       }

@@ -17,6 +17,9 @@ final class Takeover implements RocksDbSnapshot.Listener {
   private static final Logger LOG = LoggerFactory.getLogger(Takeover.class);
   private static final long LOG_INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(10);
 
+  /** Reading a record from RocksDB takes about three times as long as storing it. */
+  private static final int READERS = Math.min(3, Runtime.getRuntime().availableProcessors());
+
   private final Destination<?> destination;
   private final RocksDbSnapshot snapshot;
   private final Destination.Header header;
@@ -59,6 +62,7 @@ final class Takeover implements RocksDbSnapshot.Listener {
         destination.totalGroups,
         loader.schemas,
         loader,
+        READERS,
         destination.space.downloadDirectory(),
         streams,
         this);

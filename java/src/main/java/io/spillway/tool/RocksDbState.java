@@ -79,6 +79,7 @@ final class RocksDbState extends KeyedState {
         totalGroups,
         schemas,
         visitor,
+        1,
         scratch,
         new CloseableRegistry(),
         new RocksDbSnapshot.Listener() {
