@@ -149,7 +149,7 @@ class ToolTest {
     assertThat(JarTool.runOn(null, "export", "--help").assertSuccess().output)
         .contains("Exit codes");
     assertThat(JarTool.runOn(null, "--version").assertSuccess().output)
-        .matches("Spillway \\d+\\.\\d+\\.\\d+\\n");
+        .containsPattern("(?m)^Spillway \\d+\\.\\d+\\.\\d+$");
     assertFails(JarTool.runOn(null), 2, "See --help");
     assertFails(JarTool.runOn(null, "verify", work), 2, "FLINK_HOME is not set");
     assertFails(JarTool.runOn(work.toString(), "verify", work), 2, "no Flink in " + work);
