@@ -34,10 +34,11 @@ final class KeyOrder {
    * HashMap} has small numbers in order too.
    */
   void note(Object ofState, byte[] key, byte[] mapKey) {
-    int step = broken ? 0 : Arrays.compareUnsigned(key, lastKey);
     if (broken) {
       return;
-    } else if (ofState != state) {
+    }
+    int step = Arrays.compareUnsigned(key, lastKey);
+    if (ofState != state) {
       state = ofState;
       entries = 1;
       stateBits = 0;

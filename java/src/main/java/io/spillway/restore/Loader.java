@@ -78,15 +78,14 @@ final class Loader implements EntryVisitor {
 
   @Override
   public void begin(int keyGroup, int newState, byte[] newKey) throws IOException {
-    if (destination.positionOf(keyGroup) != group
-        || newState != state
-        || batch.length() > BATCH_BYTES) {
+    int newGroup = destination.positionOf(keyGroup);
+    if (newGroup != group || newState != state || batch.length() > BATCH_BYTES) {
       flush();
     }
-    if (order != null && destination.positionOf(keyGroup) != group) {
+    if (order != null && newGroup != group) {
       order.beginGroup();
     }
-    group = destination.positionOf(keyGroup);
+    group = newGroup;
     state = newState;
     key = newKey;
     pieces = 0;
