@@ -113,14 +113,20 @@ abstract class StoredCollections<C, P> implements SpilledValues<C>, HeldParts.St
     return entry;
   }
 
+  /** It leaves the store alone if the elements still have the bytes that were read. */
   @Override
   public final void write(Entry entry, C value, int stamp) {
     if (codec.values.isEmpty(value)) {
       delete(entry);
       return;
     }
+    byte[] readElements = entry.readBytes;
+    entry.readBytes = null;
     DataOutputSerializer whole = codec.serialize(NO_BYTES, value);
     counters.writtenBytes += whole.length();
+    if (GuardedCodec.isUnchanged(whole, 1, readElements)) {
+      return;
+    }
     noteWrite(entry, natives.put(entry.partition.id, entry.keyBytes, whole, stamp));
     noteReplaced(entry);
   }

@@ -10,6 +10,7 @@ import io.spillway.limits.Limit;
 import io.spillway.size.HeapLayout;
 import io.spillway.table.Entry;
 import io.spillway.table.GuardedCodec;
+import io.spillway.table.Sharing;
 import io.spillway.table.StateTable;
 import io.spillway.table.TableContext;
 import java.util.ArrayList;
@@ -26,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 final class StoredLists<T> extends StoredCollections<List<T>, List<T>> {
   /** The heap that a run of additions may take before the next begins. */
   private static final long RUN_BYTES = 8 << 10;
+
+  /** A list of up to this many bytes keeps them while it is cached, to save writing them again. */
+  private static final int MAX_COMPARED_BYTES = 1 << 10;
 
   private static final int ANY_COUNT = Integer.MAX_VALUE;
 
@@ -267,6 +271,9 @@ final class StoredLists<T> extends StoredCollections<List<T>, List<T>> {
         } else {
           decode(lists, page, list);
         }
+        if (holding == null && mayChange(page)) {
+          entry.readBytes = page.copyElements();
+        }
         readBytes += page.length();
       }
       // The table weighs a list that is one short page.
@@ -290,6 +297,13 @@ final class StoredLists<T> extends StoredCollections<List<T>, List<T>> {
       List<T> run = new ArrayList<>(list.subList(from, Math.min(from + perRun, list.size())));
       held.addUnwritten(entry, null, run, heapBytes * run.size() / list.size());
     }
+  }
+
+  /** Whether the page is a short list, whole, which the job may change without saying so. */
+  private boolean mayChange(ListPage page) {
+    return codec.sharing == Sharing.SHARED
+        && page.number == NativeCollections.NO_NUMBER
+        && page.length() <= MAX_COMPARED_BYTES;
   }
 
   private void addRuns(HeldParts<List<T>>.@Nullable Holding holding, List<T> list) {

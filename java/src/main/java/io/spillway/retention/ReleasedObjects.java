@@ -173,17 +173,19 @@ public final class ReleasedObjects implements Release.Tracker {
       release.objects.add(
           new Release.Tracked(release, value, null, comparer.digestOf(value), queue.collected));
     }
-    comparer.values.forEachElement(
-        value,
-        (place, element) -> {
-          Object object = JobObjects.in(element);
-          if (object != null && canChange(object, element)) {
-            hasTtl = element instanceof TtlValue;
-            release.objects.add(
-                new Release.Tracked(
-                    release, object, place, digestOf(comparer, object), queue.collected));
-          }
-        });
+    if (!elements.isImmutableType()) {
+      comparer.values.forEachElement(
+          value,
+          (place, element) -> {
+            Object object = JobObjects.in(element);
+            if (object != null && canChange(object, element)) {
+              hasTtl = element instanceof TtlValue;
+              release.objects.add(
+                  new Release.Tracked(
+                      release, object, place, digestOf(comparer, object), queue.collected));
+            }
+          });
+    }
     int objects = release.objects.size();
     if (objects == 0) {
       return;
@@ -263,12 +265,11 @@ public final class ReleasedObjects implements Release.Tracker {
 
   /** The JVM's own constants are never collected, and would be tracked for ever. */
   private boolean canChange(Object object, Object element) {
-    return !elements.isImmutableType()
-        && changeableClasses.computeIfAbsent(
-            object.getClass(),
-            type ->
-                !type.getName().startsWith("java.")
-                    || JobObjects.in(failures.copy(elements, element)) != object);
+    return changeableClasses.computeIfAbsent(
+        object.getClass(),
+        type ->
+            !type.getName().startsWith("java.")
+                || JobObjects.in(failures.copy(elements, element)) != object);
   }
 
   private long digestOf(ValueComparer comparer, Object object) {

@@ -4,9 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.spillway.SpillableOptions;
 import io.spillway.hot.Stamps;
+import java.util.List;
 import java.util.stream.IntStream;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
+import org.apache.flink.api.common.typeutils.base.LongSerializer;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.runtime.state.VoidNamespace;
 import org.junit.jupiter.api.AfterEach;
@@ -44,6 +48,25 @@ class UnchangedValuesTest {
     bare.endRecord();
     // A read through the state would get the job's own object back.
     assertThat(table.spilled.peek(entry, table.codec)).containsExactly(9);
+  }
+
+  @Test
+  @SuppressWarnings("unchecked")
+  void anUnchangedListLeavesTheStoreAloneAndAChangedOneDoesNot() throws Exception {
+    ListState<Long> list = bare.state(new ListStateDescriptor<>("list", LongSerializer.INSTANCE));
+    var table = (StateTable<List<Long>>) bare.storage.tables.table(1);
+    Entry entry = table.keys.entry(table.partitions.get(0), 0, "key", VoidNamespace.INSTANCE);
+    list.addAll(List.of(1L, 2L));
+    bare.endRecord();
+
+    ((List<Long>) list.get()).remove(0);
+    bare.endRecord();
+    assertThat(table.spilled.peek(entry, table.codec)).containsExactly(2L);
+
+    assertThat(list.get()).containsExactly(2L);
+    table.spilled.write(entry, List.of(9L), Stamps.NONE);
+    bare.endRecord();
+    assertThat(table.spilled.peek(entry, table.codec)).containsExactly(9L);
   }
 
   @Test
