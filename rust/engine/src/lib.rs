@@ -4,6 +4,7 @@
 //! run can be replayed.
 #![forbid(unsafe_code)]
 
+pub mod block;
 pub mod chain;
 pub mod heap;
 pub mod insight;

@@ -97,6 +97,7 @@ fn drive(
         }
         if step == STEPS * 3 / 4 {
             make_enough_garbage_to_clean(run, fired)?;
+            run.may_compress = true;
         }
         run.step(&mut input)?;
         steps_after_fault += usize::from(fired.load(SeqCst));

@@ -50,6 +50,7 @@ fn fuzz(input: &mut Input<'_>) {
 
     let has_fault = move || quota_bytes < u64::MAX || calls.load(SeqCst) > number;
     if let Some(mut run) = Run::start(&memory, &options, keys, has_fault) {
+        run.may_compress = input.below(2) == 0;
         while !input.is_empty() && run.step(input).is_ok() {}
         run.finish();
     }

@@ -10,7 +10,7 @@ use jni::{Env, NativeMethod};
 use once_cell::sync::Lazy;
 use spillway_engine::heap::{Footprint, Thresholds};
 use spillway_engine::insight::Surveyor;
-use spillway_engine::store::{self, PartitionId, SlotMemory, Store};
+use spillway_engine::store::{self, Compression, Digests, PartitionId, SlotMemory, Store};
 use spillway_engine::tiering::{Controller, HeapAccount, Mode, Report, Work};
 use spillway_engine::{BusErrorGuard, DiskQuota, DiskUsage, FileAccess, SpillOptions};
 
@@ -35,6 +35,7 @@ pub const METHODS: &[NativeMethod] = &[
         dirs: JString[],
         quota_bytes: jlong,
         maps_files: jboolean,
+        compresses: jboolean,
         is_incremental: jboolean,
         advises: jboolean,
         spill_share: jdouble,
@@ -57,6 +58,7 @@ pub type BackendHandle = Handle<Backend>;
 
 pub struct Backend {
     pub store: Store,
+    pub digests: Digests,
     pub controller: Controller,
     pub exchange: Exchange,
     /// Room for the reply to a call on a collection.
@@ -102,6 +104,7 @@ fn open_backend(
     dirs: JObjectArray<'_, JString<'_>>,
     quota_bytes: jlong,
     maps_files: jboolean,
+    compresses: jboolean,
     is_incremental: jboolean,
     advises: jboolean,
     spill_share: jdouble,
@@ -132,8 +135,15 @@ fn open_backend(
     let start = NonNull::new(env.get_direct_buffer_address(&buffer)?).expect("a direct buffer");
     let name = name.try_to_string(env)?;
     let seed = seed.cast_unsigned();
+    let store = Store::open_seeded(memory.get(), &files, seed)?;
+    store.set_compression(match mode {
+        _ if !compresses => Compression::Off,
+        Mode::Random => Compression::Eager,
+        Mode::Auto | Mode::Always | Mode::Never => Compression::Auto,
+    })?;
     Ok(Handle::create(Backend {
-        store: Store::open_seeded(memory.get(), &files, seed)?,
+        store,
+        digests: Digests::new(seed),
         controller: Controller::new(name.clone(), mode, is_incremental, seed),
         insight: Insight::new(Surveyor::new(name, spill_share, advises), quota),
         // SAFETY: the handle's owner holds the buffer for as long as the handle, and uses it only
@@ -208,7 +218,7 @@ fn report<'local>(
         budget_share.budget_bytes,
         stats.live.entries,
         stats.live.bytes,
-        stats.memory_bytes,
+        stats.memory_bytes + backend.digests.memory_bytes(),
         stats.file_bytes,
         stats.memory_reads,
         stats.file_reads,

@@ -8,7 +8,6 @@ use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, EnvUnowned, NativeMethod};
 use spillway_engine::store::{self, CollectionKind, ListScan, MapScan, Outcome, Stamp, Store};
 
-use crate::arrays;
 use crate::backend::{Backend, BackendHandle, partition_id};
 use crate::error::{Result, guard};
 
@@ -30,7 +29,6 @@ pub const METHODS: &[NativeMethod] = &[
     method!(raw fn keys_with_hash(backend: BackendHandle, partition: jint, lengths: jlong, hash: jint) -> jlong),
     method!(raw fn note_key_hash(backend: BackendHandle, partition: jint, lengths: jlong, hash: jint) -> jlong),
     method!(fn loadable_collections(backend: BackendHandle, partition: jint) -> jbyte[]),
-    method!(fn drop_parts(backend: BackendHandle, partition: jint, heads: jbyte[], len: jint)),
     method!(fn purge_cleared(backend: BackendHandle, releases: jboolean) -> jboolean),
 ];
 
@@ -374,21 +372,6 @@ fn loadable_collections<'local>(
         .store
         .loadable_collections(partition_id(partition))?;
     Ok(env.byte_array_from_slice(&keys)?)
-}
-
-fn drop_parts(
-    env: &mut Env<'_>,
-    _: JClass<'_>,
-    mut backend: BackendHandle,
-    partition: jint,
-    heads: JByteArray<'_>,
-    len: jint,
-) -> Result<()> {
-    let heads = arrays::bytes(env, &heads, len as usize)?;
-    Ok(backend
-        .get()
-        .store
-        .drop_parts(partition_id(partition), &heads)?)
 }
 
 /// If it `releases`, cleared collections stop being readable. True if there is more to purge.

@@ -35,6 +35,7 @@ macro_rules! method {
                 unsafe GuardHandle => long,
                 unsafe MemoryHandle => long,
                 unsafe MonitorHandle => long,
+                unsafe RestorerHandle => long,
                 unsafe TunerHandle => long,
                 unsafe ViewHandle => long,
             },

@@ -16,6 +16,7 @@ mod handle;
 mod insight;
 mod logging;
 mod monitor;
+mod restore;
 mod sorted;
 mod store;
 mod tuner;
@@ -41,6 +42,7 @@ pub unsafe extern "system" fn JNI_OnLoad(vm: *mut jni::sys::JavaVM, _: *mut c_vo
         insight::METHODS,
         logging::METHODS,
         monitor::METHODS,
+        restore::METHODS,
         sorted::METHODS,
         store::METHODS,
         tuner::METHODS,

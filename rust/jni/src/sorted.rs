@@ -12,6 +12,7 @@ use crate::store::serve;
 pub const METHODS: &[NativeMethod] = &[
     method!(raw fn add_timer(backend: BackendHandle, partition: jint, len: jint, stamp: jint) -> jboolean),
     method!(raw fn remove_timer(backend: BackendHandle, partition: jint, len: jint) -> jboolean),
+    method!(fn declare_timers(backend: BackendHandle, state: jint)),
     method!(fn take_first_timers(backend: BackendHandle, state: jint) -> jbyte[]),
     method!(raw fn list_key(backend: BackendHandle, partition: jint, len: jint) -> jboolean),
     method!(raw fn unlist_key(backend: BackendHandle, partition: jint, len: jint)),
@@ -41,6 +42,15 @@ fn remove_timer(
     serve(env, backend, len, |store, timer| {
         store.remove_timer(partition_id(partition), timer)
     })
+}
+
+fn declare_timers(
+    _: &mut Env<'_>,
+    _: JClass<'_>,
+    mut backend: BackendHandle,
+    state: jint,
+) -> Result<()> {
+    Ok(backend.get().store.declare_timers(state as u16)?)
 }
 
 fn take_first_timers<'local>(

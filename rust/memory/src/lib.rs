@@ -2,7 +2,7 @@
 //!
 //! All of the store's `unsafe` code is in this crate, behind two owning types. A [`Block`] is
 //! writable memory from a [`Pool`]; a [`FileBlock`] is a range of a spill file whose bytes never
-//! change. Both give their space back when they are dropped.
+//! change. Both give their space back when they are dropped. The calls to the [`lz4`] library are here too.
 
 mod asan;
 mod buddy;
@@ -13,6 +13,7 @@ mod disk;
 mod error;
 mod file_block;
 mod file_set;
+pub mod lz4;
 mod options;
 mod pool;
 mod prefetch;
@@ -28,7 +29,7 @@ mod upkeep;
 mod worker;
 
 pub use bus_errors::BusErrorGuard;
-pub use checksum::checksum;
+pub use checksum::{checksum, digest};
 pub use contain::contain;
 pub use disk::{Disk, DiskFile, LocalDisk, Mapping};
 pub use error::Error;

@@ -1,4 +1,4 @@
-//! What incremental checkpoints need of the store: epochs, deletions, and taking both back in.
+//! What incremental checkpoints need of the store: epochs, deletions and sizes. Bulk writes are here too.
 
 use super::collections::roots_of;
 use super::partition::LOOKAHEAD;
@@ -54,7 +54,16 @@ impl Store {
         })
     }
 
-    /// Stores a [`batch`] of a checkpoint's records.
+    /// Adds to each key group about what its records would take in a full checkpoint, without
+    /// compression. Timers are taken to be spread evenly.
+    pub fn add_snapshot_bytes(&self, by_group: &mut [u64]) -> Result<(), Error> {
+        self.with_table(|table| {
+            table.add_snapshot_bytes(by_group);
+            Ok(())
+        })
+    }
+
+    /// Stores a [`batch`] of plain records.
     pub fn put_all(&self, id: PartitionId, records: &[u8]) -> Result<(), Error> {
         self.write_all(id, records, false)
     }

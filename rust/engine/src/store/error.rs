@@ -12,6 +12,12 @@ pub enum Error {
     )]
     PartitionFull,
 
+    /// A compressed value has come from a checkpoint whose checksums were right, but not its contents.
+    #[error(
+        "a value from the restored checkpoint cannot be decompressed. Restore from an earlier \
+         checkpoint or savepoint"
+    )]
+    Undecodable,
     /// An earlier call stopped half-way.
     #[error(
         "the store refuses work after an earlier error, which names the cause. Restart the job \

@@ -19,6 +19,37 @@ pub(super) const FULL_EXTENT_BYTES: usize = 1 << 18;
 const MIN_FETCH_BYTES: usize = 256;
 pub(super) const MAX_FETCH_BYTES: usize = 64 << 10;
 
+/// An extent is read whole, so its values must not take much more than this once they are plain.
+const MAX_PLAIN_BYTES: usize = 2 << 20;
+
+/// What an extent's compressed values have in common, dead ones included.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Summary {
+    plain_bytes: u32,
+    /// A bit for each one's dictionary, which others may share.
+    dictionaries: u32,
+}
+
+impl Summary {
+    #[inline]
+    pub fn has_room_for(self, entry: Entry<'_>) -> bool {
+        (entry.compressed())
+            .is_none_or(|it| self.plain_bytes as usize + it.plain_len <= MAX_PLAIN_BYTES)
+    }
+
+    #[inline]
+    pub fn add(&mut self, entry: Entry<'_>) {
+        if let Some(value) = entry.compressed() {
+            self.plain_bytes += value.plain_len as u32;
+            self.dictionaries |= 1 << (value.dictionary % 32);
+        }
+    }
+
+    pub fn may_need(self, dictionary: u8) -> bool {
+        self.dictionaries >> (dictionary % 32) & 1 == 1
+    }
+}
+
 /// An extent's bytes, detached from the store so that a file can be read without its lock.
 pub(super) struct Contents {
     filed: Option<FileBlock>,
@@ -79,6 +110,7 @@ pub(super) struct Extent {
     records: u16,
     /// See [`record::seal`].
     salt: u32,
+    pub summary: Summary,
     /// No record has changed later than this.
     pub newest_epoch: Epoch,
     /// Set by every access, and cleared when the extent is passed over for a move to a file.
@@ -96,21 +128,43 @@ impl Extent {
         }
     }
 
+    /// An extent of so many live records, whose bytes it has yet to get.
+    pub fn of(records: u16, len: usize, summary: Summary, salt: u32) -> Self {
+        Self {
+            len: len as u32,
+            live_bytes: len as u32,
+            records,
+            summary,
+            ..Self::new(salt)
+        }
+    }
+
+    /// Gives such an extent its bytes, in a file.
+    pub fn written_to(
+        mut self,
+        files: &Arc<SpillSpace>,
+        records: &mut [u8],
+    ) -> Result<Self, Error> {
+        record::seal(records, self.salt);
+        (self.filed, self.filed_len) = (Some(files.write(records)?), self.len);
+        Ok(self)
+    }
+
+    /// The same in memory.
+    pub fn copied_to(mut self, pool: &Arc<Pool>, records: &[u8]) -> Result<Self, Error> {
+        let block = self.buffer.insert(pool.allocate(records.len())?);
+        block.bytes_mut()[..records.len()].copy_from_slice(records);
+        Ok(self)
+    }
+
     /// An extent of one record that goes straight to a file.
     pub fn in_file(files: &Arc<SpillSpace>, entry: Entry<'_>, salt: u32) -> Result<Self, Error> {
-        let mut bytes = vec![0; entry.size()];
+        let (mut bytes, mut summary) = (vec![0; entry.size()], Summary::default());
         entry.write(&mut bytes, 0);
-        record::seal(&mut bytes, salt);
-        let len = bytes.len() as u32;
-        Ok(Self {
-            filed: Some(files.write(&bytes)?),
-            filed_len: len,
-            len,
-            live_bytes: len,
-            records: 1,
-            newest_epoch: entry.stamp.epoch(),
-            ..Self::new(salt)
-        })
+        summary.add(entry);
+        let mut extent = Self::of(1, bytes.len(), summary, salt);
+        extent.newest_epoch = entry.stamp.epoch();
+        extent.written_to(files, &mut bytes)
     }
 
     /// The bytes of all records, dead ones included.
@@ -200,7 +254,7 @@ impl Extent {
     #[inline]
     pub fn push(&mut self, entry: Entry<'_>) -> Option<usize> {
         let (offset, size) = (self.len(), entry.size());
-        if offset + size > FULL_EXTENT_BYTES && offset > 0 {
+        if (offset + size > FULL_EXTENT_BYTES && offset > 0) || !self.summary.has_room_for(entry) {
             return None;
         }
         let start = offset - self.filed_len as usize;
@@ -209,6 +263,7 @@ impl Extent {
         // There are too many tails for the processor to follow each.
         prefetch(&buffer[start + size..], size);
         self.newest_epoch = self.newest_epoch.max(entry.stamp.epoch());
+        self.summary.add(entry);
         self.records += 1;
         self.len += size as u32;
         self.live_bytes += size as u32;
@@ -230,7 +285,7 @@ impl Extent {
         Ok(())
     }
 
-    /// Replaces a record with one of the same size, unless it is in a file or a view holds it.
+    /// Replaces a record with one of the same size and plain size, unless it is in a file or a view holds it.
     #[inline]
     pub fn overwrite(&mut self, offset: usize, ordinal: u16, entry: Entry<'_>) -> bool {
         match (
@@ -239,6 +294,7 @@ impl Extent {
         ) {
             (Some(start), Some(block)) if offset >= self.frozen_len as usize => {
                 entry.write(&mut block.bytes_mut()[start..], ordinal);
+
                 self.newest_epoch = self.newest_epoch.max(entry.stamp.epoch());
                 self.referenced.set(true);
                 true

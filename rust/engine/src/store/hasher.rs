@@ -6,6 +6,7 @@ use foldhash::SharedSeed;
 use foldhash::quality::SeedableRandomState;
 
 /// It is seeded afresh for each store, so hashes must never leave the store.
+#[derive(Clone)]
 pub(super) struct KeyHasher(SeedableRandomState);
 
 impl KeyHasher {

@@ -6,7 +6,6 @@ use spillway_memory::{Share, prefetch};
 
 use super::record::Record;
 use super::space::heap_bytes;
-use super::{Epoch, batch};
 
 /// Which records of an extent are dead, by ordinal. A view shares it until the next death.
 #[derive(Clone, Default)]
@@ -89,16 +88,5 @@ impl Liveness {
             (rest, offset) = (later, offset + record.len());
         }
         rest.is_empty()
-    }
-
-    /// Those that have changed in the epoch `since` or later.
-    pub fn batch(&self, bytes: &[u8], since: Epoch) -> Vec<u8> {
-        let mut batch = Vec::with_capacity(self.len);
-        for (_, Record { entry, .. }) in self.records(bytes) {
-            if entry.stamp.epoch() >= since {
-                batch::push(&mut batch, entry.key, entry.value);
-            }
-        }
-        batch
     }
 }

@@ -9,6 +9,7 @@ mod address;
 pub mod batch;
 mod changes;
 mod collections;
+mod compression;
 mod deletions;
 mod error;
 mod expiry;
@@ -24,6 +25,7 @@ mod partition;
 mod placement;
 mod queue;
 mod record;
+mod restore;
 mod row;
 mod slot_memory;
 mod sorted;
@@ -40,17 +42,19 @@ use parking_lot::Mutex;
 use spillway_memory::{SpillOptions, SpillSpace};
 
 pub use self::collections::{CollectionKind, ListScan, MapScan, Outcome};
+pub use self::compression::Compression;
 pub use self::error::Error;
 pub use self::expiry::{Expired, SweepPosition};
 use self::hasher::KeyHasher;
 pub use self::id::PartitionId;
 pub use self::outline::Outline;
+pub use self::restore::{BlockKind, Restorer};
 pub use self::row::Size;
 pub use self::slot_memory::SlotMemory;
 use self::space::Space;
 pub use self::stamp::{Epoch, Stamp};
 use self::table::Table;
-pub use self::view::View;
+pub use self::view::{Digests, SLICES_PER_GROUP, Selection, View};
 
 /// One call of [`Store::clean`] brings things back from files until it has reached one of these.
 const LOADS_PER_CALL: usize = 256;
@@ -74,8 +78,6 @@ pub struct Stats {
     pub live: Size,
     /// The live records of states that were marked loadable.
     pub loadable: Size,
-    /// About how much the live records would add to a full checkpoint.
-    pub snapshot_bytes: u64,
     /// What counts against managed memory: index, extents, the log of deletions and their metadata.
     pub memory_bytes: u64,
     /// The part of that which is the index.
@@ -120,6 +122,19 @@ impl Store {
             memory: Arc::clone(memory),
             files,
         }
+    }
+
+    /// An empty store that draws on the same memory and files.
+    fn scratch(&self) -> Self {
+        Self::empty(&self.memory, Arc::clone(&self.files), KeyHasher::random())
+    }
+
+    /// A new store compresses nothing.
+    pub fn set_compression(&self, compression: Compression) -> Result<(), Error> {
+        self.with_table(|table| {
+            table.codecs().set_compression(compression);
+            Ok(())
+        })
     }
 
     /// Passes the key's value to `read`, if it has one.
@@ -183,12 +198,12 @@ impl Store {
         self.with_table(|table| Ok(table.peek(id, 0)?.unwrap_or_default().1))
     }
 
-    /// A view of the given states as they are now, untouched by later writes. With `since` above
-    /// zero it has only what changed in that epoch or later, and the deletions of those epochs
-    /// that have ended, which must be [known](Self::changes_known_from).
-    pub fn freeze(&self, states: &[u16], since: Epoch) -> Result<View, Error> {
+    /// A view of the given states as they are now, untouched by later writes. Unless it
+    /// selects everything, it also has the deletions of the selected epochs that have ended, which
+    /// must be [known](Self::changes_known_from).
+    pub fn freeze(&self, states: &[u16], selection: impl Into<Selection>) -> Result<View, Error> {
         self.files.check()?;
-        self.with_table(|table| Ok(View::new(self.clone(), table, states, since)))
+        self.with_table(|table| Ok(View::new(self.clone(), table, states, selection.into())))
     }
 
     /// How many entries the state has.
@@ -220,12 +235,13 @@ impl Store {
 
     /// Does one small step of idle work, and tells whether there was any.
     ///
-    /// It cleans garbage that writes have not, because a view held it while they ran. Then, while
+    /// It cleans garbage that writes have not, because a view held it while they ran, and
+    /// records whose dictionary has expired. Then, while
     /// memory has room to spare, it brings back what is in files, until they are gone.
     pub fn clean(&self) -> Result<bool, Error> {
         self.with_table(|table| {
             table.trim_scratch();
-            let (cleaned, mut loads) = (table.clean()?, 0);
+            let (cleaned, mut loads) = (table.clean()? || table.recompress()?, 0);
             let goal_bytes = self
                 .files
                 .used_bytes()

@@ -9,15 +9,23 @@ use super::{Error, PartitionId, Store};
 pub struct Outline<'a> {
     /// Its key.
     pub key: &'a [u8],
-    /// Its value.
+    /// Its value. That of a compressed one, which is never a head, is left out.
     pub value: &'a [u8],
     /// The true length of both.
     pub bytes: u64,
 }
 
 impl<'a> Outline<'a> {
-    pub(super) fn of(Entry { key, value, .. }: Entry<'a>) -> Self {
-        let bytes = (key.len() + value.len()) as u64;
+    pub(super) fn of(entry: Entry<'a>) -> Self {
+        let (key, value) = (
+            entry.key,
+            if entry.is_compressed {
+                &[]
+            } else {
+                entry.value
+            },
+        );
+        let bytes = (key.len() + entry.plain_len()) as u64;
         Self { key, value, bytes }
     }
 

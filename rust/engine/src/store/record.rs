@@ -3,16 +3,19 @@
 //! ```text
 //! checksum: u32 | ordinal: u16 | stamp: u32 | key length | value length | key | value | padding
 //! ```
-//! The ordinal counts the records of the extent, and is the record's bit in the extent's bitmap. The
+//! The ordinal counts the records of the extent, and is the record's bit in the extent's bitmap. Its
+//! highest bit is no part of it, and says that the value is [compressed](super::compression). The
 //! lengths are varints. The checksum is filled in when the record goes to a file, and covers all that
 //! follows it but the padding.
 
 use spillway_memory::{checksum, prefetch};
 
+use super::compression::Compressed;
 use super::{Outline, Stamp, varint};
 
 /// Records start at multiples of this, which saves two bits of every address.
 pub(super) const ALIGN: usize = 4;
+const COMPRESSED: u16 = 1 << 15;
 const CHECKSUM_BYTES: usize = 4;
 const STAMP_AT: usize = CHECKSUM_BYTES + 2;
 const FIXED_BYTES: usize = STAMP_AT + 4;
@@ -28,20 +31,38 @@ pub(super) struct Entry<'a> {
     pub key: &'a [u8],
     pub value: &'a [u8],
     pub stamp: Stamp,
+    pub is_compressed: bool,
 }
 
-impl Entry<'_> {
+impl<'a> Entry<'a> {
     /// The whole record, with header and padding.
     #[inline]
     pub fn size(self) -> usize {
-        let (key_len, value_len) = (self.key.len(), self.value.len());
-        let header = FIXED_BYTES + varint::len(key_len) + varint::len(value_len);
-        (header + key_len + value_len).next_multiple_of(ALIGN)
+        size_of_record(self.key.len(), self.value.len())
+    }
+
+    /// What that would be without compression.
+    #[inline]
+    pub fn plain_size(self) -> usize {
+        size_of_record(self.key.len(), self.plain_len())
+    }
+
+    #[inline]
+    pub fn plain_len(self) -> usize {
+        self.compressed()
+            .map_or(self.value.len(), |it| it.plain_len)
+    }
+
+    #[inline]
+    pub fn compressed(self) -> Option<Compressed<'a>> {
+        let parse = || Compressed::parse(self.value).expect("it was parsed when it came");
+        self.is_compressed.then(parse)
     }
 
     /// Writes a record to the start of `into`, which must have room for its size.
     #[inline]
     pub fn write(self, into: &mut [u8], ordinal: u16) {
+        let ordinal = ordinal | (COMPRESSED * u16::from(self.is_compressed));
         into[CHECKSUM_BYTES..STAMP_AT].copy_from_slice(&ordinal.to_le_bytes());
         into[STAMP_AT..FIXED_BYTES].copy_from_slice(&self.stamp.0.to_le_bytes());
         let mut at = FIXED_BYTES;
@@ -55,6 +76,12 @@ impl Entry<'_> {
         key_room.copy_from_slice(self.key);
         rest[..self.value.len()].copy_from_slice(self.value);
     }
+}
+
+#[inline]
+fn size_of_record(key_len: usize, value_len: usize) -> usize {
+    let header = FIXED_BYTES + varint::len(key_len) + varint::len(value_len);
+    (header + key_len + value_len).next_multiple_of(ALIGN)
 }
 
 #[derive(Clone, Copy)]
@@ -75,9 +102,15 @@ impl<'a> Record<'a> {
         let end = at + key_len + value_len;
         let (key, value) = bytes[at..end].split_at(key_len);
         let stamp = Stamp(u32::from_le_bytes(stamp));
+        let ordinal = u16::from_le_bytes([low, high]);
         Self {
-            ordinal: u16::from_le_bytes([low, high]),
-            entry: Entry { key, value, stamp },
+            ordinal: ordinal & !COMPRESSED,
+            entry: Entry {
+                key,
+                value,
+                stamp,
+                is_compressed: ordinal & COMPRESSED != 0,
+            },
             size: end.next_multiple_of(ALIGN),
         }
     }
@@ -95,7 +128,7 @@ impl<'a> Record<'a> {
     pub fn claims(bytes: &[u8]) -> Option<(u16, usize)> {
         let size = Lengths::of(bytes)?.end().next_multiple_of(ALIGN);
         let ordinal = u16::from_le_bytes([bytes[CHECKSUM_BYTES], bytes[CHECKSUM_BYTES + 1]]);
-        Some((ordinal, size))
+        Some((ordinal & !COMPRESSED, size))
     }
 
     /// What `bytes`, the start of a record, claim to hold of it.
@@ -164,7 +197,13 @@ mod tests {
         let lengths = [0, 1, 127, 128, 16_383, 16_384, 2_097_151, 2_097_152];
         for (key_len, value_len) in lengths.into_iter().flat_map(|k| lengths.map(|v| (k, v))) {
             let (key, value, stamp) = (&vec![1; key_len], &vec![2; value_len], Stamp(70_001));
-            let entry = Entry { key, value, stamp };
+            let is_compressed = key_len % 2 == 1;
+            let entry = Entry {
+                key,
+                value,
+                stamp,
+                is_compressed,
+            };
             let mut bytes = vec![0xff; entry.size()];
             entry.write(&mut bytes, 513);
 
@@ -172,7 +211,10 @@ mod tests {
 
             assert_eq!((record.ordinal, record.size), (513, bytes.len()));
             assert!(record.entry.key == key && record.entry.value == value);
-            assert_eq!(record.entry.stamp, stamp);
+            assert_eq!(
+                (record.entry.stamp, record.entry.is_compressed),
+                (stamp, is_compressed)
+            );
         }
     }
 }

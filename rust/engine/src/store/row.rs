@@ -11,7 +11,7 @@ use super::timers::{self, TimerMetadata};
 pub struct Size {
     /// The number of entries.
     pub entries: u64,
-    /// The size of their records.
+    /// The size of their records, without compression.
     pub bytes: u64,
 }
 
@@ -47,14 +47,24 @@ impl StateRow {
         }
     }
 
-    /// About how much it adds to a full checkpoint.
-    pub fn snapshot_bytes(&self) -> u64 {
+    /// About how much some of its records add to a full checkpoint, without compression.
+    pub fn snapshot_bytes(&self, size: Size) -> u64 {
         let overhead_bytes = match self.kind {
             Kind::Pages { .. } => return 0,
             Kind::Entries | Kind::Roots(_) => record::OVERHEAD_BYTES,
             Kind::Timers(_) => record::OVERHEAD_BYTES + timers::VALUE_BYTES,
         };
-        self.size.bytes - self.size.entries * overhead_bytes
+        size.bytes.saturating_sub(size.entries * overhead_bytes)
+    }
+
+    /// The size of each key group that may have entries. A queue has no such sizes.
+    pub fn groups(&self) -> impl Iterator<Item = (u16, Size)> {
+        let owners = (0..)
+            .zip(&self.partitions)
+            .filter_map(|(place, partition)| {
+                Some((placement::owner_of(place)?, partition.as_ref()?.size()))
+            });
+        owners.chain((0..).zip(self.guests.iter().map(|size| size.get())))
     }
 
     /// The key groups that have entries. All of a queue counts as the first.
@@ -62,13 +72,7 @@ impl StateRow {
         if matches!(self.kind, Kind::Timers(_)) {
             return vec![0; usize::from(self.size.entries > 0)];
         }
-        let owners = (0..)
-            .zip(&self.partitions)
-            .filter_map(|(place, partition)| {
-                Some((placement::owner_of(place)?, partition.as_ref()?.size()))
-            });
-        let guests = (0..).zip(self.guests.iter().map(|size| size.get()));
-        let filled = owners.chain(guests).filter(|(_, size)| size.entries > 0);
+        let filled = self.groups().filter(|(_, size)| size.entries > 0);
         filled.map(|(group, _)| group).collect()
     }
 }

@@ -81,7 +81,16 @@ impl SlotMemory {
         self.used_bytes() + bytes <= self.spare_below_bytes
     }
 
-    /// The same for a segment of an index, to which records would give way.
+    /// Whether a restored extent fits, and leaves an eighth for the indexes that have yet to grow.
+    pub(super) fn has_room_for_restored(&self, bytes: usize) -> bool {
+        self.used_bytes() + bytes.next_power_of_two() <= self.full_at_bytes / 8 * 7
+    }
+
+    pub(super) fn is_half_used(&self) -> bool {
+        self.used_bytes() >= self.full_at_bytes / 2
+    }
+
+    /// Whether there is room to spare for a segment of an index, to which records would give way.
     pub(super) fn has_room_for_segment(&self) -> bool {
         self.used_bytes() + MAX_SEGMENT_BYTES <= self.spare_below_bytes + self.records.bytes()
     }

@@ -143,7 +143,7 @@ impl<'a> SortedSet<'a> {
 
     fn write(&mut self, number: u64, page: &OwnedPage) -> Result<(), Error> {
         self.table
-            .put(self.pages, &number.to_le_bytes(), &page.0, None)
+            .put_plain(self.pages, &number.to_le_bytes(), &page.0, None)
     }
 
     fn write_new(&mut self, page: &OwnedPage) -> Result<u64, Error> {

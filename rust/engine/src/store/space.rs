@@ -5,6 +5,7 @@ use std::sync::Arc;
 use slab::Slab;
 use spillway_memory::{Pool, ReadRoute, Share, SpillSpace};
 
+use super::compression::Codecs;
 use super::extent::FULL_EXTENT_BYTES;
 use super::index::Footprint;
 use super::queue::Queue;
@@ -53,6 +54,11 @@ pub(super) struct Space {
     pub route: ReadRoute,
     /// The record that was last read with `pread`.
     pub scratch: Vec<u8>,
+    pub codecs: Codecs,
+    /// The value that was last decompressed, and the one that was last compressed.
+    pub plain: Vec<u8>,
+    pub compressed: Vec<u8>,
+    /// The live records as they are stored. All other sizes of records are plain ones.
     pub live_bytes: u64,
     /// Dead records in extents that still have live ones: what cleaning could reclaim.
     pub garbage_bytes: u64,
@@ -78,6 +84,9 @@ impl Space {
             loadable_extents: 0,
             route: ReadRoute::default(),
             scratch: Vec::new(),
+            codecs: Codecs::new(memory),
+            plain: Vec::new(),
+            compressed: Vec::new(),
             live_bytes: 0,
             garbage_bytes: 0,
             cleaning_credit_bytes: 0,

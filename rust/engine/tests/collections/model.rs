@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use spillway_engine::store::{Epoch, PartitionId, batch};
+use spillway_engine::store::{BlockKind, Compression, Epoch, PartitionId, batch};
 
 use crate::{LISTS, MAPS, Subject};
 
@@ -123,29 +123,68 @@ fn check(subject: &Subject, model: &Model) {
     }
 }
 
-fn copy_changes(from: &Subject, to: &Subject, since: Epoch) {
-    let mut view = from.store.freeze(&[0, 1, 2, 3], since).unwrap();
+/// The blocks of a checkpoint's file, and its dictionaries.
+#[derive(Default)]
+struct File {
+    blocks: Vec<(PartitionId, BlockKind, Vec<u8>)>,
+    dictionaries: Vec<(u16, u8, Vec<u8>)>,
+}
+
+fn write_changes(from: &Subject, since: Epoch) -> File {
+    let (mut view, mut file) = (
+        from.store.freeze(&[0, 1, 2, 3], since).unwrap(),
+        File::default(),
+    );
     for id in (0..4).map(|state| PartitionId {
         state,
         group: crate::GROUP,
     }) {
         while let Some(keys) = view.next_deletions(id).unwrap() {
-            to.store.remove_all(id, &keys).unwrap();
+            file.blocks.push((id, BlockKind::Deletes, keys));
         }
         if id.state % 2 == 1 {
-            to.store.drop_parts(id, &view.drops(id)).unwrap();
+            file.blocks.push((id, BlockKind::Drops, view.drops(id)));
         }
-        while let Some(records) = view.next_batch(id).unwrap() {
-            to.store.put_all(id, &records).unwrap();
+        while let Some(records) = view.next_tagged(id).unwrap() {
+            file.blocks.push((id, BlockKind::TaggedWrites, records));
         }
+        let dictionary = |number| {
+            Some((
+                id.state,
+                number,
+                view.dictionary(id.state, number)?.to_vec(),
+            ))
+        };
+        file.dictionaries
+            .extend((1..=u8::MAX).filter_map(dictionary));
     }
+    file
+}
+
+fn restore(chain: &[File]) -> Subject {
+    let subject = Subject::new(1 << 20);
+    subject.store.set_compression(Compression::Auto).unwrap();
+    let mut restorer = subject.store.restorer().unwrap();
+    for file in chain.iter().rev() {
+        for (state, number, bytes) in &file.dictionaries {
+            restorer.add_dictionary(*state, *number, bytes).unwrap();
+        }
+        for (id, kind, block) in &file.blocks {
+            assert!(restorer.load(*id, *kind, block).unwrap());
+        }
+        restorer.end_file().unwrap();
+    }
+    subject
 }
 
 #[test]
 fn collections_and_their_checkpoints_match_the_model() {
     for seed in 0..6 {
         let (mut rng, mut model) = (Rng::with_seed(seed), Model::default());
-        let (subject, restored) = (Subject::new(64 << (10 + seed)), Subject::new(1 << 20));
+        let (subject, mut chain) = (Subject::new(64 << (10 + seed)), Vec::new());
+        if seed % 2 == 1 {
+            subject.store.set_compression(Compression::Eager).unwrap();
+        }
         let mut since = subject.store.raise_epoch().unwrap();
         subject.store.log_deletions().unwrap();
         for round in 0..25 {
@@ -156,8 +195,13 @@ fn collections_and_their_checkpoints_match_the_model() {
             // It may split a long map, which the second store must not do by itself.
             check(&subject, &model);
             let next = subject.store.raise_epoch().unwrap();
-            copy_changes(&subject, &restored, std::mem::replace(&mut since, next));
+            chain.push(write_changes(&subject, std::mem::replace(&mut since, next)));
             if round % 5 == 4 {
+                let restored = restore(&chain);
+                restored
+                    .store
+                    .reserve_numbers(subject.store.reserve_numbers(0).unwrap())
+                    .unwrap();
                 check(&restored, &model);
                 subject.purge();
                 let parts = |it: &Subject| [1, 3].map(|state| it.store.entries(state).unwrap());

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use spillway_engine::store::{Epoch, Error, PartitionId, SlotMemory, Store};
+use spillway_engine::store::{Compression, Epoch, Error, PartitionId, SlotMemory, Store};
 use spillway_engine::{DiskQuota, SpillOptions};
 
 pub use self::input::Input;
@@ -45,6 +45,8 @@ pub struct Run {
     neighbour_keys: usize,
     /// Whether an error is excusable by now.
     has_fault: Box<dyn Fn() -> bool>,
+    /// Whether a step may switch compression on.
+    pub may_compress: bool,
     pub errors: usize,
     pub index_overflowed: bool,
 }
@@ -75,6 +77,7 @@ impl Run {
             neighbour: Store::open_seeded(memory, &sound, 2).unwrap(),
             neighbour_keys: 0,
             has_fault: Box::new(has_fault),
+            may_compress: false,
             errors: 0,
             index_overflowed: false,
         })
@@ -97,6 +100,10 @@ impl Run {
             27 => self.read_some_of_a_view(input),
             28 => self.close_view(input),
             29 => _ = self.attempt(Store::clean)?,
+            30 if self.may_compress => {
+                let compression = input.pick(&[Compression::Off, Compression::Eager]);
+                self.insist(|store| store.set_compression(compression))?;
+            }
             _ => self.write_to_neighbour(input.below(40)),
         }
         if let Some(stats) = self.attempt(Store::stats)? {

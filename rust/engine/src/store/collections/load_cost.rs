@@ -9,8 +9,8 @@ use std::hash::BuildHasher;
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
-use super::{Collections, Head, number_of_part};
-use crate::store::PartitionId;
+use super::{Collections, Head, number_of_part, roots_of};
+use crate::store::{Error, PartitionId, Store};
 
 /// A head has no count, so one in this many elements is counted here, chosen by its key.
 const ELEMENTS_PER_SAMPLE: u64 = 32;
@@ -24,6 +24,38 @@ pub(super) type LoadCosts = HashMap<(PartitionId, u64), LoadCost>;
 pub(super) struct LoadCost {
     samples: u64,
     uses: u64,
+}
+
+impl Store {
+    /// Counts the elements among the new records of a partition, if those are parts of maps.
+    pub(in crate::store) fn count_restored_parts<'a>(
+        &self,
+        id: PartitionId,
+        keys: impl Iterator<Item = &'a [u8]>,
+    ) -> Result<(), Error> {
+        if !self.with_table(|table| Ok(table.holds_map_elements(id.state)))? {
+            return Ok(());
+        }
+        let numbers: Vec<_> = keys.filter_map(map_if_sampled).collect();
+        self.with_table(|table| {
+            for number in numbers {
+                table
+                    .catalog()
+                    .load_costs
+                    .entry((roots_of(id), number))
+                    .or_default()
+                    .samples += 1;
+            }
+            Ok(())
+        })
+    }
+}
+
+/// The number of an element's map.
+#[inline]
+fn map_if_sampled(key: &[u8]) -> Option<u64> {
+    let hash = FixedState::default().hash_one(key);
+    number_of_part(key).filter(|_| hash.is_multiple_of(ELEMENTS_PER_SAMPLE))
 }
 
 impl Collections<'_> {
@@ -59,12 +91,6 @@ impl Collections<'_> {
 
     #[inline]
     fn map_if_sampled(&self) -> Option<(PartitionId, u64)> {
-        let key = &self.catalog.key;
-        let is_sampled = FixedState::default()
-            .hash_one(key)
-            .is_multiple_of(ELEMENTS_PER_SAMPLE);
-        number_of_part(key)
-            .filter(|_| is_sampled)
-            .map(|number| (self.roots, number))
+        map_if_sampled(&self.catalog.key).map(|number| (self.roots, number))
     }
 }

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use super::{CollectionKind, Collections, Head, number_of_part, roots_of};
+use super::{CollectionKind, Collections, Head};
 use crate::store::{Error, PartitionId, Store, batch};
 
 const PARTS_AT_ONCE: usize = 64;
@@ -11,8 +11,6 @@ const PARTS_PER_WRITE: usize = 4;
 const PARTS_PER_SLICE: usize = 1024;
 /// With more readable ones than this, the oldest goes.
 const MAX_READABLE: usize = 32;
-/// How many chunks may be looked for in vain, beyond as many as the partition has.
-const MAX_MISSING_CHUNKS: u64 = 4096;
 
 /// A collection whose root is gone, and whose parts are not.
 #[derive(Clone, Copy)]
@@ -59,22 +57,6 @@ impl Store {
             Ok(())
         })?;
         Ok(has_more)
-    }
-
-    /// Deletes all parts of the collections whose heads are the values of a checkpoint's batch.
-    pub fn drop_parts(&self, parts: PartitionId, heads: &[u8]) -> Result<(), Error> {
-        let dropped = self.change_collections(roots_of(parts), |it| {
-            for mut head in batch::records(heads).filter_map(|(_, head)| Head::of(head)) {
-                let chunks = head.end_chunk.saturating_sub(head.first_chunk);
-                if chunks > it.table.entries(parts) + MAX_MISSING_CHUNKS {
-                    it.purge_by_scan(head)?;
-                } else {
-                    while !it.purge(&mut head, PARTS_PER_SLICE)? {}
-                }
-            }
-            Ok(())
-        });
-        dropped.map(drop)
     }
 }
 
@@ -141,19 +123,5 @@ impl Collections<'_> {
             self.unhash_map(*head)?;
         }
         Ok(is_done)
-    }
-
-    /// A head may span any number of missing chunks, so this goes by those that exist.
-    fn purge_by_scan(&mut self, head: Head) -> Result<(), Error> {
-        let (parts, mut from_extent) = (self.parts(), 0);
-        while let Some((extent, records)) = self.table.peek(parts, from_extent)? {
-            for (key, _) in batch::records(&records) {
-                if number_of_part(key) == Some(head.number) {
-                    self.table.remove(parts, key)?;
-                }
-            }
-            from_extent = extent + 1;
-        }
-        Ok(())
     }
 }

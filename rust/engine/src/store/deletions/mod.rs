@@ -168,7 +168,7 @@ impl DeletionLog {
             .runs
             .iter()
             .filter(|(sealed_in, _)| *sealed_in >= epoch);
-        let runs = runs.map(|(_, run)| run.clone()).collect();
+        let runs = runs.cloned().collect();
         Deletions::new(runs, self.memory.pool().charge())
     }
 

@@ -7,7 +7,7 @@ use spillway_memory::Share;
 
 use super::PARTITION_HEAP_BYTES;
 use super::run::Run;
-use crate::store::{Error, PartitionId, batch};
+use crate::store::{Epoch, Error, PartitionId, batch};
 
 const READ_BYTES: usize = 256 << 10;
 
@@ -19,7 +19,7 @@ struct Piece {
 
 /// A part of the log, for one reader.
 pub struct Deletions {
-    runs: Vec<Run>,
+    runs: Vec<(Epoch, Run)>,
     /// How many of them have been sorted into pieces.
     listed_runs: usize,
     pieces: HashMap<PartitionId, Vec<Piece>>,
@@ -27,13 +27,18 @@ pub struct Deletions {
 }
 
 impl Deletions {
-    pub(super) fn new(runs: Vec<Run>, bookkeeping: Share) -> Self {
+    pub(super) fn new(runs: Vec<(Epoch, Run)>, bookkeeping: Share) -> Self {
         Self {
             runs,
             listed_runs: 0,
             pieces: HashMap::new(),
             bookkeeping,
         }
+    }
+
+    /// Leaves out the epochs before this one. Nothing may have been read.
+    pub fn narrow(&mut self, since: Epoch) {
+        self.runs.retain(|(sealed_in, _)| *sealed_in >= since);
     }
 
     /// More of the partition's deleted keys as a batch, or nothing at their end.
@@ -45,13 +50,17 @@ impl Deletions {
         while keys.len() < READ_BYTES
             && let Some(Piece { run, range }) = self.pieces.get_mut(&id).and_then(Vec::pop)
         {
-            keys.extend(self.runs[run as usize].read(range.start as usize..range.end as usize)?);
+            keys.extend(
+                self.runs[run as usize]
+                    .1
+                    .read(range.start as usize..range.end as usize)?,
+            );
         }
         Ok((!keys.is_empty()).then_some(keys))
     }
 
     fn list_next_run(&mut self) -> Result<(), Error> {
-        let run = &self.runs[self.listed_runs];
+        let run = &self.runs[self.listed_runs].1;
         let bytes = run.read(0..run.len())?;
         for (partition, keys) in batch::records(&bytes) {
             let bits = u32::from_le_bytes(partition.try_into().expect("a partition"));

@@ -143,6 +143,16 @@ impl Index {
         }
     }
 
+    /// As [`Self::insert`], if the segment is in memory and has no such tag.
+    #[inline]
+    pub fn insert_if_unique(&mut self, tag: Tag, address: Address) -> bool {
+        let segment = self.segment_of(tag);
+        match &mut self.segments[segment].body {
+            Body::Resident(slots) => slots.insert_if_unique(tag.with(address)),
+            Body::Filed(_) => false,
+        }
+    }
+
     /// Prepares to [redirect](Self::redirect) the slot that has `old`, and tells where it is now.
     #[inline]
     pub fn reserve_redirect(

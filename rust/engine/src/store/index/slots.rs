@@ -134,6 +134,22 @@ impl Slots {
         self.len += 1;
     }
 
+    /// False if a word has the same tag.
+    #[inline]
+    pub fn insert_if_unique(&mut self, word: u64) -> bool {
+        let slots = self.block.words_mut();
+        let mut slot = Tag(word).home(slots.len());
+        while slots[slot] != 0 {
+            if Tag(word).is_in(slots[slot]) {
+                return false;
+            }
+            slot = (slot + 1) & (slots.len() - 1);
+        }
+        slots[slot] = word;
+        self.len += 1;
+        true
+    }
+
     /// The new word must have the tag of the old one.
     #[inline]
     pub fn replace(&mut self, slot: usize, word: u64) {

@@ -1,6 +1,6 @@
 //! The life of a partition's extents: how they fill, move, decay and go, and what each step costs.
 
-use super::{Partition, Placed};
+use super::{Fate, Partition, Placed};
 use crate::store::Error;
 use crate::store::address::Address;
 use crate::store::extent::{Extent, FULL_EXTENT_BYTES};
@@ -12,6 +12,12 @@ const MAX_RESIDENT_RECORD_BYTES: usize = 512 << 10;
 /// Where the extents of a small partition end. They are the unit of cleaning and of eviction.
 const SMALL_EXTENT_BYTES: usize = 64 << 10;
 
+/// Where a new extent ends, in a partition of this size.
+pub(in crate::store) fn extent_bytes(partition_bytes: u64) -> usize {
+    let bytes = (partition_bytes as usize / 8).clamp(SMALL_EXTENT_BYTES, FULL_EXTENT_BYTES);
+    bytes.next_power_of_two()
+}
+
 impl Partition {
     pub fn move_to_file(&mut self, space: &mut Space, id: usize) -> Result<(), Error> {
         self.edit(space, id, |it, space| it.move_to_file(&space.files))
@@ -21,6 +27,19 @@ impl Partition {
     pub fn next_loadable(&self, from: usize) -> Option<usize> {
         (from..self.extents.capacity())
             .find(|&id| self.extents.get(id).is_some_and(Extent::is_loadable))
+    }
+
+    /// The first one from `from` on that could be cleaned, and may need one of these dictionaries.
+    pub fn next_needing(&self, from: usize, dictionaries: &[(u16, u8)]) -> Option<usize> {
+        let own = || {
+            dictionaries
+                .iter()
+                .filter(|(state, _)| *state == self.id.state)
+        };
+        let needs =
+            |it: &Extent| !it.is_pinned() && own().any(|&(_, number)| it.summary.may_need(number));
+        own().next()?;
+        (from..self.extents.capacity()).find(|&id| self.extents.get(id).is_some_and(needs))
     }
 
     /// Brings an extent back to memory if there is room to spare, and tells whether it did. Of one
@@ -49,11 +68,19 @@ impl Partition {
             Some(address) => address,
             None => self.append_slowly(space, entry)?,
         };
-        let bytes = entry.size() as u64;
-        self.size.entries += 1;
-        self.size.bytes += bytes;
-        space.live_bytes += bytes;
+        self.count(space, entry);
         Ok(address)
+    }
+
+    /// Puts a new record on the accounts.
+    #[inline]
+    pub(super) fn count(&mut self, space: &mut Space, entry: Entry<'_>) {
+        self.size.entries += 1;
+        self.size.bytes += entry.plain_size() as u64;
+        space.live_bytes += entry.size() as u64;
+        if let Some(value) = entry.compressed() {
+            space.codecs.add(self.id.state, value);
+        }
     }
 
     /// A tail goes on however little memory there is, and however often it moves to a file
@@ -61,12 +88,19 @@ impl Partition {
     #[cold]
     fn append_slowly(&mut self, space: &mut Space, entry: Entry<'_>) -> Result<Address, Error> {
         let size = entry.size();
+        if let Some(full) = self
+            .tail
+            .take_if(|&mut id| !self.extents[id].summary.has_room_for(entry))
+            && self.extents[full].memory_bytes() > 0
+        {
+            // Its values have shrunk so much that it ends early, and gives back what it has not used.
+            self.edit(space, full, |it, space| it.grow(0, 0, &space.pool))?;
+        }
         let goes_on = |&id: &usize| {
             let tail = &self.extents[id];
             let is_spent = tail.is_sparse() && tail.len() as u64 >= self.size.bytes / 4;
-            let wanted_bytes = (self.size.bytes as usize / 8).max(SMALL_EXTENT_BYTES);
             // Blocks are powers of two, so a tail fills the one that it has begun.
-            let end = wanted_bytes.max(tail.len()).next_power_of_two();
+            let end = extent_bytes(self.size.bytes).max(tail.len().next_power_of_two());
             tail.len() + size <= end.min(FULL_EXTENT_BYTES) && !is_spent
         };
         let buffer_bytes = space.buffer_bytes(self.size.bytes);
@@ -95,12 +129,20 @@ impl Partition {
 
     /// Retires a record that the index no longer points at.
     #[inline]
-    pub(super) fn kill(&mut self, space: &mut Space, record: Placed) {
+    pub(super) fn kill(&mut self, space: &mut Space, record: Placed, fate: Fate) {
         let (id, bytes) = (record.address.extent, record.size as u64);
         let extent = &mut self.extents[id];
         extent.kill(record.ordinal, record.size, &mut space.bookkeeping);
         self.size.entries -= 1;
-        self.size.bytes -= bytes;
+        self.size.bytes -= record.compressed.map_or(bytes, |it| it.plain_size.into());
+        if let Some(it) = record.compressed {
+            space.codecs.remove(
+                self.id.state,
+                it.dictionary,
+                it.plain_len as usize,
+                fate == Fate::Lost,
+            );
+        }
         space.live_bytes -= bytes;
         space.garbage_bytes += bytes;
         if extent.is_dead() {
@@ -127,7 +169,7 @@ impl Partition {
         heap_bytes(size_of::<Self>()) + heap_bytes(self.extents.capacity() * size_of::<Extent>())
     }
 
-    fn add(&mut self, space: &mut Space, extent: Extent) -> usize {
+    pub(super) fn add(&mut self, space: &mut Space, extent: Extent) -> usize {
         let before = self.heap_bytes();
         reserve_one(&mut self.extents);
         space.bookkeeping.change(before, self.heap_bytes());

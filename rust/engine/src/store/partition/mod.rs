@@ -7,13 +7,15 @@ use std::borrow::Cow;
 
 use slab::Slab;
 
+pub(super) use self::extents::extent_bytes;
 use super::address::Address;
 use super::extent::Extent;
 use super::index::{Index, Position, Tag};
 use super::liveness::Liveness;
 use super::record::{Entry, Record};
+use super::restore::Staging;
 use super::space::Space;
-use super::{Epoch, Error, Found, PartitionId, Size, Stamp};
+use super::{Epoch, Error, Found, PartitionId, Size, Stamp, batch};
 
 /// How many index slots bulk work fetches ahead, so that their cache misses overlap.
 pub(super) const LOOKAHEAD: usize = 32;
@@ -36,6 +38,33 @@ struct Placed {
     address: Address,
     ordinal: u16,
     size: usize,
+    /// Nothing for a plain record.
+    compressed: Option<Shrunk>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Shrunk {
+    dictionary: u8,
+    plain_len: u32,
+    plain_size: u32,
+}
+
+impl Shrunk {
+    #[inline]
+    fn of(entry: Entry<'_>) -> Option<Self> {
+        entry.compressed().map(|value| Self {
+            dictionary: value.dictionary,
+            plain_len: value.plain_len as u32,
+            plain_size: entry.plain_size() as u32,
+        })
+    }
+}
+
+/// What becomes of the value of a record that is retired.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fate {
+    Lost,
+    Moved,
 }
 
 impl Placed {
@@ -45,6 +74,7 @@ impl Placed {
             address,
             ordinal: record.ordinal,
             size: record.size,
+            compressed: Shrunk::of(record.entry),
         }
     }
 }
@@ -105,9 +135,18 @@ impl Partition {
         if !in_memory {
             extent.expect_death(record.ordinal);
         }
-        let value = record.entry.value;
+        let value = space
+            .codecs
+            .plain(self.id.state, record.entry, &mut space.plain)?;
         let entry_hash = key_hash ^ u64::from(self.id.state).wrapping_mul(SCATTER);
         Ok(Some((Found { value, entry_hash }, in_memory)))
+    }
+
+    pub fn has(&self, space: &mut Space, key: &[u8]) -> Result<bool, Error> {
+        let tag = Tag::of(space.hasher.hash(key));
+        Ok(self
+            .find(tag, key, &space.route, &mut space.scratch)?
+            .is_some())
     }
 
     /// See [`Store::put`](super::Store::put).
@@ -118,6 +157,7 @@ impl Partition {
         key: &[u8],
         value: &[u8],
         stamp: Option<Stamp>,
+        may_shrink: bool,
     ) -> Result<(), Error> {
         let tag = Tag::of(space.hasher.hash(key));
         let found = match stamp {
@@ -127,20 +167,103 @@ impl Partition {
         let Some((position, address, old)) = found else {
             let stamp = stamp.unwrap_or(Stamp::born(space.epoch));
             self.index.reserve(tag, space)?;
-            let address = self.append(space, Entry { key, value, stamp })?;
+            let entry = Entry {
+                key,
+                value,
+                stamp,
+                is_compressed: false,
+            };
+            let address = self.stored_as(space, entry, may_shrink, Self::append)?;
             self.index.insert(tag, address, space);
             return Ok(());
         };
-        if old.entry.value == value {
+        if old.entry.plain_len() == value.len()
+            && space
+                .codecs
+                .plain(self.id.state, old.entry, &mut space.plain)?
+                == value
+        {
             return Ok(());
         }
         let stamp = old.entry.stamp.changed(space.epoch);
-        let (entry, old) = (Entry { key, value, stamp }, Placed::of(address, old));
-        let overwritten = old.size == entry.size()
-            && self.extents[address.extent].overwrite(address.offset, old.ordinal, entry);
-        if !overwritten {
-            self.replace(space, position, tag, old, entry)?;
-            space.pay_for_garbage(old.size);
+        let (entry, old) = (
+            Entry {
+                key,
+                value,
+                stamp,
+                is_compressed: false,
+            },
+            Placed::of(address, old),
+        );
+        self.stored_as(space, entry, may_shrink, |this, space, entry| {
+            let overwritten = (old.size, old.compressed) == (entry.size(), Shrunk::of(entry))
+                && this.extents[address.extent].overwrite(address.offset, old.ordinal, entry);
+            if !overwritten {
+                this.replace(space, position, tag, old, entry, Fate::Lost)?;
+                space.pay_for_garbage(old.size);
+            }
+            Ok(())
+        })
+    }
+
+    /// Passes a plain entry to `store`, compressed if it `may_shrink` and does.
+    #[inline(always)]
+    fn stored_as<T>(
+        &mut self,
+        space: &mut Space,
+        entry: Entry<'_>,
+        may_shrink: bool,
+        store: impl FnOnce(&mut Self, &mut Space, Entry<'_>) -> T,
+    ) -> T {
+        let Entry { key, value, .. } = entry;
+        let is_compressed = may_shrink
+            && space
+                .codecs
+                .compress(self.id.state, key, value, &mut space.compressed);
+        let compressed = is_compressed.then(|| std::mem::take(&mut space.compressed));
+        let value = compressed.as_deref().unwrap_or(value);
+        let outcome = store(
+            self,
+            space,
+            Entry {
+                value,
+                is_compressed,
+                ..entry
+            },
+        );
+        if let Some(room) = compressed {
+            space.compressed = room;
+        }
+        outcome
+    }
+
+    /// Indexes an extent that has the staged records. Of two with one key, the first stays.
+    pub fn adopt(
+        &mut self,
+        space: &mut Space,
+        extent: Extent,
+        staged: &Staging,
+    ) -> Result<(), Error> {
+        if self.extents.len() == Address::MAX_EXTENTS {
+            return Err(Error::PartitionFull);
+        }
+        let extent = self.add(space, extent);
+        let mut ahead = staged.tags().iter().skip(LOOKAHEAD / 4);
+        for (&tag, (offset, record)) in staged.tags().iter().zip(staged.records()) {
+            ahead
+                .next()
+                .into_iter()
+                .for_each(|&tag| self.index.expect_search(tag));
+            let address = Address { extent, offset };
+            self.count(space, record.entry);
+            self.index.reserve(tag, space)?;
+            if self.index.insert_if_unique(tag, address) {
+                continue;
+            }
+            match self.find(tag, record.entry.key, &space.route, &mut space.scratch)? {
+                Some(_) => self.kill(space, Placed::of(address, record), Fate::Moved),
+                None => self.index.insert(tag, address, space),
+            }
         }
         Ok(())
     }
@@ -161,7 +284,7 @@ impl Partition {
         let (stamp, old) = (old.entry.stamp, Placed::of(address, old));
         let in_memory = self.extents[address.extent].is_in_memory(address.offset);
         self.index.remove(position, tag, space);
-        self.kill(space, old);
+        self.kill(space, old, Fate::Lost);
         space.pay_for_garbage(old.size);
         Ok(Some((stamp, in_memory)))
     }
@@ -178,7 +301,11 @@ impl Partition {
             let bytes = found.contents().read(&liveness)?;
             for (offset, record) in liveness.records(&bytes) {
                 visit(record.entry);
-                self.kill(space, Placed::of(Address { extent, offset }, record));
+                self.kill(
+                    space,
+                    Placed::of(Address { extent, offset }, record),
+                    Fate::Lost,
+                );
             }
         }
         Ok(())
@@ -192,16 +319,29 @@ impl Partition {
     }
 
     /// The number of that extent, and its live records as a batch.
-    pub fn peek(&self, from_extent: usize) -> Result<Option<(usize, Vec<u8>)>, Error> {
+    pub fn peek(
+        &self,
+        space: &Space,
+        from_extent: usize,
+    ) -> Result<Option<(usize, Vec<u8>)>, Error> {
         let Some((id, extent)) = self.next_live(from_extent) else {
             return Ok(None);
         };
         let liveness = extent.liveness();
         let bytes = extent.contents().read(&liveness)?;
-        Ok(Some((id, liveness.batch(&bytes, 0))))
+        let (mut records, mut room) = (Vec::with_capacity(bytes.len()), Vec::new());
+        for (_, Record { entry, .. }) in liveness.records(&bytes) {
+            batch::push(
+                &mut records,
+                entry.key,
+                space.codecs.plain(self.id.state, entry, &mut room)?,
+            );
+        }
+        Ok(Some((id, records)))
     }
 
-    /// Frees an extent by copying its live records to the tail.
+    /// Frees an extent by copying its live records to the tail. Those whose dictionary has expired
+    /// are compressed anew.
     pub fn clean(&mut self, space: &mut Space, extent: usize) -> Result<(), Error> {
         self.tail.take_if(|tail| *tail == extent);
         let liveness = self.extents[extent].liveness();
@@ -214,6 +354,7 @@ impl Partition {
             .records(&bytes)
             .map(|(offset, record)| (Tag::of(space.hasher.hash(record.entry.key)), offset, record))
             .collect();
+        let mut room = Vec::new();
         for group in survivors.chunks(LOOKAHEAD) {
             group
                 .iter()
@@ -221,7 +362,24 @@ impl Partition {
             for &(tag, offset, record) in group {
                 let old = Address { extent, offset };
                 let position = self.index.position_of(tag, old, &space.route)?;
-                self.replace(space, position, tag, Placed::of(old, record), record.entry)?;
+                let (old, state) = (Placed::of(old, record), self.id.state);
+                let replace = |this: &mut Self, space: &mut Space, entry: Entry<'_>| {
+                    this.replace(space, position, tag, old, entry, Fate::Moved)
+                };
+                if old
+                    .compressed
+                    .is_some_and(|it| space.codecs.has_expired(state, it.dictionary))
+                {
+                    let value = space.codecs.plain(state, record.entry, &mut room)?;
+                    let entry = Entry {
+                        value,
+                        is_compressed: false,
+                        ..record.entry
+                    };
+                    self.stored_as(space, entry, true, replace)?;
+                } else {
+                    replace(self, space, record.entry)?;
+                }
             }
         }
         Ok(())
@@ -254,11 +412,12 @@ impl Partition {
         tag: Tag,
         old: Placed,
         entry: Entry<'_>,
+        fate: Fate,
     ) -> Result<(), Error> {
         let at = self.index.reserve_redirect(at, tag, old.address, space)?;
         let address = self.append(space, entry)?;
         self.index.redirect(at, tag, address, space);
-        self.kill(space, old);
+        self.kill(space, old, fate);
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use crate::store::placement::{self, Home, MAX_GUEST_BYTES, mark_of};
 use crate::store::record::Entry;
 use crate::store::row::Kind;
 use crate::store::space::Space;
-use crate::store::{Error, Outline, PartitionId, Size, Stamp, batch};
+use crate::store::{Error, Outline, PartitionId, Size, batch};
 
 impl Table {
     #[inline]
@@ -69,16 +69,14 @@ impl Table {
         &mut self,
         id: PartitionId,
         key: &[u8],
-        value: &[u8],
-        stamp: Option<Stamp>,
+        value_len: usize,
+        put: impl FnOnce(&mut Partition, &mut Space, &[u8]) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        if self.guest_size(id).bytes + (key.len() + value.len()) as u64 <= MAX_GUEST_BYTES {
-            return self.change_guest(id, key, |it, space, key| it.put(space, key, value, stamp));
+        if self.guest_size(id).bytes + (key.len() + value_len) as u64 <= MAX_GUEST_BYTES {
+            return self.change_guest(id, key, put);
         }
         self.leave_host(id)?;
-        self.change(placement::own_place(id), |it, space| {
-            it.put(space, key, value, stamp)
-        })
+        self.change(placement::own_place(id), |it, space| put(it, space, key))
     }
 
     /// As [`Self::peek`].
@@ -121,8 +119,14 @@ impl Table {
             let (liveness, mut has_any) = (extent.liveness(), false);
             for (_, record) in liveness.records(&extent.contents().read(&liveness)?) {
                 if let Some(key) = record.entry.key.strip_prefix(&[mark_of(id)]) {
+                    let value =
+                        self.space
+                            .codecs
+                            .plain(id.state, record.entry, &mut self.space.plain)?;
                     visit(Entry {
                         key,
+                        value,
+                        is_compressed: false,
                         ..record.entry
                     });
                     has_any = true;
@@ -138,7 +142,7 @@ impl Table {
 
     /// Moves the guest's records to a partition of its own.
     #[cold]
-    fn leave_host(&mut self, id: PartitionId) -> Result<(), Error> {
+    pub(super) fn leave_host(&mut self, id: PartitionId) -> Result<(), Error> {
         let (mut records, mut from_extent) = (Vec::new(), 0);
         let mut collect =
             |it: Entry<'_>| records.push((it.key.to_vec(), it.value.to_vec(), it.stamp));
@@ -148,7 +152,7 @@ impl Table {
         self.is_torn = true;
         for (key, value, stamp) in records {
             self.change(placement::own_place(id), |it, space| {
-                it.put(space, &key, &value, Some(stamp))
+                it.put(space, &key, &value, Some(stamp), true)
             })?;
             self.change_guest(id, &key, |it, space, key| it.remove(space, key))?;
         }

@@ -8,16 +8,19 @@ use std::collections::HashMap;
 
 use self::moves::Hand;
 use super::collections::{Catalog, CollectionKind};
+use super::compression::Codecs;
 use super::deletions::DeletionLog;
-use super::extent::{Contents, MAX_FETCH_BYTES};
+use super::extent::{Contents, Extent, MAX_FETCH_BYTES};
+use super::hasher::KeyHasher;
 use super::liveness::Liveness;
 use super::partition::Partition;
-use super::placement::Home;
+use super::placement::{self, Home};
 use super::record::Entry;
+use super::restore::Staging;
 use super::row::{Kind, StateRow};
 use super::space::{ExtentId, Space};
 use super::timers::TimerMetadata;
-use super::{Epoch, Error, Found, Outline, PartitionId, Size, Stamp};
+use super::{Epoch, Error, Found, Outline, PartitionId, Selection, Size, Stamp};
 
 /// The extents that a view holds, by the place of their partition.
 pub(super) type Frozen = HashMap<PartitionId, Vec<(usize, Liveness)>>;
@@ -32,6 +35,8 @@ pub(super) struct Table {
     outward_hand: Hand,
     /// Picks what returns from them.
     inward_hand: Hand,
+    /// Picks the extents whose dictionaries have expired.
+    expiry_hand: Hand,
     memory_reads: u64,
     file_reads: u64,
     /// Set while a call runs, so that it stays set if the call panics.
@@ -50,6 +55,7 @@ impl Table {
             catalog: None,
             outward_hand: Hand::default(),
             inward_hand: Hand::default(),
+            expiry_hand: Hand::default(),
             memory_reads: 0,
             file_reads: 0,
             in_doubt: false,
@@ -106,10 +112,76 @@ impl Table {
         value: &[u8],
         stamp: Option<Stamp>,
     ) -> Result<(), Error> {
+        self.put_value(id, key, value, stamp, true)
+    }
+
+    /// As [`Self::put`], without compression.
+    #[inline]
+    pub fn put_plain(
+        &mut self,
+        id: PartitionId,
+        key: &[u8],
+        value: &[u8],
+        stamp: Option<Stamp>,
+    ) -> Result<(), Error> {
+        self.put_value(id, key, value, stamp, false)
+    }
+
+    #[inline]
+    fn put_value(
+        &mut self,
+        id: PartitionId,
+        key: &[u8],
+        value: &[u8],
+        stamp: Option<Stamp>,
+        may_shrink: bool,
+    ) -> Result<(), Error> {
+        let put = |it: &mut Partition, space: &mut Space, key: &[u8]| {
+            it.put(space, key, value, stamp, may_shrink)
+        };
         match self.home(id) {
-            Home::Own(place) => self.change(place, |it, space| it.put(space, key, value, stamp)),
-            Home::Host(_) => self.put_as_guest(id, key, value, stamp),
+            Home::Own(place) => self.change(place, |it, space| put(it, space, key)),
+            Home::Host(_) => self.put_as_guest(id, key, value.len(), put),
         }
+    }
+
+    /// Whether the key has a record. That counts as no read.
+    pub fn has(&mut self, id: PartitionId, key: &[u8]) -> Result<bool, Error> {
+        let (place, key) = match self.home(id) {
+            Home::Own(place) => (place, key),
+            Home::Host(place) => {
+                self.mark_key(id, key);
+                (place, &self.guest_key[..])
+            }
+        };
+        partition(&mut self.states, place).map_or(Ok(false), |it| it.has(&mut self.space, key))
+    }
+
+    /// Adds an extent that has the staged records. After a failure the table is unusable.
+    pub fn adopt(
+        &mut self,
+        id: PartitionId,
+        extent: Extent,
+        staged: &Staging,
+    ) -> Result<(), Error> {
+        if let Home::Host(_) = self.home(id) {
+            self.leave_host(id)?;
+        }
+        self.change(placement::own_place(id), |it, space| {
+            it.adopt(space, extent, staged)
+        })
+    }
+
+    pub fn hasher(&self) -> &KeyHasher {
+        &self.space.hasher
+    }
+
+    pub fn new_salt(&mut self) -> u32 {
+        self.space.new_salt()
+    }
+
+    pub fn codecs(&mut self) -> &mut Codecs {
+        &mut self.space.codecs
     }
 
     pub fn warm<'a>(&mut self, id: PartitionId, keys: impl Iterator<Item = &'a [u8]>) {
@@ -200,7 +272,7 @@ impl Table {
         let Home::Own(place) = self.home(id) else {
             return self.peek_as_guest(id, from_extent);
         };
-        partition(&mut self.states, place).map_or(Ok(None), |partition| partition.peek(from_extent))
+        partition(&mut self.states, place).map_or(Ok(None), |it| it.peek(&self.space, from_extent))
     }
 
     pub fn outline(
@@ -261,6 +333,10 @@ impl Table {
             Kind::Roots(kind) => Some(kind),
             _ => None,
         }
+    }
+
+    pub fn holds_parts(&self, state: u16) -> bool {
+        state > 0 && self.collection_kind(state - 1).is_some()
     }
 
     pub fn holds_map_elements(&self, state: u16) -> bool {
@@ -343,22 +419,52 @@ impl Table {
 
     /// Lets go of the room that a long record was read into.
     pub fn trim_scratch(&mut self) {
-        self.space.scratch.clear();
-        self.space.scratch.shrink_to(MAX_FETCH_BYTES);
+        let Space {
+            scratch,
+            plain,
+            compressed,
+            ..
+        } = &mut self.space;
+        for room in [scratch, plain, compressed] {
+            room.clear();
+            room.shrink_to(MAX_FETCH_BYTES);
+        }
     }
 
-    pub fn freeze(&mut self, states: &[u16], since: Epoch) -> Frozen {
+    pub fn freeze(&mut self, states: &[u16], selection: &Selection) -> Frozen {
         let mut frozen = Frozen::new();
         for &state in states {
-            for (group, partition) in self.row(state).partitions.iter_mut().enumerate() {
-                let group = group as u16;
+            let row = self.row(state);
+            let is_queue = matches!(row.kind, Kind::Timers(_));
+            for (group, partition) in (0..).zip(&mut row.partitions) {
                 if let Some(partition) = partition {
+                    let since =
+                        selection.since_in(placement::owner_of(group).filter(|_| !is_queue));
                     let id = PartitionId { state, group };
                     frozen.entry(id).or_insert_with(|| partition.pin(since));
                 }
             }
         }
         frozen
+    }
+
+    /// Lets go of the extents of a frozen partition that have nothing of a selection.
+    pub fn narrow(
+        &mut self,
+        id: PartitionId,
+        extents: &mut Vec<(usize, Liveness)>,
+        selection: &Selection,
+    ) {
+        let is_queue = self.is_timer_queue(id.state);
+        let since = selection.since_in(placement::owner_of(id.group).filter(|_| !is_queue));
+        extents.retain(|&(extent, _)| {
+            let partition = partition(&mut self.states, id).expect("it has an extent");
+            let is_selected = partition.extent(extent).newest_epoch >= since;
+            if !is_selected {
+                self.unpin(ExtentId::new(id, extent));
+            }
+            is_selected
+        });
     }
 
     /// Pins all extents that have live records of a key group. Nothing if it is a guest.

@@ -82,6 +82,23 @@ impl Table {
         self.change(id, |it, space| it.index.move_to_file(segment, space))
     }
 
+    /// Cleans an extent that may need an expired dictionary, and tells whether there was one.
+    pub fn recompress(&mut self) -> Result<bool, Error> {
+        let is_empty = |state: u16| {
+            self.states
+                .get(usize::from(state))
+                .is_none_or(|it| it.size.entries == 0)
+        };
+        let expired = self.space.codecs.expire(is_empty);
+        let pick = |it: &Partition, from| it.next_needing(from, &expired);
+        let next = (!expired.is_empty()).then(|| self.expiry_hand.advance(&self.states, pick));
+        let Some((id, extent)) = next.flatten() else {
+            return Ok(false);
+        };
+        self.change(id, |it, space| it.clean(space, extent))
+            .map(|()| true)
+    }
+
     /// Brings one thing back from the files if memory has room to spare, and tells whether it did.
     /// What leaves last returns first: indexes, then extents, then the log.
     pub fn load_one(&mut self) -> Result<bool, Error> {

@@ -1,7 +1,7 @@
 //! What a store holds, summed for the controller and the metrics.
 
 use super::Table;
-use crate::store::row::StateRow;
+use crate::store::row::{Kind, StateRow};
 use crate::store::{PartitionId, Size, Stats};
 
 /// A collection loads as one entry, so what each part adds to its objects is counted among its bytes.
@@ -42,9 +42,27 @@ impl Table {
         self.catalog.iter().flat_map(|catalog| catalog.oversize())
     }
 
+    /// See [`Store::add_snapshot_bytes`](crate::store::Store::add_snapshot_bytes).
+    pub fn add_snapshot_bytes(&self, by_group: &mut [u64]) {
+        let mut timer_bytes = 0;
+        for row in &self.states {
+            if matches!(row.kind, Kind::Timers(_)) {
+                timer_bytes += row.snapshot_bytes(row.size);
+            } else {
+                for (group, size) in row.groups() {
+                    by_group[usize::from(group)] += row.snapshot_bytes(size);
+                }
+            }
+        }
+        let share = timer_bytes.div_ceil(by_group.len() as u64);
+        by_group.iter_mut().for_each(|bytes| *bytes += share);
+    }
+
     pub fn stats(&self) -> Stats {
         let index = self.space.index;
-        let bookkeeping_bytes = self.space.bookkeeping.bytes() + self.deletions.heap_bytes();
+        let bookkeeping_bytes = self.space.bookkeeping.bytes()
+            + self.deletions.heap_bytes()
+            + self.space.codecs.heap_bytes();
         let memory_bytes = index.block_bytes + self.record_bytes() + bookkeeping_bytes;
         Stats {
             live: sum(self.states.iter().map(|row| Size {
@@ -52,7 +70,7 @@ impl Table {
                 ..row.size
             })),
             loadable: sum(self.loadable_states().map(|(_, size)| size)),
-            snapshot_bytes: self.states.iter().map(StateRow::snapshot_bytes).sum(),
+
             memory_bytes: memory_bytes as u64,
             index_bytes: index.block_bytes as u64,
             bookkeeping_bytes: bookkeeping_bytes as u64,

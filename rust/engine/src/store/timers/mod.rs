@@ -30,12 +30,9 @@ impl TimerMetadata {
     }
 }
 
-/// The bytes and the key group of each timer in a batch of a queue's records.
-pub(super) fn timers_in(records: &[u8]) -> impl Iterator<Item = (&[u8], u16)> {
-    batch::records(records).map(|(timer, group)| {
-        let group = group.try_into().expect("a key group");
-        (timer, u16::from_be_bytes(group))
-    })
+/// The key group in a timer's value.
+pub(super) fn group_in(value: &[u8]) -> u16 {
+    u16::from_be_bytes(value.try_into().expect("a key group"))
 }
 
 /// A record of a batch whose keys are timers. Such records sort as their timers do.
@@ -73,6 +70,20 @@ impl Store {
     /// Adds a timer of key group `id.group` to the queue `id.state`. False if it was there.
     pub fn add_timer(&self, id: PartitionId, timer: &[u8], stamp: Stamp) -> Result<bool, Error> {
         self.change_queue(id.state, |queue| queue.add(timer, id.group, stamp))
+    }
+
+    /// Makes a state a queue, before any timer has come.
+    pub fn declare_timers(&self, state: u16) -> Result<(), Error> {
+        self.change_queue(state, |_| Ok(()))
+    }
+
+    /// Adds those of a checkpoint's timers that the queue lacks.
+    pub(super) fn restore_timers<'a>(
+        &self,
+        id: PartitionId,
+        timers: impl Iterator<Item = &'a [u8]>,
+    ) -> Result<(), Error> {
+        self.change_queue(id.state, |queue| queue.add_all(timers, id.group))
     }
 
     /// Deletes a timer of key group `id.group` from the queue `id.state`. False if it was not there.

@@ -61,6 +61,17 @@ impl<'a> OpenQueue<'a> {
         Ok(true)
     }
 
+    pub fn add_all<'t>(
+        &mut self,
+        mut timers: impl Iterator<Item = &'t [u8]>,
+        group: u16,
+    ) -> Result<(), Error> {
+        timers.try_for_each(|timer| {
+            self.add(timer, group, Stamp::born(0))?;
+            self.store.tidy(self.table)
+        })
+    }
+
     pub fn remove(&mut self, timer: &[u8], group: u16) -> Result<bool, Error> {
         let Some(at) = self.metadata.buckets.find(timer) else {
             return Ok(false);

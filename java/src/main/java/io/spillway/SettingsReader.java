@@ -1,5 +1,6 @@
 package io.spillway;
 
+import static io.spillway.SpillableOptions.COMPRESSION;
 import static io.spillway.SpillableOptions.DIRS;
 import static io.spillway.SpillableOptions.DISK_QUOTA;
 import static io.spillway.SpillableOptions.FILE_ACCESS;
@@ -50,6 +51,7 @@ final class SettingsReader {
           Map.entry(FILE_ACCESS, "mmap or pread"),
           Map.entry(
               DISK_QUOTA, "a size above zero, such as '100 gb', or leave it out for no limit"),
+          Map.entry(COMPRESSION, "true or false"),
           Map.entry(PER_STATE_METRICS, "true or false"),
           Map.entry(INSIGHTS, "hashed, plain or none"),
           Map.entry(HEAP_ONLY_FALLBACK, "true or false"));
@@ -97,6 +99,7 @@ final class SettingsReader {
         dirs(options),
         quotaBytes,
         options.get(FILE_ACCESS) == SpillableOptions.FileAccess.MMAP,
+        options.get(COMPRESSION),
         new Settings.Observation(
             options.get(PER_STATE_METRICS),
             options.get(INSIGHTS) != SpillableOptions.Insights.NONE,

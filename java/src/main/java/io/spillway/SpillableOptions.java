@@ -92,6 +92,15 @@ public final class SpillableOptions {
               "The most that a TaskManager's spill files may hold. A task that needs more fails."
                   + " Unless set, there is no limit.");
 
+  /** Whether state is compressed where that pays. */
+  public static final ConfigOption<Boolean> COMPRESSION =
+      ConfigOptions.key(PREFIX + "compression")
+          .booleanType()
+          .defaultValue(true)
+          .withDescription(
+              "Whether checkpoints and spilled values are compressed where that pays. State that"
+                  + " does not shrink is left as it is, so `false` is mainly for comparisons.");
+
   /** How spill files are read. */
   public static final ConfigOption<FileAccess> FILE_ACCESS =
       ConfigOptions.key(PREFIX + "file-access")
@@ -142,6 +151,7 @@ public final class SpillableOptions {
           DIRS,
           DISK_QUOTA,
           FILE_ACCESS,
+          COMPRESSION,
           PER_STATE_METRICS,
           INSIGHTS,
           HEAP_ONLY_FALLBACK);

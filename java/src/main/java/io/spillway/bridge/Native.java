@@ -55,6 +55,7 @@ final class Native {
       String[] dirs,
       long quotaBytes,
       boolean mapsFiles,
+      boolean compresses,
       boolean isIncremental,
       boolean advises,
       double spillShare,
@@ -109,6 +110,8 @@ final class Native {
 
   static native boolean removeTimer(long backend, int partition, int length);
 
+  static native void declareTimers(long backend, int state);
+
   static native byte[] takeFirstTimers(long backend, int state);
 
   static native boolean listKey(long backend, int partition, int length);
@@ -157,8 +160,6 @@ final class Native {
 
   static native byte[] loadableCollections(long backend, int partition);
 
-  static native void dropParts(long backend, int partition, byte[] heads, int length);
-
   static native boolean purgeCleared(long backend, boolean releases);
 
   static native int raiseEpoch(long backend);
@@ -169,7 +170,25 @@ final class Native {
 
   static native void forgetChangesBefore(long backend, int epoch);
 
-  static native int filesToKeep(long backend, long[] links, long hotBytes);
+  static native int changesKnownFrom(long backend);
+
+  static native long[] snapshotBytes(long backend, long[] hotBytes);
+
+  static native long[] planSnapshot(
+      long @Nullable [] links, long[] groupBytes, int knownFrom, boolean isFine);
+
+  static native byte @Nullable [] compressBlock(byte[] block, int length);
+
+  static native long openRestorer(long backend);
+
+  static native void closeRestorer(long restorer);
+
+  static native void addDictionary(long restorer, int state, int number, byte[] bytes);
+
+  static native boolean loadBlock(
+      long restorer, int partition, int kind, byte[] payload, int length, int plainLength);
+
+  static native void endFile(long restorer);
 
   static native void writeAll(
       long backend, int partition, boolean deletes, byte[] records, int length);
@@ -186,7 +205,20 @@ final class Native {
 
   static native boolean clean(long backend);
 
-  static native long openView(long backend, long[] states, int since);
+  static native long openView(long backend, long[] states, int since, int from, int to);
+
+  static native void narrowView(long view, int since, int from, int to);
+
+  static native void useDigests(long view, int barrier);
+
+  static native long longestExtentBytes(long view);
+
+  static native byte @Nullable [] nextTagged(long view, int partition);
+
+  static native byte[] tag(
+      long view, int partition, byte[] batch, int length, boolean mayBeUnchanged);
+
+  static native byte[] dictionary(long view, int state, int number);
 
   static native void verifyView(long view);
 

@@ -141,11 +141,6 @@ public final class NativeCollections {
     return owner.call(store -> Native.loadableCollections(store, partition));
   }
 
-  /** Applies a checkpoint's block of drops to a partition of parts. */
-  public void dropParts(int partition, byte[] heads) {
-    owner.run(store -> Native.dropParts(store, partition, heads, heads.length));
-  }
-
   /**
    * Purges some parts of cleared collections, and tells whether there are more. If it {@code
    * releases}, those that were still readable go too.

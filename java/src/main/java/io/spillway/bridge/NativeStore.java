@@ -51,6 +51,7 @@ public final class NativeStore implements AutoCloseable {
                 dirs.stream().map(Path::toString).toArray(String[]::new),
                 settings.diskQuotaBytes,
                 settings.mapsFiles,
+                settings.compresses,
                 settings.incremental,
                 settings.observation.hasInsights,
                 triggers.spillShare,
@@ -144,6 +145,11 @@ public final class NativeStore implements AutoCloseable {
     return call(store -> Native.entries(store, state));
   }
 
+  /** Makes a state a timer queue. */
+  public void declareTimers(int state) {
+    run(store -> Native.declareTimers(store, state));
+  }
+
   /** Adds a timer of the partition's key group to its queue. False if it was there. */
   public boolean addTimer(int partition, DataOutputSerializer timer, int stamp) {
     return call(store -> Native.addTimer(store, partition, send(timer), stamp));
@@ -191,9 +197,19 @@ public final class NativeStore implements AutoCloseable {
     run(store -> Native.forgetChangesBefore(store, epoch));
   }
 
-  /** See {@code chain::files_to_keep}. */
-  public int filesToKeep(long[] links, long hotBytes) {
-    return call(store -> Native.filesToKeep(store, links, hotBytes));
+  /** The first epoch from which on all changes are known. */
+  public int changesKnownFrom() {
+    return call(Native::changesKnownFrom);
+  }
+
+  /** What each key group would take in a full checkpoint, given that for its hot entries. */
+  public long[] snapshotBytes(long[] hotBytes) {
+    return call(store -> Native.snapshotBytes(store, hotBytes));
+  }
+
+  /** A way for one thread of a restore to add records, beside other such threads. */
+  public NativeRestorer openRestorer() {
+    return call(store -> new NativeRestorer(Native.openRestorer(store)));
   }
 
   /**
@@ -259,12 +275,12 @@ public final class NativeStore implements AutoCloseable {
     return call(store -> Native.plan(store, accounts));
   }
 
-  /**
-   * The records that the states have now, or with {@code since} above zero their changes from that
-   * epoch on.
-   */
-  public NativeView freeze(long[] states, int since) {
-    return call(store -> new NativeView(Native.openView(store, states, since)));
+  /** The selected records of the states, as they are now. */
+  public NativeView freeze(long[] states, Selection selection) {
+    return call(
+        store ->
+            new NativeView(
+                Native.openView(store, states, selection.since, selection.from, selection.to)));
   }
 
   @Override

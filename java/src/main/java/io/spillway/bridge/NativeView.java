@@ -18,6 +18,36 @@ public final class NativeView implements AutoCloseable {
     return Native.nextBatch(handle.get(), partition);
   }
 
+  /** The same with tagged values, as a checkpoint has them. */
+  public byte @Nullable [] nextTagged(int partition) {
+    return Native.nextTagged(handle.get(), partition);
+  }
+
+  /**
+   * Tags the values of a batch. If they {@code mayBeUnchanged}, it leaves out those that the
+   * checkpoint before has too.
+   */
+  public byte[] tag(int partition, DataOutputSerializer batch, boolean mayBeUnchanged) {
+    return Native.tag(
+        handle.get(), partition, batch.getSharedBuffer(), batch.length(), mayBeUnchanged);
+  }
+
+  /** The dictionary that one of a state's tagged values names. */
+  public byte[] dictionary(int state, int number) {
+    return Native.dictionary(handle.get(), state, number);
+  }
+
+  /** Makes it the view of an incremental checkpoint, which selects a part of what was frozen. */
+  public void beginIncremental(Selection selection, int barrier) {
+    Native.narrowView(handle.get(), selection.since, selection.from, selection.to);
+    Native.useDigests(handle.get(), barrier);
+  }
+
+  /** No stored record is longer. */
+  public long longestExtentBytes() {
+    return Native.longestExtentBytes(handle.get());
+  }
+
   /** Adds a batch of records to this view alone. */
   public void park(int partition, DataOutputSerializer batch) {
     Native.park(handle.get(), partition, batch.getSharedBuffer(), batch.length());

@@ -1,13 +1,16 @@
 package io.spillway.checkpoint;
 
+import io.spillway.bridge.Selection;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.function.BiPredicate;
+import java.util.function.LongUnaryOperator;
+import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.runtime.state.KeyGroupRange;
 import org.jspecify.annotations.Nullable;
 
-/** The files of one incremental checkpoint: a full one, then changes. */
+/** The files of one incremental checkpoint, or a run of them, in the order in which they apply. */
 @Internal
 public final class Chain {
   public static final Chain NONE = new Chain(List.of(), null);
@@ -22,33 +25,39 @@ public final class Chain {
     this.localDirectory = localDirectory;
   }
 
-  /** The first epoch whose changes it lacks. */
-  int nextEpoch() {
-    return links.isEmpty() ? 0 : links.get(links.size() - 1).nextEpoch;
+  Chain range(int from, int to) {
+    return new Chain(links.subList(from, to), localDirectory);
   }
 
-  Chain first(int count) {
-    return new Chain(links.subList(0, count), localDirectory);
-  }
-
-  /** Its first files, for as long as {@code test} accepts them and their positions. */
-  Chain takeWhile(BiPredicate<Integer, Link> test) {
-    int count = 0;
-    while (count < links.size() && test.test(count, links.get(count))) {
-      count++;
+  /** The longest run of files that pass a test. */
+  Chain longestRun(Predicate<Link> test) {
+    int bestFrom = 0;
+    int bestTo = 0;
+    for (int from = 0, to = 0; to < links.size(); ) {
+      if (!test.test(links.get(to++))) {
+        from = to;
+      } else if (to - from > bestTo - bestFrom) {
+        bestFrom = from;
+        bestTo = to;
+      }
     }
-    return first(count);
+    return range(bestFrom, bestTo);
   }
 
-  Chain commonStart(Chain other) {
-    return takeWhile(
-        (position, link) -> position < other.links.size() && other.links.get(position) == link);
-  }
-
-  /** In the form that {@link ChangeEpochs#filesToKeep} takes. */
-  long[] sizesAndEpochs() {
+  /** In the form that {@link SnapshotPlan} takes, for a backend with these key groups. */
+  long[] fields(KeyGroupRange groups) {
+    long first = (long) groups.getStartKeyGroup() * Selection.SLICES_PER_GROUP;
+    long count = (long) groups.getNumberOfKeyGroups() * Selection.SLICES_PER_GROUP;
+    LongUnaryOperator position = slice -> Math.max(0, Math.min(count, slice - first));
     return links.stream()
-        .flatMapToLong(link -> LongStream.of(link.file.recordBytes, link.nextEpoch))
+        .flatMapToLong(
+            link ->
+                LongStream.of(
+                    link.file.plainBytes,
+                    position.applyAsLong(link.file.rewrittenFrom),
+                    position.applyAsLong(link.file.rewrittenTo),
+                    link.file.isLast ? 1 : 0,
+                    link.nextEpoch))
         .toArray();
   }
 }

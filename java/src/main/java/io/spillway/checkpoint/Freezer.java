@@ -1,7 +1,9 @@
 package io.spillway.checkpoint;
 
+import io.spillway.bridge.Selection;
 import io.spillway.codec.ValueCodec;
 import io.spillway.config.Semantics;
+import io.spillway.config.Settings;
 import io.spillway.format.Table;
 import io.spillway.state.KnownState;
 import io.spillway.state.StateRegistry;
@@ -25,6 +27,7 @@ public final class Freezer<K> {
   private final StateRegistry<K> states;
   private final TimerQueues timers;
   private final Semantics semantics;
+  private final Settings settings;
 
   /** {@code backend} only supplies Flink's settings. */
   public Freezer(
@@ -32,7 +35,9 @@ public final class Freezer<K> {
       Storage storage,
       StateRegistry<K> states,
       TimerQueues timers,
-      Semantics semantics) {
+      Semantics semantics,
+      Settings settings) {
+    this.settings = settings;
     this.semantics = semantics;
     this.backend = backend;
     this.storage = storage;
@@ -49,9 +54,8 @@ public final class Freezer<K> {
    * Freezes all states and timers.
    *
    * @param filtered whether Flink's filters for full snapshots apply
-   * @param since the first epoch whose changes are wanted, or zero for everything
    */
-  FrozenBackend<K> freeze(boolean filtered, int since) throws IOException {
+  FrozenBackend<K> freeze(boolean filtered, Selection selection) throws IOException {
     List<StateMetaInfoSnapshot> metaInfos = new ArrayList<>();
     List<FrozenTable> tables = new ArrayList<>();
     for (KnownState<K, ?, ?> state : states.allForSnapshot()) {
@@ -79,7 +83,13 @@ public final class Freezer<K> {
                   new FrozenTable(
                       new Table(metaInfo.getName(), Table.Role.TIMERS), number, null, null));
             });
-    return new FrozenBackend<>(backend, storage, metaInfos, tables, since);
+    return new FrozenBackend<>(backend, storage, metaInfos, tables, selection, settings.compresses);
+  }
+
+  /** Takes the sizes of the key groups. Changes are known from the given epoch on. */
+  Planner planner(int knownFrom) {
+    return new Planner(
+        backend.getKeyGroupRange(), storage.views.groupBytes(), knownFrom, settings.isRandom());
   }
 
   /** Notes the semantics among the options, which Flink's backends read past. */

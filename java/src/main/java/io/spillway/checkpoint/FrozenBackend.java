@@ -1,20 +1,15 @@
 package io.spillway.checkpoint;
 
-import io.spillway.codec.RecordBatch;
+import io.spillway.bridge.Selection;
 import io.spillway.codec.ValueKind;
-import io.spillway.format.Block;
-import io.spillway.format.DataFile;
-import io.spillway.format.DataFileWriter;
 import io.spillway.format.StoredState;
 import io.spillway.format.Table;
 import io.spillway.snapshot.FrozenView;
 import io.spillway.storage.Storage;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.UUID;
 import java.util.stream.Collectors;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
@@ -26,14 +21,16 @@ import org.apache.flink.runtime.state.KeyedBackendSerializationProxy;
 import org.apache.flink.runtime.state.StreamCompressionDecorator;
 import org.apache.flink.runtime.state.UncompressedStreamCompressionDecorator;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
-import org.jspecify.annotations.Nullable;
 
-/** A backend at a barrier, for one reader on another thread. */
+/** A backend at a barrier, for readers on other threads. */
 final class FrozenBackend<K> implements FullSnapshotResources<K> {
   /** A state's entries and then its parts, if it has any, for all states. Then the timer queues. */
   final List<FrozenTable> tables;
 
   final FrozenView view;
+
+  /** Whether the blocks of Spillway's own format are compressed. */
+  final boolean compresses;
 
   private final List<StateMetaInfoSnapshot> metaInfos;
   private final TypeSerializer<K> keySerializer;
@@ -46,7 +43,9 @@ final class FrozenBackend<K> implements FullSnapshotResources<K> {
       Storage storage,
       List<StateMetaInfoSnapshot> metaInfos,
       List<FrozenTable> tables,
-      int since) {
+      Selection selection,
+      boolean compresses) {
+    this.compresses = compresses;
     this.metaInfos = metaInfos;
     this.tables = tables;
     keySerializer = backend.getKeySerializer().duplicate();
@@ -57,17 +56,17 @@ final class FrozenBackend<K> implements FullSnapshotResources<K> {
     // Last, so that no failure above leaves it open.
     view =
         storage.views.freezeEntries(
-            tables.stream().map(table -> table.number).collect(Collectors.toList()), since);
-  }
-
-  boolean compresses() {
-    return compression != UncompressedStreamCompressionDecorator.INSTANCE;
+            tables.stream().map(table -> table.number).collect(Collectors.toList()), selection);
   }
 
   /** The serializers and the states, in Flink's own bytes. */
   byte[] flinkHeader() throws IOException {
     DataOutputSerializer out = new DataOutputSerializer(1024);
-    new KeyedBackendSerializationProxy<>(keySerializer, metaInfos, compresses()).write(out);
+    new KeyedBackendSerializationProxy<>(
+            keySerializer,
+            metaInfos,
+            compression != UncompressedStreamCompressionDecorator.INSTANCE)
+        .write(out);
     return out.getCopyOfBuffer();
   }
 
@@ -77,47 +76,6 @@ final class FrozenBackend<K> implements FullSnapshotResources<K> {
         .filter(table -> table.description.role != Table.Role.PARTS)
         .map(table -> new StoredState(table.description.name, table.stateKind()))
         .collect(Collectors.toList());
-  }
-
-  /** Writes each key group's deletions and then its records, table by table. */
-  @Nullable DataFile write(OutputStream out, UUID id, boolean onlyChanges) throws IOException {
-    DataFileWriter file =
-        new DataFileWriter(
-            out,
-            id,
-            tables.stream().map(table -> table.description).collect(Collectors.toList()),
-            compresses());
-    for (int group = 0; group < range.getNumberOfKeyGroups(); group++) {
-      int keyGroup = range.getStartKeyGroup() + group;
-      for (int position = 0; position < tables.size(); position++) {
-        FrozenTable table = tables.get(position);
-        for (RecordBatch keys = view.nextDeletions(table.number, group);
-            keys != null;
-            keys = view.nextDeletions(table.number, group)) {
-          keys.drainTo(file.records(keyGroup, position, Block.Kind.DELETES));
-        }
-        if (onlyChanges && table.description.role == Table.Role.PARTS) {
-          for (RecordBatch drops = view.drops(table.number, group); drops.next(); ) {
-            drops.writeTo(file.records(keyGroup, position, Block.Kind.DROPS));
-          }
-        }
-        for (RecordBatch batch = table.next(view, group);
-            batch != null;
-            batch = table.next(view, group)) {
-          // A list that the job has emptied in place comes without bytes.
-          while (onlyChanges && table.holds(ValueKind.LIST) && batch.next()) {
-            batch.writeTo(
-                file.records(
-                    keyGroup,
-                    position,
-                    batch.valueLength() == 0 ? Block.Kind.DELETES : Block.Kind.WRITES));
-          }
-          batch.drainTo(file.records(keyGroup, position, Block.Kind.WRITES));
-        }
-      }
-    }
-    view.verify();
-    return file.finish();
   }
 
   @Override

@@ -60,7 +60,7 @@ final class FrozenTable {
     return new RecordCursor(() -> next(view, group));
   }
 
-  /** As {@link FrozenView#next}, without what is filtered out . */
+  /** As {@link FrozenView#next}, without what is filtered out. */
   @Nullable RecordBatch next(FrozenView view, int group) throws IOException {
     RecordBatch batch = view.next(number, group);
 
@@ -71,6 +71,17 @@ final class FrozenTable {
       return select(batch, codec, filter);
     } catch (IOException | RuntimeException e) {
       throw Failures.explain(description.name, "filter a value", e);
+    }
+  }
+
+  /** The same as {@link FrozenView#nextTagged}. Any thread may call this. */
+  byte @Nullable [] nextTagged(FrozenView view, int group) throws IOException {
+    if (filter == null) {
+      return view.nextTagged(number, group);
+    }
+    // The view's batch and this table's buffers hold only until the next call.
+    synchronized (view) {
+      return next(view, group) == null ? null : view.tag(number, group, out);
     }
   }
 

@@ -10,7 +10,7 @@ public final class Link {
   final DataFile file;
   final StreamStateHandle handle;
 
-  /** The first epoch whose changes it and the files before it lack. Zero if that is not known. */
+  /** The first epoch whose changes its checkpoint lacks. Zero if that is not known. */
   final int nextEpoch;
 
   public Link(DataFile file, StreamStateHandle handle, int nextEpoch) {

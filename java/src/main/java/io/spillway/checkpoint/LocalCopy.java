@@ -30,9 +30,7 @@ final class LocalCopy {
   private static final String MANIFEST = "manifest";
 
   /** Null if there is to be no copy. */
-  private @Nullable Path directory;
-
-  private OutputStream file = OutputStream.nullOutputStream();
+  private volatile @Nullable Path directory;
 
   /** Starts with the files of {@code base}, which never change and so can be linked. */
   LocalCopy(@Nullable Path directory, Chain base) {
@@ -51,10 +49,17 @@ final class LocalCopy {
 
   /**
    * A stream that writes to {@code remote} and to a local file. Closing it closes only the file.
+   * Each thread may have one.
    */
   OutputStream alsoTo(String name, OutputStream remote) {
-    attempt(target -> file = new BufferedOutputStream(Files.newOutputStream(target.resolve(name))));
     return new OutputStream() {
+      private OutputStream file = OutputStream.nullOutputStream();
+
+      {
+        attempt(
+            target -> file = new BufferedOutputStream(Files.newOutputStream(target.resolve(name))));
+      }
+
       @Override
       public void write(int oneByte) throws IOException {
         write(new byte[] {(byte) oneByte}, 0, 1);
@@ -69,6 +74,7 @@ final class LocalCopy {
       @Override
       public void close() {
         attempt(target -> file.close());
+        IOUtils.closeQuietly(file);
       }
     };
   }
@@ -77,39 +83,44 @@ final class LocalCopy {
    * Null if there is no copy. {@code shared} are the remote files, for building on after a restore.
    */
   @Nullable KeyedStateHandle finish(
-      Upload.Plan plan, KeyGroupRange range, byte[] manifest, List<HandleAndLocalPath> shared) {
+      Upload.Target checkpoint,
+      KeyGroupRange range,
+      byte[] manifest,
+      List<HandleAndLocalPath> shared) {
     attempt(target -> Files.write(target.resolve(MANIFEST), manifest));
-    return directory == null
+    Path copied = directory;
+    return copied == null
         ? null
         : new IncrementalLocalKeyedStateHandle(
-            plan.backendId,
-            plan.checkpointId,
-            DirectoryStateHandle.forPathWithSize(directory),
+            checkpoint.backendId,
+            checkpoint.checkpointId,
+            DirectoryStateHandle.forPathWithSize(copied),
             range,
             new FileStateHandle(
-                org.apache.flink.core.fs.Path.fromLocalFile(directory.resolve(MANIFEST).toFile()),
+                org.apache.flink.core.fs.Path.fromLocalFile(copied.resolve(MANIFEST).toFile()),
                 manifest.length),
             shared);
   }
 
-  void discard() {
-    IOUtils.closeQuietly(file);
-    if (directory != null) {
-      FileUtils.deleteDirectoryQuietly(directory.toFile());
-      directory = null;
+  synchronized void discard() {
+    Path copied = directory;
+    directory = null;
+    if (copied != null) {
+      FileUtils.deleteDirectoryQuietly(copied.toFile());
     }
   }
 
   private void attempt(ThrowingConsumer<Path, IOException> step) {
+    Path target = directory;
     try {
-      if (directory != null) {
-        step.accept(directory);
+      if (target != null) {
+        step.accept(target);
       }
     } catch (IOException e) {
       LOG.warn(
           "Spillway could not copy a checkpoint to {}. Recovery from it will read the remote files,"
               + " and the next checkpoint will be a full one.",
-          directory,
+          target,
           e);
       discard();
     }

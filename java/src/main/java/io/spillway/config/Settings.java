@@ -24,6 +24,7 @@ public final class Settings {
 
   public final long diskQuotaBytes;
   public final boolean mapsFiles;
+  public final boolean compresses;
   public final Observation observation;
 
   public Settings(
@@ -34,6 +35,7 @@ public final class Settings {
       List<Path> dirs,
       long diskQuotaBytes,
       boolean mapsFiles,
+      boolean compresses,
       Observation observation) {
     this.mode = mode;
     this.semantics = semantics;
@@ -42,7 +44,15 @@ public final class Settings {
     this.dirs = List.copyOf(dirs);
     this.diskQuotaBytes = diskQuotaBytes;
     this.mapsFiles = mapsFiles;
+    this.compresses = compresses;
     this.observation = observation;
+  }
+
+  /**
+   * In this mode for testing, moves can be replayed, and small state is cut up as large state is.
+   */
+  public boolean isRandom() {
+    return mode.equals("RANDOM");
   }
 
   /** What the metrics tell. */

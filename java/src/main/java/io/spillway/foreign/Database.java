@@ -2,6 +2,7 @@ package io.spillway.foreign;
 
 import io.spillway.format.FormatException;
 import io.spillway.format.Handles;
+import io.spillway.format.Workers;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;

@@ -3,6 +3,7 @@ package io.spillway.foreign;
 import io.spillway.format.FormatException;
 import io.spillway.format.Handles;
 import io.spillway.format.PlainFiles;
+import io.spillway.format.Workers;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.URI;

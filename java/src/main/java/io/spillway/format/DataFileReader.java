@@ -1,113 +1,95 @@
 package io.spillway.format;
 
-import io.spillway.codec.RecordBatch;
+import static java.util.Objects.requireNonNull;
+
 import java.io.EOFException;
 import java.io.IOException;
-import java.io.UTFDataFormatException;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.fs.FSDataInputStream;
-import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.runtime.state.KeyGroupRange;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the blocks of a range of key groups: one read for the footer, and one run for the blocks.
+ * Reads a data file's footer, or the blocks of a run of its key groups. The caller closes the
+ * stream.
  */
 @Internal
 public final class DataFileReader {
+  private static final int CODE_MASK = Block.LZ4 - 1;
+
   private final FSDataInputStream in;
   private final DataFile file;
   private final String name;
-  private final KeyGroupRange range;
-  private final List<Table> tables = new ArrayList<>();
   private final byte[] header = new byte[Block.HEADER_BYTES];
   private long offset;
   private long end;
-  private int groupsInRange;
+  private int fromGroup;
+  private int toGroup;
+  private @Nullable Footer footer;
   private boolean headerIsAhead;
 
-  /** {@code name} says in errors which file this is. The caller closes the stream. */
-  public DataFileReader(FSDataInputStream in, DataFile file, String name, KeyGroupRange range)
-      throws IOException {
+  /** {@code name} says in errors which file this is. */
+  public DataFileReader(FSDataInputStream in, DataFile file, String name) {
     this.in = in;
     this.file = file;
     this.name = name;
-    this.range = range;
+  }
+
+  public Footer readFooter() throws IOException {
     seek(file.footerOffset, file.length);
-    DataInputDeserializer footer = new DataInputDeserializer(readBlock());
-    require(code() == Block.FOOTER_CODE, "its footer is missing");
-    try {
-      readFooter(footer);
-    } catch (EOFException | UTFDataFormatException e) {
-      throw FormatException.damaged(name, "its footer makes no sense");
-    }
+    Payload payload = readPayload();
+    require(
+        code() == Block.FOOTER_CODE || code() == Block.PLAIN_FOOTER_CODE, "its footer is missing");
+    return new Footer(payload.decompress(), code() == Block.FOOTER_CODE, file, name);
   }
 
-  /** The size in the file of the blocks that are left. */
-  public long storedBytes() {
-    return end - offset;
+  /** Turns to the key groups from the first to before the second. */
+  public void select(Footer own, int newFromGroup, int newToGroup) throws IOException {
+    footer = own;
+    fromGroup = newFromGroup;
+    toGroup = newToGroup;
+    seek(own.offsetOf(fromGroup), own.offsetOf(toGroup));
   }
 
-  /** The least that the records of the range take, if the file is a full one and unread. */
-  public long leastRecordBytes() {
-    long mostBlocks =
-        (long) groupsInRange * tables.size() + file.recordBytes / DataFileWriter.BLOCK_BYTES;
-    return Math.max(0, storedBytes() - mostBlocks * Block.FRAME_BYTES);
+  public boolean hasNext() {
+    return offset < end;
   }
 
-  /** The key group of the next block, whose payload stays unread. There must be one. */
-  public int peekKeyGroup() throws IOException {
+  /** The size of the next block's payload, which stays unread. */
+  public int peekLength() throws IOException {
     readHeader();
-    return ByteBuffer.wrap(header).getChar(1);
+    return Math.max(storedLength(), plainLength());
   }
 
-  /** Null at the end of the range. */
-  public @Nullable Block next() throws IOException {
-    if (offset == end) {
-      return null;
-    }
-    long start = offset;
-    byte[] records = readBlock();
+  public Block next() throws IOException {
+    Payload payload = readPayload();
     ByteBuffer fields = ByteBuffer.wrap(header).position(1);
     Block.Kind kind = Block.Kind.of(code());
     int keyGroup = fields.getChar();
     int table = fields.getChar();
+    boolean isTagged = (header[0] & Block.TAGGED) != 0;
+    Footer own = requireNonNull(footer);
     if (kind == null
-        || !range.contains(keyGroup)
-        || table >= tables.size()
-        || !RecordBatch.isWellFormed(records)) {
-      throw FormatException.damaged(name, "the block at byte " + start + " makes no sense");
+        || keyGroup < fromGroup
+        || keyGroup >= toGroup
+        || table >= own.tables.size()
+        || (isTagged && kind != Block.Kind.WRITES)) {
+      throw payload.nonsense();
     }
-    return new Block(keyGroup, tables.get(table), kind, records);
-  }
-
-  private void readFooter(DataInputDeserializer footer) throws IOException {
-    for (int left = footer.readInt(); left > 0; left--) {
-      String table = footer.readUTF();
-      Table.Role role = Table.Role.of(footer.readByte());
-      if (role == null) {
-        throw FormatException.damaged(name, "its footer has a table of an unknown role");
-      }
-      tables.add(new Table(table, role));
-    }
-    long first = file.footerOffset;
-    long last = file.footerOffset;
-    while (footer.available() > 0) {
-      int keyGroup = footer.readUnsignedShort();
-      long start = footer.readLong();
-      first = keyGroup >= range.getStartKeyGroup() ? Math.min(first, start) : first;
-      last = keyGroup > range.getEndKeyGroup() ? Math.min(last, start) : last;
-      groupsInRange += range.contains(keyGroup) ? 1 : 0;
-    }
-    require(first >= 0, "its footer points before its start");
-    seek(first, last);
+    return new Block(
+        keyGroup, own.tables.get(table), kind, isTagged, payload, own.dictionaries.get(table));
   }
 
   private int code() {
-    return header[0] & (Block.COMPRESSED - 1);
+    return header[0] & CODE_MASK;
+  }
+
+  private int storedLength() {
+    return ByteBuffer.wrap(header).getInt(Block.HEADER_BYTES - 2 * Integer.BYTES);
+  }
+
+  private int plainLength() {
+    return ByteBuffer.wrap(header).getInt(Block.HEADER_BYTES - Integer.BYTES);
   }
 
   private void seek(long start, long newEnd) throws IOException {
@@ -131,11 +113,11 @@ public final class DataFileReader {
     }
   }
 
-  private byte[] readBlock() throws IOException {
+  private Payload readPayload() throws IOException {
     readHeader();
     headerIsAhead = false;
-    ByteBuffer fields = ByteBuffer.wrap(header);
-    int storedLength = fields.getInt(Block.HEADER_BYTES - 2 * Integer.BYTES);
+    int storedLength = storedLength();
+    long start = offset;
     require(
         storedLength >= 0 && storedLength <= end - offset - Block.FRAME_BYTES,
         "a block is longer than its place");
@@ -143,9 +125,15 @@ public final class DataFileReader {
     byte[] stored = end == file.length ? in.readNBytes(storedLength) : readFully(storedLength);
     verify(stored);
     offset += (long) Block.FRAME_BYTES + storedLength;
-    return (header[0] & Block.COMPRESSED) == 0
-        ? stored
-        : SnappyFrames.decompress(stored, fields.getInt(Block.HEADER_BYTES - Integer.BYTES), name);
+    if ((header[0] & Block.SNAPPY) != 0) {
+      return new Payload(SnappyFrames.decompress(stored, plainLength(), name), -1, name, start);
+    } else if ((header[0] & Block.LZ4) == 0) {
+      return new Payload(stored, -1, name, start);
+    }
+    require(
+        plainLength() >= 0 && plainLength() / Lz4.MAX_RATIO <= storedLength,
+        "a compressed block does not have the length it states");
+    return new Payload(stored, plainLength(), name, start);
   }
 
   private void verify(byte[] stored) throws IOException {

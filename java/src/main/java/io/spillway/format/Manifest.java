@@ -20,9 +20,8 @@ public final class Manifest {
   /** "SPWY". RocksDB and ForSt start their own with a small number. */
   private static final int MAGIC = 0x5350_5759;
 
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
   private static final int HEADER_BYTES = 3 * Integer.BYTES;
-  private static final int FILE_BYTES = 5 * Long.BYTES;
   private static final int HIGHEST_FLINK_VERSION = 255;
 
   /** No split collection has this number or a higher one. */
@@ -67,18 +66,18 @@ public final class Manifest {
       throw FormatException.damaged(name, "it is cut short");
     } else if (ByteBuffer.wrap(checksum).getInt() != checksum(header, body)) {
       throw FormatException.damaged(name, "its checksum does not match");
-    } else if (version != VERSION) {
+    } else if (version < 1 || version > VERSION) {
       throw new FormatException(
           "The checkpoint file "
               + name
               + " has version "
               + version
-              + " of Spillway's format, and this Spillway reads version "
+              + " of Spillway's format, and this Spillway reads versions 1 to "
               + VERSION
               + ". Use the Spillway that wrote it or a later one. To go back to this one, take a"
               + " canonical savepoint with that.");
     }
-    return parse(ByteBuffer.wrap(body), name);
+    return parse(ByteBuffer.wrap(body), version, name);
   }
 
   public byte[] toBytes() throws IOException {
@@ -93,6 +92,10 @@ public final class Manifest {
       out.writeLong(file.length);
       out.writeLong(file.footerOffset);
       out.writeLong(file.recordBytes);
+      out.writeLong(file.plainBytes);
+      out.writeInt(file.rewrittenFrom);
+      out.writeInt(file.rewrittenTo);
+      out.writeBoolean(file.isLast);
     }
     for (StoredState state : states) {
       out.writeUTF(state.name);
@@ -108,7 +111,7 @@ public final class Manifest {
         .array();
   }
 
-  private static Manifest parse(ByteBuffer body, String name) throws FormatException {
+  private static Manifest parse(ByteBuffer body, int version, String name) throws FormatException {
     require(body.remaining() >= Long.BYTES + 2 * Integer.BYTES, name);
     long nextCollectionId = body.getLong();
     int headerLength = body.getInt();
@@ -116,17 +119,46 @@ public final class Manifest {
     byte[] flinkHeader = new byte[headerLength];
     body.get(flinkHeader);
     int fileCount = body.getInt();
-    require(fileCount >= 0 && fileCount <= body.remaining() / FILE_BYTES, name);
+    int fileBytes = version == 1 ? 5 * Long.BYTES : 7 * Long.BYTES + 1;
+    require(fileCount >= 0 && fileCount <= body.remaining() / fileBytes, name);
     List<DataFile> files = new ArrayList<>();
     while (files.size() < fileCount) {
-      UUID id = new UUID(body.getLong(), body.getLong());
-      DataFile file = new DataFile(id, body.getLong(), body.getLong(), body.getLong());
+      DataFile file = parseFile(body, version, files.isEmpty());
       require(file.footerOffset >= 0 && file.footerOffset < file.length, name);
+      require(file.recordBytes >= 0 && file.recordBytes / Lz4.MAX_RATIO <= file.length, name);
       require(
-          file.recordBytes >= 0 && file.recordBytes / SnappyFrames.MAX_RATIO <= file.length, name);
+          file.plainBytes >= 0 && file.rewrittenFrom >= 0 && file.rewrittenFrom <= file.rewrittenTo,
+          name);
       files.add(file);
     }
     return new Manifest(nextCollectionId, flinkHeader, files, parseStates(body, name));
+  }
+
+  /** In format 1 each checkpoint wrote one file, and a chain's first had everything. */
+  private static DataFile parseFile(ByteBuffer body, int version, boolean isFirst) {
+    UUID id = new UUID(body.getLong(), body.getLong());
+    long length = body.getLong();
+    long footerOffset = body.getLong();
+    long recordBytes = body.getLong();
+    return version == 1
+        ? new DataFile(
+            id,
+            length,
+            footerOffset,
+            recordBytes,
+            recordBytes,
+            0,
+            isFirst ? Integer.MAX_VALUE : 0,
+            true)
+        : new DataFile(
+            id,
+            length,
+            footerOffset,
+            recordBytes,
+            body.getLong(),
+            body.getInt(),
+            body.getInt(),
+            body.get() != 0);
   }
 
   private static List<StoredState> parseStates(ByteBuffer rest, String name)

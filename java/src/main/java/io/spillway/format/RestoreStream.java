@@ -41,7 +41,11 @@ public final class RestoreStream extends FSDataInputStream {
 
   @Override
   public int read(byte[] into, int offset, int length) throws IOException {
-    if (length > 0 && position == limit && !refill()) {
+    if (position == limit && length >= BUFFER_BYTES) {
+      int count = advance().read(into, offset, length);
+      start += Math.max(0, count);
+      return count;
+    } else if (length > 0 && position == limit && !refill()) {
       return -1;
     }
     int count = Math.min(length, limit - position);
@@ -83,6 +87,13 @@ public final class RestoreStream extends FSDataInputStream {
   }
 
   private boolean refill() throws IOException {
+    FSDataInputStream open = advance();
+    limit = Math.max(0, open.read(buffer, 0, buffer.length));
+    return limit > 0;
+  }
+
+  /** Leaves the buffer behind, and returns the source, which stands after it. */
+  private FSDataInputStream advance() throws IOException {
     if (cancellation.isClosed()) {
       throw new IOException("The restore was cancelled.");
     }
@@ -96,7 +107,6 @@ public final class RestoreStream extends FSDataInputStream {
         source.seek(start);
       }
     }
-    limit = Math.max(0, source.read(buffer, 0, buffer.length));
-    return limit > 0;
+    return source;
   }
 }

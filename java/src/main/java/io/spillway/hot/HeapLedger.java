@@ -9,7 +9,6 @@ public final class HeapLedger {
   private final AtomicLong frozenBytes = new AtomicLong();
   private long bytes;
   private long entries;
-  private long entryBytes;
   private long droppedBytes;
 
   /** What may still be added before the next report. */
@@ -23,11 +22,6 @@ public final class HeapLedger {
   /** The entries in the hot tables. */
   public long entries() {
     return entries;
-  }
-
-  /** The objects of those entries. */
-  public long entryBytes() {
-    return entryBytes;
   }
 
   /** The objects that only views still hold. */
@@ -53,11 +47,6 @@ public final class HeapLedger {
 
   public boolean isCreditSpent() {
     return creditBytes < 0;
-  }
-
-  void addToEntries(long deltaBytes) {
-    entryBytes += deltaBytes;
-    add(deltaBytes);
   }
 
   /** Notes garbage that may be in the old generation. */

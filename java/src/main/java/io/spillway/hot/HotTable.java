@@ -71,6 +71,11 @@ public final class HotTable {
     return slots;
   }
 
+  /** The objects of its entries, without the table. */
+  public long entryBytes() {
+    return entryBytes;
+  }
+
   public long bytes() {
     return entryBytes + frameBytes;
   }
@@ -390,7 +395,7 @@ public final class HotTable {
     entryBytes += deltaBytes;
     account.entryBytes += deltaBytes;
     account.bytes += deltaBytes;
-    ledger.addToEntries(deltaBytes);
+    ledger.add(deltaBytes);
   }
 
   private void beginMove() {

@@ -7,6 +7,7 @@ import io.spillway.checkpoint.LocalCopies;
 import io.spillway.codec.KeyNames;
 import io.spillway.config.Semantics;
 import io.spillway.config.Settings;
+import io.spillway.config.Transfers;
 import io.spillway.restore.Restore;
 import io.spillway.state.StateRegistry;
 import io.spillway.storage.Storage;
@@ -47,7 +48,20 @@ public final class KeyedBackendBuilder {
       Storage storage = resources.storage;
       StateRegistry<K> states = new StateRegistry<>(storage, parameters.getTtlTimeProvider());
       TimerQueues timers = new TimerQueues(storage, parameters.getKeyGroupRange());
-      Restore<K> restore = new Restore<>(storage, states, timers, resources.space, parameters);
+      Environment environment = parameters.getEnv();
+      Transfers transfers =
+          new Transfers(
+              environment.getJobConfiguration(),
+              environment.getTaskManagerInfo().getConfiguration());
+      Restore<K> restore =
+          new Restore<>(
+              storage,
+              states,
+              timers,
+              resources.space,
+              transfers.downloadStreams,
+              settings.isRandom(),
+              parameters);
       Chain chain = run(restore, settings.incremental);
       Semantics semantics = restore.origin().choose(settings.semantics, resources.name);
       AbstractKeyedStateBackend<K> donor = donor(builtIn, parameters, restore.keySerializer());
@@ -55,17 +69,18 @@ public final class KeyedBackendBuilder {
       Checkpoints<K> checkpoints =
           new Checkpoints<>(
               id,
-              new Freezer<>(donor, storage, states, timers, semantics),
+              new Freezer<>(donor, storage, states, timers, semantics, settings),
               storage.epochs,
+              transfers,
               settings.incremental ? chain : null,
-              LocalCopies.of(parameters.getEnv()));
+              LocalCopies.of(environment));
       AbstractKeyedStateBackend<K> backend =
           SynchronizedBackend.isNeededBy(parameters.getOperatorIdentifier())
               ? new SynchronizedBackend<>(donor, resources, states, timers, checkpoints, semantics)
               : new SpillableKeyedStateBackend<>(
                   donor, resources, states, timers, checkpoints, semantics);
       storage.surveyor.start(parameters.getMetricGroup(), new KeyNames(id));
-      resources.idleWork.start(parameters.getEnv());
+      resources.idleWork.start(environment);
       complete = true;
       return backend;
     } finally {

@@ -66,7 +66,7 @@ final class TaskResources implements AutoCloseable {
       if (settings.mapsFiles) {
         hold(new BusErrorGuard());
       }
-      boolean replays = settings.mode.equals("RANDOM");
+      boolean replays = settings.isRandom();
       long seed =
           replays
               ? parameters.getKeyGroupRange().getStartKeyGroup()
@@ -79,7 +79,9 @@ final class TaskResources implements AutoCloseable {
       LongSupplier allocatedBytes = replays ? () -> 0 : new ThreadAllocation();
       storage = hold(new Storage(store, groups, nanos, allocatedBytes, seed, disks, settings));
       idleWork = hold(new IdleWork(storage.upkeep, monitor));
-      space = new Space(name, memory.budgetBytes(), disks, settings.diskQuotaBytes);
+      space =
+          new Space(
+              name, memory.budgetBytes(), disks, settings.diskQuotaBytes, settings.compresses);
       LOG.info(
           "Spillway started for {}: mode {}, heap budget {} MiB of a {} MiB heap (shared by all"
               + " tasks), managed memory {} MiB (shared by the slot), disk quota {}, directories"

@@ -1,93 +1,89 @@
 package io.spillway.restore;
 
-import io.spillway.bridge.StoreException;
-import io.spillway.codec.RecordBatch;
+import io.spillway.bridge.NativeRestorer;
+import io.spillway.bridge.NativeStore;
 import io.spillway.format.Block;
-import io.spillway.format.CollectionHead;
 import io.spillway.format.FormatException;
+import io.spillway.format.Payload;
 import io.spillway.format.Table;
 import io.spillway.state.KnownState;
-import io.spillway.storage.Storage;
 import io.spillway.timer.TimerQueues;
-import java.io.EOFException;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
-import org.apache.flink.core.memory.DataInputDeserializer;
+import java.util.Set;
+import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
-/** Applies the blocks of one data file. It deserializes nothing but timers. */
-final class BlockLoader {
+/** Hands one thread's blocks of a chain to the store. It deserializes nothing but timers. */
+final class BlockLoader implements AutoCloseable {
   private final Destination<?> destination;
-  private final Storage storage;
-  private final String file;
+  private final NativeRestorer store;
   private final Map<String, KnownState<?, ?, ?>> states = new HashMap<>();
   private final Map<String, TimerQueues.Restorer<?>> queues = new HashMap<>();
-  private final DataInputDeserializer in = new DataInputDeserializer();
 
-  /** {@code file} says in errors which file this is. */
-  BlockLoader(Destination<?> destination, Destination.Header header, String file) {
+  /** The tables whose dictionaries in the current file the store has. */
+  private final Set<Integer> introduced = new HashSet<>();
+
+  BlockLoader(Destination<?> destination, Destination.Header header) {
     this.destination = destination;
-    this.storage = destination.storage;
-    this.file = file;
     for (Destination.Target target : header.targets) {
       if (target.state != null) {
         states.put(target.metaInfo.getName(), target.state);
       } else if (target.timers != null) {
-        queues.put(target.metaInfo.getName(), target.timers);
+        queues.put(target.metaInfo.getName(), target.timers.duplicate());
       }
+    }
+    store = destination.storage.records.openRestorer();
+  }
+
+  /** {@code file} says in errors which file it is from. */
+  void load(Block block, String file) throws IOException {
+    boolean makesSense =
+        block.table.role == Table.Role.TIMERS
+            ? loadTimers(block, known(queues.get(block.table.name), file), file)
+            : loadRecords(block, known(states.get(block.table.name), file));
+    if (!makesSense) {
+      throw block.payload.nonsense();
     }
   }
 
-  void load(Block block) throws IOException {
-    boolean drops = block.kind == Block.Kind.DROPS;
-    boolean parts = block.table.role == Table.Role.PARTS;
-    if (block.table.role == Table.Role.TIMERS) {
-      loadTimers(block, known(drops ? null : queues.get(block.table.name)));
-      return;
-    }
-    KnownState<?, ?, ?> state = known(states.get(block.table.name));
-    if ((parts && !state.hasParts()) || (drops && !parts)) {
-      throw FormatException.damaged(file, "it has parts of a state that cannot have any");
-    }
-    int group = destination.positionOf(block.keyGroup);
-    if (drops) {
-      for (RecordBatch heads = new RecordBatch(block.records); heads.next(); ) {
-        checkHead(heads);
-      }
-      storage.records.dropParts(state.partsId(), group, block.records);
-      return;
-    }
-    for (RecordBatch records = new RecordBatch(block.records); parts && records.next(); ) {
-      if (records.keyLength() < Long.BYTES) {
-        throw FormatException.damaged(file, "it has a part that belongs to no collection");
-      }
-    }
-    storage.records.writeAll(
-        parts ? state.partsId() : state.id,
-        group,
-        block.kind == Block.Kind.DELETES,
-        block.records,
-        block.records.length);
+  /** The next blocks are of an older file. */
+  void endFile() {
+    introduced.clear();
+    store.endFile();
   }
 
-  private <T> T known(@Nullable T target) throws FormatException {
-    if (target == null) {
-      throw FormatException.damaged(file, "it has a state that its manifest lacks");
-    }
-    return target;
+  @Override
+  public void close() {
+    store.close();
   }
 
-  private void loadTimers(Block block, TimerQueues.Restorer<?> queue) throws IOException {
+  private boolean loadRecords(Block block, KnownState<?, ?, ?> state) {
+    boolean areParts = block.table.role == Table.Role.PARTS;
+    if (areParts && !state.hasParts()) {
+      return false;
+    }
+    int table = areParts ? state.partsId() : state.id;
+    if (introduced.add(table)) {
+      block.dictionaries.forEach((number, bytes) -> store.addDictionary(table, number, bytes));
+    }
+    Payload payload = block.payload;
+    return store.load(
+        partition(table, block),
+        kindOf(block, block.isTagged),
+        payload.bytes,
+        payload.bytes.length,
+        payload.plainLength);
+  }
+
+  private boolean loadTimers(Block block, TimerQueues.Restorer<?> queue, String file)
+      throws IOException {
+    byte[] records = block.records();
+    DataOutputSerializer timers;
     try {
-      for (RecordBatch timers = new RecordBatch(block.records); timers.next(); ) {
-        queue.apply(
-            destination.positionOf(block.keyGroup),
-            timers.copyKey(),
-            block.kind == Block.Kind.DELETES);
-      }
-    } catch (StoreException e) {
-      throw e;
+      timers = queue.convert(records);
     } catch (IOException | RuntimeException e) {
       throw new IOException(
           String.format(
@@ -96,17 +92,31 @@ final class BlockLoader {
               block.table.name, file),
           e);
     }
+    return store.load(
+        partition(queue.state(), block),
+        kindOf(block, false),
+        timers.getSharedBuffer(),
+        timers.length(),
+        -1);
   }
 
-  private void checkHead(RecordBatch record) throws IOException {
-    CollectionHead head;
-    try {
-      head = CollectionHead.read(record.value(in));
-    } catch (EOFException e) {
-      head = null;
+  private int partition(int table, Block block) {
+    return NativeStore.partition(table, destination.positionOf(block.keyGroup));
+  }
+
+  private static NativeRestorer.Kind kindOf(Block block, boolean isTagged) {
+    if (block.kind == Block.Kind.WRITES) {
+      return isTagged ? NativeRestorer.Kind.TAGGED_WRITES : NativeRestorer.Kind.WRITES;
     }
-    if (head == null || head.firstChunk < 0 || head.endChunk < head.firstChunk) {
-      throw FormatException.damaged(file, "it drops something that is no split collection");
+    return block.kind == Block.Kind.DELETES
+        ? NativeRestorer.Kind.DELETES
+        : NativeRestorer.Kind.DROPS;
+  }
+
+  private static <T> T known(@Nullable T target, String file) throws FormatException {
+    if (target == null) {
+      throw FormatException.damaged(file, "it has a state that its manifest lacks");
     }
+    return target;
   }
 }

@@ -30,6 +30,10 @@ final class Destination<K> {
   final KeyGroupRange range;
   final int totalGroups;
   final Space space;
+
+  /** Whether even small state should be read by several threads. */
+  final boolean isFine;
+
   final Path temporaryDirectory;
   final Origin origin = new Origin();
   private final StateRegistry<K> states;
@@ -43,9 +47,11 @@ final class Destination<K> {
       StateRegistry<K> states,
       TimerQueues timers,
       Space space,
+      boolean isFine,
       StateBackend.KeyedStateBackendParameters<K> parameters) {
     this.storage = storage;
     this.space = space;
+    this.isFine = isFine;
     this.states = states;
     this.timers = timers;
     range = parameters.getKeyGroupRange();

@@ -42,7 +42,7 @@ final class GroupRestore {
     String name = Handles.nameOf(handle.getDelegateStateHandle());
     try (RestoreStream in = new RestoreStream(handle, streams)) {
       Destination.Header header = destination.readHeader(in, handle.getKeyGroupRange());
-      destination.space.require(leastBytes(header), true, header.hasTimers());
+      destination.space.require(leastBytes(header), header.hasTimers());
       destination.space.judge();
       KeyOrder order = new KeyOrder();
       Loader loader = new Loader(destination, header, isCanonical ? order : null, Set.of());
@@ -72,7 +72,7 @@ final class GroupRestore {
                 each ->
                     each.state != null
                         && (isCanonical ? each.state.isMap() : each.state.hasParts()));
-    if (starts.getCount() == 0 || mayShrink) {
+    if (starts.getCount() == 0 || mayShrink || destination.space.compresses) {
       return 0;
     }
     long frameBytes = starts.getCount() * (GROUP_BYTES + STATE_BYTES * header.targets.size());

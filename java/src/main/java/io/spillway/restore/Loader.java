@@ -95,7 +95,7 @@ final class Loader implements EntryVisitor {
   public void piece(byte[] mapKey, byte[] value) throws IOException {
     TimerQueues.Restorer<?> timers = targets.get(state).timers;
     if (timers != null) {
-      timers.apply(group, key, false);
+      timers.add(group, key);
       return;
     }
     Schema schema = schemas.get(state);

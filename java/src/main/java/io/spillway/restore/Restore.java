@@ -10,6 +10,7 @@ import io.spillway.format.FormatException;
 import io.spillway.format.Handles;
 import io.spillway.format.Manifest;
 import io.spillway.format.RestoreStream;
+import io.spillway.format.Workers;
 import io.spillway.state.StateRegistry;
 import io.spillway.storage.Storage;
 import io.spillway.timer.TimerQueues;
@@ -19,6 +20,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.fs.CloseableRegistry;
@@ -28,6 +30,7 @@ import org.apache.flink.runtime.state.KeyGroupsStateHandle;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.util.StateMigrationException;
+import org.apache.flink.util.function.ThrowingRunnable;
 
 /** Streams snapshots into the store. Entries and timers load afterwards, as the heap allows. */
 @Internal
@@ -36,6 +39,8 @@ public final class Restore<K> {
   private final Destination<K> destination;
   private final StateBackend.KeyedStateBackendParameters<K> parameters;
 
+  private final int downloadStreams;
+  private final List<ChainRestore> chains = new ArrayList<>();
   private final List<Takeover> takeovers = new ArrayList<>();
 
   public Restore(
@@ -43,10 +48,13 @@ public final class Restore<K> {
       StateRegistry<K> states,
       TimerQueues timers,
       Space space,
+      int downloadStreams,
+      boolean isFine,
       StateBackend.KeyedStateBackendParameters<K> parameters) {
     this.storage = storage;
     this.parameters = parameters;
-    this.destination = new Destination<>(storage, states, timers, space, parameters);
+    this.destination = new Destination<>(storage, states, timers, space, isFine, parameters);
+    this.downloadStreams = downloadStreams;
   }
 
   /** Returns the restored files that the next checkpoint can build on. */
@@ -59,11 +67,10 @@ public final class Restore<K> {
             .distinct()
             .collect(Collectors.toList());
     requireDisjoint(handles);
-    ChainReader chains = new ChainReader(destination);
     try (CloseableRegistry streams = new CloseableRegistry()) {
       parameters.getCancelStreamRegistry().registerCloseable(streams);
       try {
-        readAll(handles, chains, streams);
+        readAll(handles, streams);
       } catch (StoreException e) {
         throw destination.space.explain(e);
       } finally {
@@ -71,8 +78,8 @@ public final class Restore<K> {
       }
     }
     int firstEpoch = storage.epochs.begin(incremental);
-    return handles.size() == 1 && takeovers.isEmpty()
-        ? chains.toBuildOn(handles.get(0), firstEpoch)
+    return handles.size() == 1 && chains.size() == 1
+        ? chains.get(0).toBuildOn(firstEpoch)
         : Chain.NONE;
   }
 
@@ -107,13 +114,12 @@ public final class Restore<K> {
   }
 
   /** Learns the size of every snapshot before it reads the data of any. */
-  private void readAll(
-      List<KeyedStateHandle> handles, ChainReader chains, CloseableRegistry streams)
+  private void readAll(List<KeyedStateHandle> handles, CloseableRegistry streams)
       throws IOException, StateMigrationException {
     List<GroupRestore> ofFlink = new ArrayList<>();
     for (KeyedStateHandle handle : handles) {
       if (handle instanceof IncrementalKeyedStateHandle) {
-        readMeta((IncrementalKeyedStateHandle) handle, chains, streams);
+        readMeta((IncrementalKeyedStateHandle) handle, streams);
       } else if (handle instanceof KeyGroupsStateHandle) {
         ofFlink.add(new GroupRestore(destination, (KeyGroupsStateHandle) handle));
       } else {
@@ -124,6 +130,12 @@ public final class Restore<K> {
                 + " --type canonical', and restore from that.");
       }
     }
+    download(
+        chains.stream()
+            .flatMap(chain -> chain.files.stream())
+            .map(file -> () -> file.readFooter(streams)),
+        streams);
+    chains.forEach(ChainRestore::noteSpace);
     destination.space.judge();
     for (GroupRestore restore : ofFlink) {
       restore.run(streams);
@@ -131,12 +143,18 @@ public final class Restore<K> {
     for (Takeover takeover : takeovers) {
       takeover.run(streams);
     }
-    chains.readFiles(streams);
+    download(
+        chains.stream().flatMap(chain -> chain.lanes(downloadStreams, streams).stream()), streams);
+    chains.forEach(ChainRestore::finish);
+  }
+
+  private void download(Stream<ThrowingRunnable<IOException>> work, CloseableRegistry streams)
+      throws IOException {
+    Workers.run("spillway-restore", downloadStreams, work.collect(Collectors.toList()), streams);
   }
 
   /** Spillway, RocksDB and ForSt have the same kind of handle. Only its meta stream tells which. */
-  private void readMeta(
-      IncrementalKeyedStateHandle handle, ChainReader chains, CloseableRegistry streams)
+  private void readMeta(IncrementalKeyedStateHandle handle, CloseableRegistry streams)
       throws IOException, StateMigrationException {
     String name = Handles.nameOf(handle.getMetaDataStateHandle());
     Manifest manifest = null;
@@ -155,7 +173,7 @@ public final class Restore<K> {
     if (foreign != null) {
       takeovers.add(new Takeover(destination, foreign));
     } else {
-      chains.add(handle, requireNonNull(manifest), streams);
+      chains.add(new ChainRestore(destination, handle, requireNonNull(manifest)));
     }
   }
 }

@@ -34,20 +34,23 @@ public final class Space {
 
   final String task;
 
+  /** If so, plain records may shrink by any amount as they are stored. */
+  final boolean compresses;
+
   private final long memoryBytes;
   private final Disks disks;
   private final long quotaBytes;
   private long usableBytes = -1;
   private long mostDiskBytes;
   private long expectedBytes;
-  private long lastingBytes;
-  private long peakBytes;
+  private long leastBytes;
   private long heapBytes;
   private long downloadBytes;
   private boolean warned;
 
   /** {@code task} says in the warning whose restore it is. */
-  public Space(String task, long memoryBytes, Disks disks, long quotaBytes) {
+  public Space(String task, long memoryBytes, Disks disks, long quotaBytes, boolean compresses) {
+    this.compresses = compresses;
     this.task = task;
     this.memoryBytes = memoryBytes;
     this.disks = disks;
@@ -62,12 +65,10 @@ public final class Space {
   /**
    * Notes that the next snapshot certainly brings this much.
    *
-   * @param lasting false if it may delete some of that again
    * @param hasTimers whether some of it may be timers, which alone can stay on the heap meanwhile
    */
-  void require(long bytes, boolean lasting, boolean hasTimers) {
-    peakBytes = Math.max(peakBytes, plus(lastingBytes, bytes));
-    lastingBytes = plus(lastingBytes, lasting ? bytes : 0);
+  void require(long bytes, boolean hasTimers) {
+    leastBytes = plus(leastBytes, bytes);
     heapBytes = hasTimers ? Runtime.getRuntime().maxMemory() : heapBytes;
   }
 
@@ -82,9 +83,9 @@ public final class Space {
         disks.dirs, Comparator.comparingLong(dir -> new Disks(List.of(dir)).usableBytes()));
   }
 
-  /** Whether this much would fit with ease, beside what is expected so far. */
-  boolean hasRoomFor(long bytes) {
-    long neededBytes = HEADROOM * plus(expectedBytes, bytes);
+  /** Whether what is expected would fit with ease. */
+  private boolean hasRoom() {
+    long neededBytes = HEADROOM * expectedBytes;
     long diskBytes = Math.max(0, neededBytes - memoryBytes) + downloadBytes;
     if (diskBytes > 0) {
       measureDisks();
@@ -100,15 +101,15 @@ public final class Space {
       throw new FlinkRuntimeException(
           "The snapshot's files cannot fit in one directory. " + standing());
     }
-    if (peakBytes > memoryBytes) {
+    if (leastBytes > memoryBytes) {
       measureDisks();
-      if (peakBytes
+      if (leastBytes
           > memoryBytes + OVERDRAFT_BYTES + heapBytes + Math.min(mostDiskBytes, quotaBytes)) {
         throw new FlinkRuntimeException(
-            "The state cannot fit: it takes at least " + mebibytes(peakBytes) + ". " + standing());
+            "The state cannot fit: it takes at least " + mebibytes(leastBytes) + ". " + standing());
       }
     }
-    if (!warned && !hasRoomFor(0)) {
+    if (!warned && !hasRoom()) {
       warned = true;
       LOG.warn("The state that is being restored for {} may not fit. {}", task, standing());
     }
@@ -121,7 +122,7 @@ public final class Space {
 
   private String standing() {
     measureDisks();
-    long bytes = Math.max(expectedBytes, peakBytes);
+    long bytes = Math.max(expectedBytes, leastBytes);
     return String.format(
         "This subtask's snapshot has about %s of records, so plan for %s%s. It shares %s"
             + " of managed memory, %s that were free in %s, and %s with other tasks. %s",

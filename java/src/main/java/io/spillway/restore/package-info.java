@@ -1,5 +1,5 @@
 /**
  * Streams snapshots into the store as bytes. The task thread enters it before the job starts, and
- * threads of its own fetch files ahead.
+ * threads of its own restore key groups side by side.
  */
 package io.spillway.restore;

@@ -10,12 +10,10 @@ import org.apache.flink.annotation.Internal;
 public final class ChangeEpochs {
   private final Tiers tiers;
   private final TableRegistry tables;
-  private final Density density;
 
-  public ChangeEpochs(Tiers tiers, TableRegistry tables, Views views) {
+  public ChangeEpochs(Tiers tiers, TableRegistry tables) {
     this.tiers = tiers;
     this.tables = tables;
-    this.density = views.density;
   }
 
   /** Ends a restore, whose entries then count as unchanged. Returns the first epoch of changes. */
@@ -52,14 +50,10 @@ public final class ChangeEpochs {
     }
   }
 
-  /**
-   * How many files of a chain the next checkpoint should build on.
-   *
-   * @param links for each file its size, and the first epoch whose changes the chain lacks so far
-   */
-  public int filesToKeep(long[] links) {
+  /** The first epoch from which on all changes are known. */
+  public int knownFrom() {
     synchronized (tiers) {
-      return tiers.store.filesToKeep(links, density.serializedBytesOf(tiers.ledger.entryBytes()));
+      return tiers.store.changesKnownFrom();
     }
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.spillway.bridge.NativeCollections;
 import io.spillway.bridge.NativeStore;
 import io.spillway.bridge.NativeView;
+import io.spillway.bridge.Selection;
 import io.spillway.codec.RecordBatch;
 import io.spillway.hot.HotTable;
 import io.spillway.hot.Segment;
@@ -15,8 +16,10 @@ import java.lang.ref.WeakReference;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataOutputSerializer;
@@ -25,9 +28,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Some states as they were at one moment, across the tiers, as batches of records.
  *
- * <p>One reader, on any thread, takes each partition once and to its end, and what it has read is
- * let go at once. Meanwhile the task thread may <i>park</i> frozen objects: it serializes them to a
- * spill file, so that a slow reader keeps none on the heap. This object's lock keeps the two apart.
+ * <p>Readers on any thread take each partition once and to its end, and what they have read is let
+ * go at once. Meanwhile the task thread may <i>park</i> frozen objects: it serializes them to a
+ * spill file, so that a slow reader keeps none on the heap. This object's lock keeps them all
+ * apart.
  */
 @Internal
 public final class FrozenView implements AutoCloseable {
@@ -43,8 +47,12 @@ public final class FrozenView implements AutoCloseable {
 
   private final boolean withValues;
 
-  /** The first epoch whose changes the view has. */
-  private final int since;
+  private Selection selection;
+
+  /** The states whose hot entries count as changed once the job has read them. */
+  private final Set<Integer> countingReads = new HashSet<>();
+
+  private long largestObjectBytes;
 
   private final Density.Sample sample = new Density.Sample();
   private final NativeView stored;
@@ -52,7 +60,7 @@ public final class FrozenView implements AutoCloseable {
   /** The partitions that still hold frozen objects, in the order in which readers go. */
   private final TreeMap<Integer, FrozenPartition> objects = new TreeMap<>();
 
-  /** The reader's own serializers and buffer. */
+  /** The readers' own serializers and buffer. */
   private final Map<Integer, SegmentEncoder> encoders = new HashMap<>();
 
   private final DataOutputSerializer batch = new DataOutputSerializer(BUFFER_BYTES);
@@ -69,15 +77,15 @@ public final class FrozenView implements AutoCloseable {
       List<Integer> states,
       Map<Integer, HotState> hot,
       @Nullable Density density,
-      int since,
+      Selection selection,
       Collection<FrozenView> open) {
     this.open = open;
     this.density = density;
     this.withValues = density != null;
-    this.since = since;
+    this.selection = selection;
     hot.forEach((state, tables) -> encoders.put(state, tables.encoder(withValues).duplicate()));
     nextCollectionNumber = new NativeCollections(store).reserveNumbers(0);
-    stored = store.freeze(states.stream().mapToLong(state -> state).toArray(), since);
+    stored = store.freeze(states.stream().mapToLong(state -> state).toArray(), selection);
     try {
       hot.forEach(this::freezeHot);
     } catch (RuntimeException | Error e) {
@@ -90,35 +98,57 @@ public final class FrozenView implements AutoCloseable {
    * More records of one state in one key group, valid until the next call, or null at their end.
    */
   public synchronized @Nullable RecordBatch next(int state, int group) throws IOException {
-    mayBeDropped = false;
-    if (Thread.currentThread().isInterrupted()) {
-      throw new InterruptedIOException("The task was cancelled while it read its state.");
-    } else if (parkingFailure != null) {
-      throw new IOException(
-          "Frozen state could not leave the heap: " + parkingFailure, parkingFailure);
-    }
     int partition = NativeStore.partition(state, group);
-    FrozenPartition frozen = objects.get(readingOrder(partition));
-    if (frozen != null) {
-      frozen.takeBatch(requireNonNull(encoders.get(state)), batch);
+    if (serializeNext(partition)) {
       return new RecordBatch(batch.getSharedBuffer(), 0, batch.length());
     }
     byte[] records = stored.nextBatch(partition);
     return records == null ? null : new RecordBatch(records);
   }
 
+  /** The same with tagged values, as a checkpoint has them, and for the caller to keep. */
+  public synchronized byte @Nullable [] nextTagged(int state, int group) throws IOException {
+    int partition = NativeStore.partition(state, group);
+    return serializeNext(partition)
+        ? stored.tag(partition, batch, countingReads.contains(state))
+        : stored.nextTagged(partition);
+  }
+
+  /** Tags the values of records that {@link #next} has given. */
+  public synchronized byte[] tag(int state, int group, DataOutputSerializer records) {
+    return stored.tag(NativeStore.partition(state, group), records, false);
+  }
+
+  /** The dictionary that one of a state's tagged values names. */
+  public synchronized byte[] dictionary(int state, int number) {
+    return stored.dictionary(state, number);
+  }
+
+  /**
+   * Comes before an incremental checkpoint reads. It may select less than was frozen, though what
+   * has been parked stays. Hot entries that were only read are left out.
+   */
+  public synchronized void beginIncremental(Selection narrower, int barrier) {
+    selection = narrower;
+    stored.beginIncremental(narrower, barrier);
+  }
+
+  /** About the most heap that reading one record takes. */
+  public synchronized long largestRecordBytes() {
+    return Math.max(largestObjectBytes, stored.longestExtentBytes());
+  }
+
   /** More keys that were deleted, or null at their end. Some may be among the records as well. */
-  public synchronized @Nullable RecordBatch nextDeletions(int state, int group) {
-    byte[] keys = since == 0 ? null : stored.nextDeletions(NativeStore.partition(state, group));
-    return keys == null ? null : new RecordBatch(keys);
+  public synchronized byte @Nullable [] nextDeletions(int state, int group) {
+    return selection.since == 0 ? null : stored.nextDeletions(NativeStore.partition(state, group));
   }
 
   /**
    * The numbers and heads of cleared collections whose parts are among neither the records nor the
    * deletions.
    */
-  public synchronized RecordBatch drops(int state, int group) {
-    return new RecordBatch(stored.drops(NativeStore.partition(state, group)));
+  public synchronized byte[] drops(int state, int group) {
+    return stored.drops(NativeStore.partition(state, group));
   }
 
   /** A snapshot calls this once it has read everything. See {@link NativeView#verify}. */
@@ -145,7 +175,7 @@ public final class FrozenView implements AutoCloseable {
   @Override
   public synchronized void close() {
     if (density != null) {
-      density.learn(sample, since == 0 && objects.isEmpty());
+      density.learn(sample, selection.since == 0 && objects.isEmpty());
     }
     releaseObjects();
     stored.close();
@@ -200,7 +230,27 @@ public final class FrozenView implements AutoCloseable {
     }
   }
 
+  /** Fills the batch with more of a partition's objects. False at their end. */
+  private boolean serializeNext(int partition) throws IOException {
+    mayBeDropped = false;
+    if (Thread.currentThread().isInterrupted()) {
+      throw new InterruptedIOException("The task was cancelled while it read its state.");
+    } else if (parkingFailure != null) {
+      throw new IOException(
+          "Frozen state could not leave the heap: " + parkingFailure, parkingFailure);
+    }
+    FrozenPartition frozen = objects.get(readingOrder(partition));
+    if (frozen != null) {
+      frozen.takeBatch(requireNonNull(encoders.get(NativeStore.stateOf(partition))), batch);
+    }
+    return frozen != null;
+  }
+
   private void freezeHot(int state, HotState hot) {
+    largestObjectBytes = Math.max(largestObjectBytes, hot.largestBytes());
+    if (hot.countsReadsAsChanges()) {
+      countingReads.add(state);
+    }
     hot.forEachHotTable(
         (table, group) -> {
           if (table.size() > 0) {
@@ -238,7 +288,7 @@ public final class FrozenView implements AutoCloseable {
       this.id = id;
       this.table = table;
       this.standIns = withValues ? state.standIns(NativeStore.groupOf(id)) : Map.of();
-      this.segments = table.freeze(withValues, since);
+      this.segments = table.freeze(withValues, selection.sinceIn(NativeStore.groupOf(id)));
     }
 
     /** Serializes the next entries, and returns the heap that they take. */
@@ -247,7 +297,12 @@ public final class FrozenView implements AutoCloseable {
       int firstSlot = nextSlot;
       nextSlot =
           encoder.encode(
-              standIns.getOrDefault(segment, segment), firstSlot, since, records, sample);
+              standIns.getOrDefault(segment, segment),
+              firstSlot,
+              NativeStore.groupOf(id),
+              selection,
+              records,
+              sample);
       long heapBytes = segment.bytesIn(firstSlot, nextSlot);
       if (nextSlot == segment.slots()) {
         releaseSegment();

@@ -49,6 +49,16 @@ final class HotEntries<V> implements HotState {
   }
 
   @Override
+  public boolean countsReadsAsChanges() {
+    return table.countsReadsAsChanges();
+  }
+
+  @Override
+  public long largestBytes() {
+    return table.weigher.largestBytes();
+  }
+
+  @Override
   public SegmentEncoder encoder(boolean withValues) {
     return new EntryEncoder<>(
         table.counters.name, table.codec.keys, table.codec.values, withValues);

@@ -17,6 +17,16 @@ public interface HotState {
     return Map.of();
   }
 
+  /** Whether an entry counts as changed once the job has read it. */
+  default boolean countsReadsAsChanges() {
+    return false;
+  }
+
+  /** The heap that its largest entry takes, if that may be much. */
+  default long largestBytes() {
+    return 0;
+  }
+
   /** An encoder with the task thread's own serializers. */
   SegmentEncoder encoder(boolean withValues);
 }

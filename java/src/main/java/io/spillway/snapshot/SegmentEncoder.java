@@ -1,5 +1,6 @@
 package io.spillway.snapshot;
 
+import io.spillway.bridge.Selection;
 import io.spillway.codec.RecordBatch;
 import io.spillway.hot.Segment;
 import io.spillway.hot.Stamps;
@@ -33,39 +34,57 @@ public abstract class SegmentEncoder {
   }
 
   /**
-   * Fills {@code batch} with the entries from {@code firstSlot} on that have changed in the epoch
-   * {@code since} or later, and returns the next slot. Among changes, an emptied list has no bytes.
+   * Fills {@code batch} with the selected entries from {@code firstSlot} on, and returns the next
+   * slot. Among changes, an emptied list has no bytes.
    */
   final int encode(
-      Segment segment, int firstSlot, int since, DataOutputSerializer batch, Density.Sample sample)
+      Segment segment,
+      int firstSlot,
+      int group,
+      Selection selection,
+      DataOutputSerializer batch,
+      Density.Sample sample)
       throws IOException {
     batch.clear();
+    int since = selection.sinceIn(group);
     int slot = firstSlot;
     for (; slot < segment.slots() && batch.length() < BATCH_BYTES; slot++) {
       if (!segment.isOccupied(slot) || Stamps.epochOf(segment.stamp(slot)) < since) {
         continue;
       }
       boolean empty = isEmpty(segment, slot);
-      if (!empty || since > 0) {
-        writeRecord(segment, slot, empty, batch);
-        sample.heapBytes += segment.bytes(slot);
+      if ((!empty || selection.since > 0)
+          && writeIfSelected(segment, slot, group, selection, empty, batch)) {
+        sample.heapBytes += segment.bytes(slot) + Density.SLOT_BYTES;
       }
     }
     sample.serializedBytes += batch.length();
     return slot;
   }
 
-  private void writeRecord(Segment segment, int slot, boolean empty, DataOutputSerializer batch)
+  private boolean writeIfSelected(
+      Segment segment,
+      int slot,
+      int group,
+      Selection selection,
+      boolean empty,
+      DataOutputSerializer batch)
       throws IOException {
     try {
       int start = RecordBatch.beginField(batch);
       writeKey(segment, slot, batch);
+      if (Stamps.epochOf(segment.stamp(slot)) < selection.since
+          && !selection.rewrites(group, batch.getSharedBuffer(), start, batch.length())) {
+        batch.setPosition(start - 1);
+        return false;
+      }
       RecordBatch.endField(batch, start);
       start = RecordBatch.beginField(batch);
       if (!empty) {
         writeValue(segment, slot, batch);
       }
       RecordBatch.endField(batch, start);
+      return true;
     } catch (Limit.Exceeded e) {
       throw e.in(stateName);
     } catch (IOException | RuntimeException e) {

@@ -1,5 +1,6 @@
 package io.spillway.snapshot;
 
+import io.spillway.bridge.Selection;
 import io.spillway.table.StateTable;
 import io.spillway.table.TableRegistry;
 import io.spillway.table.Tiers;
@@ -7,12 +8,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 
 /** Freezes one backend's views, and knows those that are open. */
 @Internal
 public final class Views {
-  final Density density = new Density();
+  private final Density density = new Density();
 
   private final Tiers tiers;
   private final TableRegistry tables;
@@ -31,17 +33,29 @@ public final class Views {
   }
 
   /**
-   * Freezes whole entries for a snapshot, between two records. With {@code since} above zero, the
-   * view has the changes from that epoch on, and {@link ChangeEpochs#barrier} must have ended the
-   * epoch.
+   * Freezes whole entries for a snapshot, between two records. Unless all are selected, {@link
+   * ChangeEpochs#barrier} must have ended the epoch.
    */
-  public FrozenView freezeEntries(List<Integer> states, int since) {
-    return freeze(states, true, since);
+  public FrozenView freezeEntries(List<Integer> states, Selection selection) {
+    return freeze(states, true, selection);
+  }
+
+  /** About what each key group would take in a full checkpoint, without compression. */
+  public long[] groupBytes() {
+    synchronized (tiers) {
+      long[] hotBytes = new long[tiers.groups()];
+      Stream.concat(tables.tables().stream().map(HotEntries::new), queues.values().stream())
+          .forEach(
+              state ->
+                  state.forEachHotTable(
+                      (hot, group) -> hotBytes[group] += density.serializedBytesOf(hot)));
+      return tiers.store.snapshotBytes(hotBytes);
+    }
   }
 
   /** Freezes states for the task thread's own use. Only records in the store come with values. */
   public FrozenView freezeKeys(List<Integer> states) {
-    return freeze(states, false, 0);
+    return freeze(states, false, Selection.ALL);
   }
 
   /**
@@ -67,7 +81,7 @@ public final class Views {
     queues.clear();
   }
 
-  private FrozenView freeze(List<Integer> states, boolean withValues, int since) {
+  private FrozenView freeze(List<Integer> states, boolean withValues, Selection selection) {
     synchronized (tiers) {
       tables.flush(withValues);
       tiers.noteMove();
@@ -78,7 +92,7 @@ public final class Views {
             state, (same, none) -> table != null ? new HotEntries<>(table) : queues.get(state));
       }
       FrozenView view =
-          new FrozenView(tiers.store, states, hot, withValues ? density : null, since, open);
+          new FrozenView(tiers.store, states, hot, withValues ? density : null, selection, open);
       open.add(view);
       try {
         // Not earlier: a report may drop the log of deletions.

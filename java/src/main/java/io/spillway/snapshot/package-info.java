@@ -1,5 +1,5 @@
 /**
  * Frozen views of the tables, and the epochs that say what has changed. The task thread freezes and
- * parks, and one other thread may read each view.
+ * parks, and other threads may read each view.
  */
 package io.spillway.snapshot;

@@ -1,6 +1,7 @@
 package io.spillway.storage;
 
 import io.spillway.bridge.NativeCollections;
+import io.spillway.bridge.NativeRestorer;
 import io.spillway.bridge.NativeStore;
 import io.spillway.table.Tiers;
 import org.apache.flink.annotation.Internal;
@@ -52,10 +53,10 @@ public final class RecordWriter {
     }
   }
 
-  /** Applies a checkpoint's batch of drops to a table of parts. */
-  public void dropParts(int state, int group, byte[] heads) {
+  /** For one thread of a restore, which needs no lock from then on. */
+  public NativeRestorer openRestorer() {
     synchronized (tiers) {
-      collections.dropParts(NativeStore.partition(state, group), heads);
+      return tiers.store.openRestorer();
     }
   }
 }

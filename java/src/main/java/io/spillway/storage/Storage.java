@@ -42,7 +42,7 @@ public final class Storage implements Tiers.Listener, AutoCloseable {
         new Tiers(store, groups, !settings.mode.equals("NEVER"), nanos, allocatedBytes, seed, this);
     tables = new TableRegistry(tiers);
     views = new Views(tiers, tables);
-    epochs = new ChangeEpochs(tiers, tables, views);
+    epochs = new ChangeEpochs(tiers, tables);
     records = new RecordWriter(tiers);
     surveyor = new Surveyor(tiers, tables, disks, settings.observation);
     upkeep = new Upkeep(tiers, tables, views, surveyor);

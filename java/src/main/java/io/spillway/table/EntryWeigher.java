@@ -133,6 +133,11 @@ public final class EntryWeigher<V> {
     return bytes;
   }
 
+  /** No entry on the heap is much larger. */
+  public long largestBytes() {
+    return largestBytes;
+  }
+
   /** Whether an entry may be larger. If so, the caller must {@link #noteSize} those that stay. */
   boolean takeAnyLargerThan(long bytes) {
     boolean mayBe = largestBytes > bytes;

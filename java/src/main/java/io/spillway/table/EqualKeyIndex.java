@@ -2,6 +2,7 @@ package io.spillway.table;
 
 import io.spillway.bridge.NativeStore;
 import io.spillway.bridge.NativeView;
+import io.spillway.bridge.Selection;
 import io.spillway.codec.RecordBatch;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -77,7 +78,7 @@ public final class EqualKeyIndex {
   }
 
   private void listStoredKeys(Reader reader) {
-    try (NativeView view = tiers.store.freeze(new long[] {table}, 0)) {
+    try (NativeView view = tiers.store.freeze(new long[] {table}, Selection.ALL)) {
       for (int group = 0; group < tiers.groups(); group++) {
         int partition = NativeStore.partition(table, group);
         for (byte[] batch = view.nextBatch(partition);

@@ -269,6 +269,11 @@ public final class StateTable<V> {
     return released == null ? List.of() : recent.hashesIn(group);
   }
 
+  /** Whether a hot entry counts as changed once the job has read it. */
+  public boolean countsReadsAsChanges() {
+    return resident != null;
+  }
+
   /** Stores what the job has changed in objects that have spilled. */
   public void saveLateChanges() {
     if (released != null) {

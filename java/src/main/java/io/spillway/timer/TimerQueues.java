@@ -1,5 +1,6 @@
 package io.spillway.timer;
 
+import io.spillway.codec.RecordBatch;
 import io.spillway.codec.SerializerFit;
 import io.spillway.key.TimerForm;
 import io.spillway.limits.Limit;
@@ -23,6 +24,7 @@ import org.apache.flink.runtime.state.heap.HeapPriorityQueueElement;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
 import org.apache.flink.util.FlinkRuntimeException;
 import org.apache.flink.util.StateMigrationException;
+import org.jspecify.annotations.Nullable;
 
 /** One backend's timer queues by name, and their registration against what was restored. */
 @Internal
@@ -119,40 +121,79 @@ public final class TimerQueues {
     return queue;
   }
 
-  /** Puts one snapshot's timers into the store as the bytes that they are, or deletes them. */
+  /**
+   * Puts one snapshot's timers into the store, as the bytes that they are if it can. For one
+   * thread.
+   */
   public static final class Restorer<T> {
     /** The one that wrote them, which another subtask's need not equal. */
     public final TypeSerializer<T> serializer;
 
     private final TimerTable<T> table;
-    private final boolean keepsBytes;
+
+    /** Null if the queue takes their bytes as they are. */
+    private final @Nullable TypeSerializer<T> writer;
+
     private final DataInputDeserializer in = new DataInputDeserializer();
     private final DataOutputSerializer out = new DataOutputSerializer(64);
 
     Restorer(TimerTable<T> table, TypeSerializer<T> serializer) {
       this.table = table;
       this.serializer = serializer;
-      keepsBytes =
+      boolean keepsBytes =
           serializer.equals(table.serializer())
               || SerializerFit.of(serializer, table.serializer()).isCompatibleAsIs();
+      writer = keepsBytes ? null : table.serializer().duplicate();
+    }
+
+    /** One for another thread, which may only {@link #convert}. */
+    public synchronized Restorer<T> duplicate() {
+      return new Restorer<>(table, serializer.duplicate());
+    }
+
+    /** The queue's number in the store. */
+    public int state() {
+      return table.state;
+    }
+
+    public void add(int group, byte[] bytes) throws IOException {
+      out.clear();
+      write(bytes, 0, bytes.length);
+      table.restore(group, out);
+    }
+
+    /** A batch of timers as the queue has them, until the next call. */
+    public DataOutputSerializer convert(byte[] records) throws IOException {
+      out.clear();
+      for (RecordBatch timers = new RecordBatch(records); timers.next(); ) {
+        int start = RecordBatch.beginField(out);
+        write(records, timers.keyStart(), timers.keyLength());
+        RecordBatch.endField(out, start);
+        RecordBatch.writeField(out, records, 0, 0);
+      }
+      return out;
+    }
+
+    /** Follows the last converted batch that has gone to the store. */
+    public void finish() {
+      table.recount();
     }
 
     /** Fails now if the timer cannot be read, and not when it is due. */
-    public void apply(int group, byte[] bytes, boolean deletes) throws IOException {
-      in.setBuffer(bytes);
+    private void write(byte[] bytes, int offset, int length) throws IOException {
+      in.setBuffer(bytes, offset, length);
       T timer = serializer.deserialize(in);
-      out.clear();
-      if (keepsBytes) {
-        out.write(bytes);
+      int start = out.length();
+      if (writer == null) {
+        out.write(bytes, offset, length);
       } else {
-        table.serializer().serialize(timer, out);
+        writer.serialize(timer, out);
       }
       try {
-        Limit.TIMER.check(out.length());
+        Limit.TIMER.check(out.length() - start);
       } catch (Limit.Exceeded e) {
         throw e.in(table.failures.state);
       }
-      table.restore(group, out, deletes);
     }
   }
 }

@@ -74,6 +74,9 @@ final class TimerTable<T> implements HotState {
     this.equalTimers = new EqualKeyIndex(tiers, counters.name, state);
     this.account = new HeapAccount(tiers.ledger);
     this.hot = new HotTable[tiers.groups()];
+    synchronized (tiers) {
+      tiers.store.declareTimers(state);
+    }
   }
 
   TypeSerializer<T> serializer() {
@@ -93,13 +96,16 @@ final class TimerTable<T> implements HotState {
     return requireNonNull(form);
   }
 
-  /** Adds or deletes a timer of a snapshot's, before the queue is registered. */
-  void restore(int group, DataOutputSerializer timer, boolean deletes) {
-    if (deletes) {
-      unstore(group, timer);
-    } else {
-      store(group, timer, tiers.stamps.born());
+  /** Follows timers that a restore has put into the store. */
+  void recount() {
+    synchronized (tiers) {
+      coldSize = tiers.store.entries(state);
     }
+  }
+
+  /** Adds a timer of a snapshot's, before the queue is registered. */
+  void restore(int group, DataOutputSerializer timer) {
+    store(group, timer, tiers.stamps.born());
   }
 
   long coldSize() {

@@ -82,7 +82,7 @@ final class ChainMerger implements Closeable {
   private void sort(Block block) throws IOException {
     state = chain.stateOf(block.table);
     byte[] prefix = ByteBuffer.allocate(Character.BYTES).putChar((char) state).array();
-    for (RecordBatch record = new RecordBatch(block.records); record.next(); ) {
+    for (RecordBatch record = new RecordBatch(block.records()); record.next(); ) {
       byte[] value = block.kind == Block.Kind.DELETES ? null : record.copyValue();
       if (block.table.role == Table.Role.PARTS) {
         require(record.keyLength() >= Long.BYTES);

@@ -44,7 +44,7 @@ final class StoredChain extends KeyedState {
   }
 
   BlockCursor open(DataFile file, Progress progress) throws IOException {
-    return BlockCursor.open(Handles.require(handle, file), file, range, progress);
+    return new BlockCursor(Handles.require(handle, file), file, range, progress);
   }
 
   /** The position in the manifest of the state that a table belongs to. */

@@ -125,6 +125,7 @@ final class Verifier {
       for (int group : chain.range) {
         for (Block block = blocks.nextIn(group); block != null; block = blocks.nextIn(group)) {
           chain.stateOf(block.table);
+          block.records();
         }
       }
     }

@@ -64,7 +64,7 @@ class PanicTest {
           List.<ThrowingCallable>of(
               () -> broken.get(PARTITION, KEY, new DataInputDeserializer()),
               () -> broken.writeAll(PARTITION, false, BATCH, BATCH.length),
-              () -> broken.freeze(new long[] {0}, 0))) {
+              () -> broken.freeze(new long[] {0}, Selection.ALL))) {
         assertThatThrownBy(call).hasMessageContaining("refuses work").hasCause(panic);
       }
 
@@ -123,6 +123,7 @@ class PanicTest {
             triggers,
             List.of(),
             Long.MAX_VALUE,
+            true,
             true,
             new Settings.Observation(false, true, false));
     return new NativeStore("panic test", settings, List.of(scratch), memory, monitor.engine(), 1);

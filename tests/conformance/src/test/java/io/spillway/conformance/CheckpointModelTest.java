@@ -11,6 +11,8 @@ import java.util.Map;
 import java.util.SortedMap;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.runtime.checkpoint.CheckpointType;
 import org.apache.flink.runtime.state.KeyedStateHandle;
@@ -22,8 +24,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 /**
  * Incremental checkpoints among everything that can happen to them, in a seeded order: writes,
  * deletions, expiry, moves between tiers, overlapping and aborted checkpoints, confirmations that
- * are late or lost, subsumption, serializer upgrades, failures and rescales. Every third is
- * exported too.
+ * are late or lost, subsumption, serializer upgrades, failures and rescales, some of them from
+ * format 1. Every third is exported too.
  */
 @Tag("integration")
 class CheckpointModelTest {
@@ -43,8 +45,15 @@ class CheckpointModelTest {
   private int failures;
   private int exportCount;
 
+  /** Each configuration has a seed, or with {@code -Pseeds=<number>} so many. */
+  static Stream<Setup> setups() {
+    return IntStream.range(0, Integer.getInteger("seeds", 1))
+        .boxed()
+        .flatMap(more -> Setup.all().map(each -> each.withSeed(each.seed + more)));
+  }
+
   @ParameterizedTest(name = "{0}")
-  @MethodSource("io.spillway.conformance.Setup#all")
+  @MethodSource("setups")
   void everyRetainedCheckpointRestoresAndNoFileIsLeft(Setup tested, @TempDir Path directory)
       throws Exception {
     setup = tested;
@@ -133,6 +142,12 @@ class CheckpointModelTest {
     coordinator.abortAll();
     if (random.nextInt(3) == 0) {
       upgraded.swapSerializer();
+    }
+    Moment lastMoment = moments.get(coordinator.retained.getLast());
+    Coordinator.Checkpoint converted =
+        random.nextBoolean() ? coordinator.convertToFormatOne() : null;
+    if (converted != null) {
+      moments.put(converted, lastMoment);
     }
     Coordinator.Checkpoint last = coordinator.retained.getLast();
     int parallelism = random.nextBoolean() ? last.handles.size() : random.nextInt(1, 4);

@@ -38,14 +38,14 @@ class ConnectionLimitTest {
     FileSystem.initialize(new Configuration(), null);
   }
 
-  /** Each file has more blocks than are read ahead. */
+  /** In this mode each checkpoint has several files, and each restore several threads. */
   @ParameterizedTest
-  @ValueSource(strings = {"input", "total"})
+  @ValueSource(strings = {"input", "output", "total"})
   @Timeout(120)
-  void subtasksRestoreTheirChainsThroughOneConnection(String limit, @TempDir Path dir)
+  void subtasksWriteAndRestoreTheirChainsThroughOneConnection(String limit, @TempDir Path dir)
       throws Exception {
     FileSystem.initialize(Configuration.fromMap(Map.of("fs.file.limit." + limit, "1")), null);
-    Configuration config = Backends.incremental(Backends.spillway(Map.of()));
+    Configuration config = Backends.incremental(Backends.spillway(Map.of("mode", "random")));
     Coordinator coordinator = new Coordinator(dir, 1);
     Coordinator.Checkpoint last = null;
     try (Operator operator = new Operator(config, Shape.USUAL, SUBTASKS, List.of())) {

@@ -6,6 +6,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedList;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -15,6 +18,7 @@ import org.apache.flink.runtime.checkpoint.SnapshotType;
 import org.apache.flink.runtime.state.CheckpointStorageAccess;
 import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle;
+import org.apache.flink.runtime.state.IncrementalKeyedStateHandle.HandleAndLocalPath;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.SharedStateRegistry;
 import org.apache.flink.runtime.state.SharedStateRegistryImpl;
@@ -61,6 +65,35 @@ final class Coordinator {
             id,
             operator.snapshot(type, id, layer.apply(storage.initializeLocationForCheckpoint(id))));
     pending.add(checkpoint);
+    return checkpoint;
+  }
+
+  /**
+   * Completes one more checkpoint with the state of the last, in format 1. Null if that has no such
+   * form.
+   */
+  Checkpoint convertToFormatOne() throws Exception {
+    List<KeyedStateHandle> last = retained.getLast().handles;
+    for (KeyedStateHandle handle : last) {
+      if (!FormatOne.canHold(handle)) {
+        return null;
+      }
+    }
+    Checkpoint checkpoint = new Checkpoint(++lastId, new PendingSnapshot(List.of()));
+    CheckpointStreamFactory streams = storage.initializeLocationForCheckpoint(checkpoint.id);
+    checkpoint.handles = new ArrayList<>();
+    for (KeyedStateHandle handle : last) {
+      checkpoint.handles.add(FormatOne.convert(handle, checkpoint.id, streams));
+    }
+    complete(checkpoint);
+    return checkpoint;
+  }
+
+  /** Takes over a checkpoint from elsewhere. */
+  Checkpoint claim(KeyedStateHandle handle) throws Exception {
+    Checkpoint checkpoint = new Checkpoint(++lastId, new PendingSnapshot(List.of()));
+    checkpoint.handles = List.of(handle);
+    complete(checkpoint);
     return checkpoint;
   }
 
@@ -152,6 +185,27 @@ final class Coordinator {
 
     long totalBytes() {
       return handles.stream().mapToLong(KeyedStateHandle::getStateSize).sum();
+    }
+
+    /** The names of its data files. */
+    Set<String> names() {
+      return handles.stream()
+          .flatMap(
+              handle -> ((IncrementalKeyedStateHandle) handle).getSharedStateHandles().stream())
+          .map(HandleAndLocalPath::getLocalPath)
+          .collect(Collectors.toSet());
+    }
+
+    /** Runs the asynchronous phase on a thread of its own, as Flink does. */
+    Future<?> writeInBackground() {
+      FutureTask<Void> task =
+          new FutureTask<>(
+              () -> {
+                write();
+                return null;
+              });
+      new Thread(task, "snapshot writer").start();
+      return task;
     }
 
     /** The most data files that a subtask has. */

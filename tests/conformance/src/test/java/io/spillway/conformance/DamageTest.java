@@ -19,9 +19,10 @@ import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyedStateHandle;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** A checkpoint file that is not as it was written fails the restore, and is named. */
 class DamageTest {
@@ -29,10 +30,9 @@ class DamageTest {
   private final List<Path> dataFiles = new ArrayList<>();
   private Path manifest;
 
-  @BeforeEach
-  void copyFixture() throws Exception {
+  private void copyFixture(String format) throws Exception {
     try (Stream<Path> files =
-        Files.list(Path.of(getClass().getResource("/fixtures/" + Fixture.OWN).toURI()))) {
+        Files.list(Path.of(getClass().getResource("/fixtures/" + format).toURI()))) {
       for (Path file : files.sorted().collect(Collectors.toList())) {
         dataFiles.add(Files.copy(file, directory.resolve(file.getFileName().toString())));
       }
@@ -41,10 +41,13 @@ class DamageTest {
     dataFiles.remove(manifest);
   }
 
-  @Test
-  void flippedBitsAndCuts() throws Exception {
+  @ParameterizedTest
+  @MethodSource("io.spillway.conformance.FixtureTest#ownFormats")
+  void flippedBitsAndCuts(String format) throws Exception {
+    copyFixture(format);
     SplittableRandom random = new SplittableRandom(Long.getLong("seed", 1));
-    for (Path file : List.of(manifest, dataFiles.get(0), dataFiles.get(1))) {
+    for (Path file :
+        Stream.concat(Stream.of(manifest), dataFiles.stream()).collect(Collectors.toList())) {
       byte[] intact = Files.readAllBytes(file);
       IntStream anywhere = random.ints(40, 0, intact.length);
       IntStream atTheEnds =
@@ -66,12 +69,14 @@ class DamageTest {
 
   @Test
   void oneFileInPlaceOfAnother() throws Exception {
+    copyFixture(Fixture.NEWEST);
     Files.copy(dataFiles.get(0), dataFiles.get(1), StandardCopyOption.REPLACE_EXISTING);
     assertThat(failure()).hasMessageContainingAll(dataFiles.get(1).toString(), "is damaged");
   }
 
   @Test
   void aFileThatIsMissing() throws Exception {
+    copyFixture(Fixture.NEWEST);
     KeyedStateHandle listed = handle();
     Files.delete(dataFiles.get(0));
     assertThat(failureOf(listed))
@@ -82,14 +87,15 @@ class DamageTest {
 
   @Test
   void aNewerVersion() throws Exception {
-    ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(manifest)).putInt(Integer.BYTES, 2);
+    copyFixture(Fixture.NEWEST);
+    ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(manifest)).putInt(Integer.BYTES, 3);
     CRC32C checksum = new CRC32C();
     checksum.update(bytes.array(), 0, bytes.capacity() - Integer.BYTES);
     Files.write(
         manifest,
         bytes.putInt(bytes.capacity() - Integer.BYTES, (int) checksum.getValue()).array());
     assertThat(failure())
-        .hasMessageContainingAll(manifest.toString(), "has version 2", "or a later one");
+        .hasMessageContainingAll(manifest.toString(), "has version 3", "or a later one");
   }
 
   private KeyedStateHandle handle() throws IOException {

@@ -18,17 +18,23 @@ import org.apache.flink.api.common.typeutils.base.StringSerializer;
  * The states of the stored checkpoints.
  *
  * <p>{@code canonical-v1.bin} is the stream as the backend wrote it, and line n of {@code
- * canonical-v1.offsets} says where key group n begins, counting from 0. {@code spillway-v1} is a
- * directory with a manifest and its data files: a full one, and one of changes. Only this one has
- * large collections.
+ * canonical-v1.offsets} says where key group n begins, counting from 0. Each of {@link #OWN} is a
+ * directory with a manifest and its data files, of a full checkpoint and of a later one. Only these
+ * have large collections.
  */
 final class Fixture {
   static final String CANONICAL = "canonical-v1";
 
-  /** The newest format, which {@link FixtureWriter} writes. */
-  static final String OWN = "spillway-v1";
+  /** Spillway's formats. {@link FixtureWriter} writes the last. */
+  static final List<String> OWN = List.of("spillway-v1", "spillway-v2");
+
+  static final String NEWEST = OWN.get(OWN.size() - 1);
 
   static final int LARGE_ELEMENTS = 300;
+
+  /** From format 2 on there are so many similar values, enough for a dictionary. */
+  static final int TEXTS = 400;
+
   static final Shape SHAPE = Shape.USUAL.withMaxParallelism(8);
   static final String TIMERS = "timers";
 

@@ -8,15 +8,19 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyGroupRangeOffsets;
 import org.apache.flink.runtime.state.KeyGroupsSavepointStateHandle;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.memory.ByteStreamStateHandle;
-import org.junit.jupiter.api.Test;
+import org.apache.flink.util.FileUtils;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -24,7 +28,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** The checkpoints that Spillway 0.1.0 wrote on Flink 1.20.5 must stay readable. */
 class FixtureTest {
   static Stream<Arguments> formatsAndSetups() {
-    return Stream.of(Fixture.CANONICAL, Fixture.OWN)
+    return Stream.concat(Stream.of(Fixture.CANONICAL), Fixture.OWN.stream())
         .flatMap(format -> Setup.all().map(setup -> Arguments.of(format, setup)));
   }
 
@@ -73,21 +77,63 @@ class FixtureTest {
     }
   }
 
-  @Test
-  void restoresLargeCollectionsAndDeletions() throws Exception {
+  static List<String> ownFormats() {
+    return Fixture.OWN;
+  }
+
+  /**
+   * Each checkpoint has the large collections, for as long as they are in old files and afterwards.
+   */
+  @ParameterizedTest
+  @MethodSource("ownFormats")
+  void laterCheckpointsBuildOnItAndThenReplaceIt(String format, @TempDir Path directory)
+      throws Exception {
+    Configuration config = Backends.incremental(Backends.spillway(Map.of("mode", "random")));
+    Path copy = directory.resolve("restored");
+    FileUtils.copy(
+        new org.apache.flink.core.fs.Path(
+            FixtureTest.class.getResource("/fixtures/" + format).toURI()),
+        new org.apache.flink.core.fs.Path(copy.toUri()),
+        false);
+    Coordinator coordinator = new Coordinator(directory.resolve("later"), 1);
+    Coordinator.Checkpoint first =
+        coordinator.claim(
+            StoredCheckpoint.in(copy, KeyGroupRange.of(0, Fixture.SHAPE.maxParallelism - 1)));
+    Set<String> oldFiles = first.names();
+    int mixed = 0;
+    try (Operator operator = new Operator(config, Fixture.SHAPE, 1, first.handles)) {
+      for (int round = 0;
+          !Collections.disjoint(coordinator.retained.getLast().names(), oldFiles);
+          round++, mixed++) {
+        assertThat(round).isLessThan(100);
+        for (int key = 0; key < 200; key++) {
+          operator.state("key " + key, Fixture.VALUE).update((long) round);
+        }
+        try (Operator restored =
+            new Operator(config, Fixture.SHAPE, 2, coordinator.take(operator).handles)) {
+          assertThat(restored.state("key 7", Fixture.VALUE).value()).isEqualTo(round);
+          assertLargeCollections(restored);
+        }
+      }
+    }
+    assertThat(mixed).isGreaterThan(3);
+    assertThat(copy.toFile().list()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @MethodSource("ownFormats")
+  void restoresLargeCollectionsAndDeletions(String format) throws Exception {
     try (Operator restored =
         new Operator(
             Backends.spillway(Map.of("mode", "never")),
             Fixture.SHAPE,
             1,
-            List.of(stored(Fixture.OWN)))) {
-      List<String> elements = Fixture.largeElements();
-      assertThat(restored.state("large", Fixture.LIST).get()).containsExactlyElementsOf(elements);
-
-      assertThat(restored.state("large", Fixture.MAP).keys())
-          .containsExactlyInAnyOrderElementsOf(elements);
-      assertThat(restored.state("large", Fixture.MAP).get(elements.get(77))).isEqualTo(77);
-      assertThat(restored.state("gone", Fixture.VALUE).value()).isNull();
+            List.of(stored(format)))) {
+      assertLargeCollections(restored);
+      for (int number = 0; number < Fixture.TEXTS; number++) {
+        assertThat(Fixture.windowed(restored, "text", "n" + number).value())
+            .isEqualTo(format.equals("spillway-v1") ? null : Fixture.largeElement(number));
+      }
       // The large map loads as one entry, and no element of the cleared one is left.
       restored.idleUntil(
           () ->
@@ -96,8 +142,18 @@ class FixtureTest {
     }
   }
 
+  private static void assertLargeCollections(Operator restored) throws Exception {
+    List<String> elements = Fixture.largeElements();
+    assertThat(restored.state("large", Fixture.LIST).get()).containsExactlyElementsOf(elements);
+
+    assertThat(restored.state("large", Fixture.MAP).keys())
+        .containsExactlyInAnyOrderElementsOf(elements);
+    assertThat(restored.state("large", Fixture.MAP).get(elements.get(77))).isEqualTo(77);
+    assertThat(restored.state("gone", Fixture.VALUE).value()).isNull();
+  }
+
   private static KeyedStateHandle stored(String format) throws Exception {
-    if (format.equals(Fixture.OWN)) {
+    if (Fixture.OWN.contains(format)) {
       return StoredCheckpoint.in(
           Path.of(FixtureTest.class.getResource("/fixtures/" + format).toURI()),
           KeyGroupRange.of(0, Fixture.SHAPE.maxParallelism - 1));

@@ -8,6 +8,8 @@ import java.util.List;
 import java.util.Map;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle;
+import org.apache.flink.runtime.state.SharedStateRegistry;
+import org.apache.flink.runtime.state.SharedStateRegistryImpl;
 import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.streaming.api.operators.TimerHeapInternalTimer;
 
@@ -15,19 +17,21 @@ import org.apache.flink.streaming.api.operators.TimerHeapInternalTimer;
  * Writes the checkpoint that {@link FixtureTest} restores: {@code ./gradlew writeFixture}.
  *
  * <p>A fixture stands for the checkpoints that users already have, so this never replaces one. A
- * new format gets a new {@link Fixture#OWN}, and the old files keep their test.
+ * new format gets a new name in {@link Fixture#OWN}, and the old files keep their test.
  */
 final class FixtureWriter {
   private FixtureWriter() {}
 
   /** Takes the directory to write to. */
   public static void main(String[] args) throws Exception {
-    Path directory = Files.createDirectory(Path.of(args[0], Fixture.OWN));
+    Path directory = Files.createDirectory(Path.of(args[0], Fixture.NEWEST));
     try (Operator operator =
         new Operator(
-            Backends.incremental(Backends.spillway(Map.of("mode", "always"))),
-            Fixture.SHAPE.withCompression())) {
+            Backends.incremental(Backends.spillway(Map.of("mode", "always"))), Fixture.SHAPE)) {
       addLargeCollections(operator);
+      for (int number = 0; number < Fixture.TEXTS; number++) {
+        Fixture.windowed(operator, "text", "n" + number).update(Fixture.largeElement(number));
+      }
       addWhatWillGo(operator);
       var full = (IncrementalKeyedStateHandle) operator.checkpoint().write().get(0);
       operator.confirm(full.getCheckpointId());
@@ -35,8 +39,10 @@ final class FixtureWriter {
       removeWhatMustGo(operator);
       var changes = (IncrementalKeyedStateHandle) operator.checkpoint().write().get(0);
       save(changes.getMetaDataStateHandle(), directory.resolve("manifest"));
-      for (var file :
-          List.of(full.getSharedStateHandles().get(0), changes.getSharedStateHandles().get(1))) {
+      SharedStateRegistry registry = new SharedStateRegistryImpl();
+      registry.registerAll(List.of(full), full.getCheckpointId());
+      registry.registerAll(List.of(changes), changes.getCheckpointId());
+      for (var file : changes.getSharedStateHandles()) {
         save(file.getHandle(), directory.resolve(file.getLocalPath()));
       }
     }

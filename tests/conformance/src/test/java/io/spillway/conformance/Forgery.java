@@ -3,6 +3,12 @@ package io.spillway.conformance;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.spillway.bridge.StoreException;
+import io.spillway.format.DataFile;
+import io.spillway.format.DataFileReader;
+import io.spillway.format.Handles;
+import io.spillway.format.Manifest;
+import io.spillway.format.RestoreStream;
+import java.io.IOException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -16,6 +22,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.zip.CRC32C;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
 import org.apache.flink.runtime.state.BackendBuildingException;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle.HandleAndLocalPath;
@@ -51,7 +58,8 @@ public final class Forgery {
           NullPointerException.class,
           StoreException.class);
 
-  private static Forgery shared;
+  /** One for each format. */
+  private static List<Forgery> shared;
 
   /** The manifest, and then the data files. */
   private final List<byte[]> files = new ArrayList<>();
@@ -59,8 +67,11 @@ public final class Forgery {
   private final List<String> names = new ArrayList<>(List.of("manifest"));
   private final List<Part> parts = new ArrayList<>();
 
-  Forgery() throws Exception {
-    IncrementalRemoteKeyedStateHandle original = ForgeryOriginal.write();
+  Forgery(int format) throws Exception {
+    IncrementalRemoteKeyedStateHandle original =
+        format == 1
+            ? FormatOne.convert(ForgeryOriginal.write(), 2, Operator.STORAGE)
+            : ForgeryOriginal.write();
     byte[] manifest = original.getMetaDataStateHandle().asBytesIfInMemory().orElseThrow();
     files.add(manifest);
     parts.add(new Part(MANIFEST, 0, FLINK_HEADER_AT));
@@ -80,8 +91,8 @@ public final class Forgery {
   }
 
   public static void fuzzerTestOneInput(byte[] edits) throws Exception {
-    shared = shared == null ? new Forgery() : shared;
-    shared.restore(edits);
+    shared = shared == null ? List.of(new Forgery(1), new Forgery(2)) : shared;
+    shared.get(edits.length % EDIT_BYTES < 2 ? 1 : 0).restore(edits);
   }
 
   /** The first bytes of the original's blocks. */
@@ -97,6 +108,7 @@ public final class Forgery {
     List<KeyedStateHandle> forged = List.of(forge(edits));
     // Alone, a subtask sees every block. One of two relies on the footer.
     KeyGroupRange range = KeyGroupRange.of(0, edits.length % 2 == 0 ? 3 : 1);
+    decodeInJava((IncrementalRemoteKeyedStateHandle) forged.get(0), range);
     Configuration config = Backends.spillway(Map.of());
     try (Subtask subtask = new Subtask(config, ForgeryOriginal.SHAPE, range, forged)) {
       CheckpointOptions options = CheckpointOptions.forCheckpointWithDefaultLocation();
@@ -111,6 +123,24 @@ public final class Forgery {
       }
       assertThat(refusal).hasMessageContaining("checkpoint file");
       return refusal.getMessage();
+    }
+  }
+
+  /** As the tool does, which has a decoder of its own. It may refuse, but must not slip. */
+  private static void decodeInJava(IncrementalRemoteKeyedStateHandle chain, KeyGroupRange range)
+      throws IOException {
+    try {
+      for (DataFile file :
+          Manifest.read(chain.getMetaDataStateHandle().openInputStream(), "manifest").files) {
+        var in = new RestoreStream(Handles.require(chain, file), new CloseableRegistry());
+        DataFileReader reader = new DataFileReader(in, file, file.name());
+        reader.select(reader.readFooter(), range.getStartKeyGroup(), range.getEndKeyGroup() + 1);
+        while (reader.hasNext()) {
+          reader.next().records();
+        }
+      }
+    } catch (IOException refusal) {
+      assertThat(refusal.getMessage()).containsAnyOf("checkpoint file", "position out of bounds");
     }
   }
 

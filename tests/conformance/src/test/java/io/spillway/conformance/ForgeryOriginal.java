@@ -1,11 +1,13 @@
 package io.spillway.conformance;
 
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
 import org.apache.flink.runtime.state.KeyedStateHandle;
@@ -26,6 +28,8 @@ final class ForgeryOriginal {
   private static final ListStateDescriptor<Long> LIST = new ListStateDescriptor<>("l", Types.LONG);
   private static final MapStateDescriptor<Long, Long> MAP =
       new MapStateDescriptor<>("m", Types.LONG, Types.LONG);
+  private static final ValueStateDescriptor<byte[]> BYTES =
+      new ValueStateDescriptor<>("b", BytePrimitiveArraySerializer.INSTANCE);
   private static final int KEYS = 8;
   private static final int LARGE_ELEMENTS = 800;
 
@@ -34,7 +38,7 @@ final class ForgeryOriginal {
   static IncrementalRemoteKeyedStateHandle write() throws Exception {
     Configuration config = Backends.incremental(Backends.spillway(Map.of("mode", "always")));
     SharedStateRegistry registry = new SharedStateRegistryImpl();
-    try (Operator operator = new Operator(config, SHAPE.withCompression())) {
+    try (Operator operator = new Operator(config, SHAPE)) {
       for (long key = 0; key < KEYS; key++) {
         // Two collections of each kind are large. The one that stays keeps the chain alive.
         for (long i = 0; i < (key < 2 ? LARGE_ELEMENTS << key : 3); i++) {
@@ -48,6 +52,13 @@ final class ForgeryOriginal {
         }
         operator.state(key, VALUE).update(key);
         operator.select(key).timers("t", Namespaces.NONE).add(timer(key));
+      }
+      // A restore does not read these values, some of which are compressed with a dictionary.
+      for (long key = 0; key < 1500; key++) {
+        operator
+            .state(key, BYTES)
+            .update(
+                ("a value that is much like the others: " + key).getBytes(StandardCharsets.UTF_8));
       }
       registry.registerAll(operator.checkpoint().write(), 1);
       operator.confirm(1);

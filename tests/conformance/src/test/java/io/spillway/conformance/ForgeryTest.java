@@ -7,16 +7,18 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.SplittableRandom;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** A file with right checksums and wrong contents is restored, or is refused by name. */
 class ForgeryTest {
   private static final int FORGERIES = 300;
 
-  @Test
-  void randomEdits() throws Exception {
-    Forgery forgery = new Forgery();
-    assertThat(forgery.blockKinds()).contains(0, 1, 2, 3, 128);
+  @ParameterizedTest(name = "format {0}")
+  @CsvSource({"1, 0 1 2 3 128", "2, 1 2 4 33 64 96"})
+  void randomEdits(int format, String blockKinds) throws Exception {
+    Forgery forgery = new Forgery(format);
+    assertThat(forgery.blockKinds()).map(String::valueOf).contains(blockKinds.split(" "));
     assertThat(forgery.restore(new byte[0])).isNull();
 
     long seed = Long.getLong("seed", 1);

@@ -10,17 +10,20 @@ import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.common.typeutils.base.array.LongPrimitiveArraySerializer;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.core.fs.FSDataInputStream;
@@ -66,7 +69,10 @@ class IncrementalTest {
   @MethodSource("io.spillway.conformance.Setup#shared")
   void onePercentOfEverythingUploadsLittleInFewFiles(Setup setup) throws Exception {
     SplittableRandom random = setup.newRandom();
-    try (Operator operator = filled(setup.incrementalConfig())) {
+    Configuration plain = setup.incrementalConfig();
+    // The first values shrink more than the later ones, which would hide what the chain does.
+    plain.setString(Backends.PREFIX + "compression", "false");
+    try (Operator operator = filled(plain)) {
       long fullBytes = coordinator.take(operator).totalBytes();
       long uploadedBytes = 0;
       int rounds = 130;
@@ -80,7 +86,8 @@ class IncrementalTest {
         }
         Coordinator.Checkpoint checkpoint = coordinator.take(operator);
         uploadedBytes += checkpoint.uploadedBytes();
-        assertThat(checkpoint.files()).isBetween(1, 64);
+        assertThat(checkpoint.files()).isBetween(1, 80);
+        assertThat(checkpoint.uploadedBytes()).isLessThan(fullBytes / 4);
         assertThat(checkpoint.totalBytes()).isLessThan((long) (2.2 * fullBytes));
       }
       assertThat(uploadedBytes / rounds).isLessThan(fullBytes * 3 / 100);
@@ -105,7 +112,8 @@ class IncrementalTest {
         restored.state("brief " + key, value).clear();
         restored.select("brief").timers("timers", Namespaces.NONE).remove(timer(key, "brief"));
       }
-      assertThat(coordinator.take(restored).files()).isEqualTo(1);
+      Set<String> files = coordinator.retained.getLast().names();
+      assertThat(coordinator.take(restored).names()).isEqualTo(files);
     }
   }
 
@@ -115,7 +123,7 @@ class IncrementalTest {
     List<List<KeyedStateHandle>> snapshots = new ArrayList<>();
     try (Operator operator = filled(setup.incrementalConfig())) {
       operator.state("owner", list).addAll(Collections.nCopies(300_000, 1_000L));
-      coordinator.take(operator);
+      Set<String> files = coordinator.take(operator).names();
       operator.state("owner", list).clear();
       operator
           .subtasks
@@ -126,7 +134,9 @@ class IncrementalTest {
       snapshots.add(operator.savepoint(SavepointFormatType.NATIVE).write());
       snapshots.add(operator.savepoint(SavepointFormatType.CANONICAL).write());
       snapshots.add(coordinator.take(operator).handles);
-      assertThat(coordinator.retained.getLast().files()).isEqualTo(2);
+      assertThat(coordinator.retained.getLast().names())
+          .containsAll(files)
+          .hasSize(files.size() + 1);
       assertThat(coordinator.retained.getLast().uploadedBytes()).isLessThan(10_000);
     }
     for (List<KeyedStateHandle> snapshot : snapshots) {
@@ -162,13 +172,13 @@ class IncrementalTest {
       for (int key = 0; key < 1_000; key++) {
         operator.state("key " + key, list).add(1L);
       }
-      coordinator.take(operator);
+      Set<String> files = coordinator.take(operator).names();
       for (int key = 0; key < 1_000; key += 2) {
         Iterator<Long> elements = operator.state("key " + key, list).get().iterator();
         elements.next();
         elements.remove();
       }
-      assertThat(coordinator.take(operator).files()).isEqualTo(2);
+      assertThat(coordinator.take(operator).names()).containsAll(files).hasSize(files.size() + 1);
     }
     try (Operator restored =
         new Operator(config, SHAPE, 1, coordinator.retained.getLast().handles)) {
@@ -183,23 +193,101 @@ class IncrementalTest {
       coordinator.take(operator);
     }
     var whole = (IncrementalRemoteKeyedStateHandle) coordinator.retained.getLast().handles.get(0);
-    HandleAndLocalPath file = whole.getSharedState().get(0);
     AtomicLong readBytes = new AtomicLong();
     var counted =
         new IncrementalRemoteKeyedStateHandle(
             whole.getBackendIdentifier(),
             whole.getKeyGroupRange(),
             1,
-            List.of(
-                HandleAndLocalPath.of(
-                    new CountingHandle((FileStateHandle) file.getHandle(), readBytes),
-                    file.getLocalPath())),
+            whole.getSharedState().stream()
+                .map(
+                    file ->
+                        HandleAndLocalPath.of(
+                            new CountingHandle((FileStateHandle) file.getHandle(), readBytes),
+                            file.getLocalPath()))
+                .collect(Collectors.toList()),
             List.of(),
             whole.getMetaDataStateHandle(),
             0);
     new Operator(config, SHAPE, 4, List.of(counted)).close();
+    long bytes = whole.getStateSize() - whole.getMetaDataStateHandle().getStateSize();
+    // A stream reads ahead at the end of each of its runs.
     assertThat(readBytes.get())
-        .isBetween(file.getHandle().getStateSize(), file.getHandle().getStateSize() + 4 * 70_000);
+        .isBetween(bytes, bytes + (4 + whole.getSharedState().size()) * 70_000L);
+  }
+
+  /** As a job does whose checkpoints take longer than their interval. */
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("io.spillway.conformance.Setup#shared")
+  void checkpointsThatAlwaysOverlapAreIncremental(Setup setup) throws Exception {
+    try (Operator operator = filled(setup.incrementalConfig())) {
+      Coordinator.Checkpoint earlier = coordinator.trigger(operator, CheckpointType.CHECKPOINT);
+      earlier.write();
+      long fullBytes = earlier.totalBytes();
+      for (long round = 0; round < 10; round++) {
+        operator.state("key " + round, value).clear();
+        operator.state("last", value).update(round);
+        Coordinator.Checkpoint later = coordinator.trigger(operator, CheckpointType.CHECKPOINT);
+        Future<?> upload = later.writeInBackground();
+        operator.state("last", value).update(-1L);
+        if (round == 5) {
+          coordinator.abort(earlier);
+          operator.abort(earlier.id);
+        } else {
+          coordinator.complete(earlier);
+          operator.confirm(earlier.id);
+        }
+        upload.get(30, TimeUnit.SECONDS);
+        assertThat(later.uploadedBytes()).isLessThan(fullBytes / 20);
+        earlier = later;
+      }
+      coordinator.complete(earlier);
+    }
+    try (Operator restored =
+        new Operator(config, SHAPE, 1, coordinator.retained.getLast().handles)) {
+      assertThat(restored.state("last", value).value()).isEqualTo(9);
+      assertThat(restored.subtasks.get(0).backend.getKeys("value", VoidNamespace.INSTANCE))
+          .hasSize(KEYS - 9);
+    }
+  }
+
+  @Test
+  void mutableValuesThatWereOnlyReadAreNotUploadedAgain() throws Exception {
+    var arrays = new ValueStateDescriptor<>("arrays", LongPrimitiveArraySerializer.INSTANCE);
+    SplittableRandom random = new SplittableRandom(1);
+    try (Operator operator = new Operator(config, SHAPE)) {
+      for (int key = 0; key < 5_000; key++) {
+        operator.state("key " + key, arrays).update(random.longs(8).map(Math::abs).toArray());
+      }
+      long fullBytes = coordinator.take(operator).totalBytes();
+      for (int round = 0; round < 10; round++) {
+        // Each entry is read in every other round.
+        for (int key = round % 2; key < 5_000; key += 2) {
+          long[] array = operator.state("key " + key, arrays).value();
+          array[0] = key % 100 == round ? -1 : array[0];
+        }
+        assertThat(coordinator.take(operator).uploadedBytes()).isLessThan(fullBytes / 50);
+      }
+    }
+    try (Operator restored =
+        new Operator(config, SHAPE, 1, coordinator.retained.getLast().handles)) {
+      for (int key = 0; key < 5_000; key++) {
+        assertThat(restored.state("key " + key, arrays).value()[0] == -1).isEqualTo(key % 100 < 10);
+      }
+    }
+  }
+
+  /** Such entries have no objects, and must still count as state. */
+  @Test
+  void numbersUnderNumbersAreIncremental() throws Exception {
+    try (Operator operator = new Operator(config, SHAPE.withKeys(KeyType.LONG))) {
+      for (long key = 0; key < KEYS; key++) {
+        operator.state(key, value).update(key);
+      }
+      long fullBytes = coordinator.take(operator).totalBytes();
+      operator.state(0L, value).update(7L);
+      assertThat(coordinator.take(operator).uploadedBytes()).isLessThan(fullBytes / 50);
+    }
   }
 
   @Test

@@ -5,12 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.lang.management.ManagementFactory;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.management.ObjectName;
+import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.Configuration;
@@ -38,6 +40,7 @@ class NativeCallsTest {
     Configuration config = setup.incrementalConfig();
     config.setString(Backends.PREFIX + "heap-status.check-interval", "20 ms");
     restoreWithAClearedLargeMap();
+    shortenALargeList();
     Shape shape =
         Shape.USUAL
             .withKeys(KeyType.TRAPPED)
@@ -71,6 +74,20 @@ class NativeCallsTest {
         assertThat(restored.state("key 0", maps).isEmpty()).isTrue();
         assertThat(restored.state("key 1", maps).keys()).hasSize(4000);
       }
+    }
+  }
+
+  private static void shortenALargeList() throws Exception {
+    var lists = new ListStateDescriptor<>("lists", Types.STRING);
+    try (Operator operator = Operator.spillingAtOnce()) {
+      for (int i = 0; i < 20_000; i++) {
+        operator.state("key", lists).add(i + "x".repeat(1000));
+      }
+      Iterator<String> elements = operator.state("key", lists).get().iterator();
+      elements.next();
+      elements.remove();
+      operator.checkpoint().write();
+      assertThat(operator.state("key", lists).get().iterator().next()).startsWith("1x");
     }
   }
 

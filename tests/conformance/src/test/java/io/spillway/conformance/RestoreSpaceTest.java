@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
@@ -62,7 +63,12 @@ class RestoreSpaceTest {
     KeyedStateHandle counted = new TrappedStorage().reading(SNAPSHOTS.get(format));
     AtomicLong calls = new AtomicLong();
     Trap.STORAGE.set(0, calls::set);
-    assertThatThrownBy(() -> restore(counted, groups, "1 mb"))
+    Configuration config = config("1 mb");
+    // Nothing says how well the records of Flink's formats will shrink.
+    config.setString(Backends.PREFIX + "compression", String.valueOf(format.equals("own")));
+
+    assertThatThrownBy(
+            () -> new Subtask(config, SHAPE, KeyGroupRange.of(0, groups - 1), List.of(counted)))
         .hasMessageContainingAll(
             "cannot fit",
             "about " + groups / 4 + " MiB",
@@ -91,6 +97,20 @@ class RestoreSpaceTest {
     assertThatThrownBy(() -> restore(SNAPSHOTS.get("own"), 128, "26 mb"))
         .hasMessageContainingAll("would pass", "about 32 MiB", "plan for 64 MiB");
     assertThat(spillDirectory).isEmptyDirectory();
+  }
+
+  @Test
+  void aSavepointMayBeFarLargerThanItsCompressedState() throws Exception {
+    List<KeyedStateHandle> savepoint;
+    try (Operator operator = new Operator(Backends.hashmap(), SHAPE)) {
+      for (int key = 0; key < KEYS; key++) {
+        operator.state(KeyType.LONG.key(key), VALUE).update(new byte[VALUE_BYTES]);
+      }
+      savepoint = operator.savepoint(SavepointFormatType.CANONICAL).write();
+    }
+    try (Operator restored = new Operator(config("2 mb"), SHAPE, 1, savepoint)) {
+      assertThat(restored.state(KeyType.LONG.key(7), VALUE).value()).hasSize(VALUE_BYTES);
+    }
   }
 
   /** The savepoint has the long key once for each element, and the store has it once. */
@@ -122,7 +142,9 @@ class RestoreSpaceTest {
   private static Operator filled(Configuration config) throws Exception {
     Operator operator = new Operator(config, SHAPE);
     for (int key = 0; key < KEYS; key++) {
-      operator.state(KeyType.LONG.key(key), VALUE).update(new byte[VALUE_BYTES]);
+      byte[] value = new byte[VALUE_BYTES];
+      new SplittableRandom(key).nextBytes(value);
+      operator.state(KeyType.LONG.key(key), VALUE).update(value);
     }
     return operator;
   }

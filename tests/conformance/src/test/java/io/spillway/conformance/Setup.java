@@ -15,9 +15,13 @@ final class Setup {
   final long seed;
 
   private Setup(String mode, String values) {
+    this(mode, values, Long.getLong("seed", 1));
+  }
+
+  private Setup(String mode, String values, long seed) {
     this.mode = mode;
     this.values = values;
-    this.seed = Long.getLong("seed", 1);
+    this.seed = seed;
   }
 
   static Stream<Setup> all() {
@@ -30,6 +34,10 @@ final class Setup {
 
   static Stream<Setup> copied() {
     return MODES.stream().map(mode -> new Setup(mode, "copied"));
+  }
+
+  Setup withSeed(long other) {
+    return new Setup(mode, values, other);
   }
 
   Configuration config() {

@@ -54,7 +54,7 @@ final class Traces {
 
   static void assertNoThread() throws InterruptedException {
     for (Thread thread : Thread.getAllStackTraces().keySet()) {
-      if (thread.getName().matches("spillway-(restore|download|takeover).*")) {
+      if (thread.getName().matches("spillway-(restore|download|takeover|upload).*")) {
         thread.join(60_000);
         assertThat(thread.isAlive()).as(thread.getName()).isFalse();
       }

@@ -44,7 +44,7 @@ class VerifyAndExportTest {
   @BeforeEach
   void copyFixture() throws Exception {
     Path copy = Files.createDirectories(work.resolve("source/shared"));
-    for (Path file : list(Path.of(getClass().getResource("/fixtures/" + Fixture.OWN).toURI()))) {
+    for (Path file : list(Path.of(getClass().getResource("/fixtures/" + Fixture.NEWEST).toURI()))) {
       Files.copy(file, copy.resolve(file.getFileName()));
     }
     ownFiles = list(copy);

@@ -1,26 +1,41 @@
 package io.spillway.benchmark.checkpoints;
 
+import io.spillway.benchmark.runner.MemoryTaker;
 import io.spillway.jobs.harness.Arguments;
 import io.spillway.jobs.harness.Backend;
 import io.spillway.jobs.harness.Command;
 import io.spillway.jobs.harness.Scratch;
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.flink.util.FileUtils;
 
 /**
  * Measures checkpoints, restores and rescales beside hashmap and RocksDB, each run in a fresh JVM.
  */
 public final class CheckpointBenchmark {
   private static final List<String> OPTIONS =
-      List.of("parts", "contenders", "workloads", "keys", "seconds", "checkpoints", "jvm-flags");
-  private static final List<String> PARTS = List.of("upload", "barrier", "throughput", "takeover");
+      List.of(
+          "parts",
+          "contenders",
+          "workloads",
+          "keys",
+          "seconds",
+          "checkpoints",
+          "free-mb",
+          "jvm-flags");
+  private static final List<String> PARTS =
+      List.of("storage", "compression", "upload", "barrier", "throughput", "takeover");
 
   /** All of hashmap's checkpoints are full ones, so a few are enough. */
   private static final int HASHMAP_CHECKPOINTS = 10;
@@ -48,7 +63,11 @@ public final class CheckpointBenchmark {
     for (String part : parts) {
       try (Scratch scratch = new Scratch()) {
         CheckpointBenchmark benchmark = new CheckpointBenchmark(arguments, scratch.root());
-        if (part.equals("upload")) {
+        if (part.equals("storage")) {
+          benchmark.storage();
+        } else if (part.equals("compression")) {
+          benchmark.compression();
+        } else if (part.equals("upload")) {
           benchmark.upload();
         } else if (part.equals("barrier")) {
           benchmark.barrier();
@@ -56,6 +75,85 @@ public final class CheckpointBenchmark {
           benchmark.takeover();
         } else {
           benchmark.throughputAndRestore();
+        }
+      }
+    }
+  }
+
+  private void storage() throws Exception {
+    for (Workload workload :
+        list("workloads", Workload::named)
+            .orElse(
+                List.of(
+                    Workload.EVENTS,
+                    Workload.ORDERS,
+                    Workload.COUNTERS,
+                    Workload.MAPS,
+                    Workload.TIMERS))) {
+      int entries =
+          (int)
+              (keys
+                  * (workload == Workload.COUNTERS
+                      ? 0.5
+                      : workload == Workload.EVENTS || workload == Workload.ORDERS ? 0.3 : 0.15));
+      System.out.printf(Locale.ROOT, "Storage: %,d %s%n", entries, workload);
+      List<String> options =
+          List.of("--workload=" + workload, "--keys=" + entries, "--managed-mb=512");
+      runOnDisk(options, "--kind=fill");
+      System.out.println(" Restore from the local disk");
+      runOnDisk(options, "--kind=restore-local");
+      System.out.println(" Restore from the object store");
+      runOnDisk(options, "--kind=restore-remote");
+      System.out.println(" Rescale to two subtasks from the object store");
+      runOnDisk(options, "--kind=restore-remote", "--subtasks=2");
+      FileUtils.cleanDirectory(directory.toFile());
+    }
+  }
+
+  /** Each JVM ends without a word, so its working files are deleted here. */
+  private void runOnDisk(List<String> common, String... options) throws Exception {
+    for (Backend backend : contenders) {
+      if (backend != Backend.HASHMAP) {
+        run(
+            backend,
+            512,
+            Stream.concat(common.stream(), Stream.of(options)).toArray(String[]::new));
+        deleteWorkingFiles();
+      }
+    }
+  }
+
+  private void deleteWorkingFiles() throws IOException {
+    try (DirectoryStream<Path> jobs = Files.newDirectoryStream(directory, "job*")) {
+      for (Path job : jobs) {
+        FileUtils.deleteDirectory(job.toFile());
+      }
+    }
+  }
+
+  /** Runs with, without, without and with compression, so that a drift favours neither. */
+  @SuppressWarnings("try")
+  private void compression() throws Exception {
+    OptionalInt freeMegabytes = arguments.positive("free-mb");
+    try (MemoryTaker taker =
+        freeMegabytes.isPresent() ? new MemoryTaker(freeMegabytes.getAsInt()) : null) {
+      for (Workload workload :
+          list("workloads", Workload::named)
+              .orElse(List.of(Workload.EVENTS, Workload.ORDERS, Workload.NOISE))) {
+        int entries = (int) (keys * 0.3);
+        System.out.printf(
+            Locale.ROOT, "Compression: %,d %s; on, off, off and on%n", entries, workload);
+        for (boolean isOn : List.of(true, false, false, true)) {
+          run(
+              Backend.SPILLWAY,
+              512,
+              "--kind=rate",
+              "--workload=" + workload,
+              "--keys=" + entries,
+              "--managed-mb=512",
+              "--seconds=" + arguments.positive("seconds").orElse(10),
+              "-Dstate.backend.spillable.compression=" + isOn);
+          deleteWorkingFiles();
         }
       }
     }

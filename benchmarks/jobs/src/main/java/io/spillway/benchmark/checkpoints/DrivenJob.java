@@ -12,6 +12,7 @@ import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.execution.CheckpointType;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.checkpoint.CompletedCheckpointStats;
 import org.apache.flink.runtime.jobgraph.JobGraph;
@@ -29,10 +30,17 @@ import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
  */
 final class DrivenJob {
   private static final String LOOPBACK = "127.0.0.1";
+
+  /** The name of the directory for checkpoints. */
+  static final String CHECKPOINTS = "checkpoint-store";
+
   private static final long POLL_MILLIS = 2;
 
   /** When the job was submitted to the running cluster. */
   final long startNanos;
+
+  /** Where the backend keeps its files. */
+  final Path workingDirectory;
 
   private final MiniCluster cluster;
   private final JobID id;
@@ -52,7 +60,8 @@ final class DrivenJob {
       throws Exception {
     this.subtasks = subtasks;
     Configuration config = configure(backend, managedMegabytes, directory);
-    if (workload == Workload.ROWS) {
+    workingDirectory = Path.of(config.getString("io.tmp.dirs", ""));
+    if (workload == Workload.ROWS || workload == Workload.ORDERS) {
       // A row that the job's own code reads would otherwise count as changed, as the POJOs do.
       config.setString("state.backend.spillable.values", "copied");
     }
@@ -68,7 +77,7 @@ final class DrivenJob {
                 source, WatermarkStrategy.noWatermarks(), "Steps", Types.POJO(Workload.Step.class)),
             step -> step.key,
             Types.STRING)
-        .flatMap(new Stepper(workload), Types.VOID)
+        .process(new Stepper(workload), Types.VOID)
         .sinkTo(new DiscardingSink<>());
     JobGraph graph = env.getStreamGraph().getJobGraph();
     restored.ifPresent(
@@ -103,8 +112,33 @@ final class DrivenJob {
     }
   }
 
+  /** The time since the submission. */
+  double seconds() {
+    return (System.nanoTime() - startNanos) / 1e9;
+  }
+
+  /** The time from the submission until each subtask has done a step. */
+  double secondsToFirstStep() throws Exception {
+    while (progress() == 0 || !Driver.allHaveBegun(subtasks)) {
+      Thread.sleep(POLL_MILLIS);
+    }
+    return seconds();
+  }
+
+  /** Steps a second, from now on for so long. */
+  double rateOver(long millis) throws Exception {
+    double startSeconds = seconds();
+    long startSteps = progress();
+    Thread.sleep(millis);
+    return (progress() - startSteps) / (seconds() - startSeconds);
+  }
+
   CompletedCheckpointStats checkpoint() throws Exception {
-    String path = cluster.triggerCheckpoint(id).get();
+    return checkpoint(CheckpointType.CONFIGURED);
+  }
+
+  CompletedCheckpointStats checkpoint(CheckpointType type) throws Exception {
+    long checkpointId = cluster.triggerCheckpoint(id, type).get();
     while (true) {
       CompletedCheckpointStats latest =
           cluster
@@ -113,7 +147,7 @@ final class DrivenJob {
               .getCheckpointStatsSnapshot()
               .getHistory()
               .getLatestCompletedCheckpoint();
-      if (latest != null && path.equals(latest.getExternalPath())) {
+      if (latest != null && latest.getCheckpointId() == checkpointId) {
         return latest;
       }
       Thread.sleep(POLL_MILLIS);
@@ -129,6 +163,8 @@ final class DrivenJob {
   private static Configuration configure(Backend backend, int managedMegabytes, Path directory)
       throws IOException {
     Configuration config = EmbeddedJob.defaults(Files.createTempDirectory(directory, "job"));
+    config.setString(
+        "execution.checkpointing.dir", directory.resolve(CHECKPOINTS).toUri().toString());
     config.setString("state.backend.type", backend.type());
     config.setString("taskmanager.memory.managed.size", managedMegabytes + "m");
     config.setString("execution.checkpointing.interval", "10000 d");

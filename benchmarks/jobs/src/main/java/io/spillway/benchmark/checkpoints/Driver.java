@@ -28,6 +28,10 @@ final class Driver {
     POSITIONS.lazySet(subtask * STRIDE, position);
   }
 
+  static boolean allHaveBegun(int subtasks) {
+    return IntStream.range(0, subtasks).allMatch(subtask -> POSITIONS.get(subtask * STRIDE) > 0);
+  }
+
   /** How many positions the subtasks have passed, on average. */
   static long progress(int subtasks) {
     return IntStream.range(0, subtasks).mapToLong(subtask -> POSITIONS.get(subtask * STRIDE)).sum()

@@ -78,9 +78,12 @@ public final class Experiment {
     String kind = arguments.text("kind").orElseThrow();
     boolean takesOver = kind.startsWith("from-");
     Optional<String> restored =
-        kind.equals("restore") || takesOver
+        kind.startsWith("restore") || takesOver
             ? Optional.of(Files.readString(takesOver ? directory.resolve(kind) : lastCheckpoint))
             : Optional.empty();
+    if (kind.equals("restore-remote")) {
+      ObjectStore.switchOn();
+    }
     DrivenJob job =
         new DrivenJob(
             backend,
@@ -94,8 +97,19 @@ public final class Experiment {
     if (takesOver) {
       takeOver(job, kind, restored.orElseThrow());
       return;
-    } else if (restored.isPresent()) {
+    } else if (kind.equals("restore")) {
       restore(job);
+      return;
+    } else if (restored.isPresent()) {
+      print("%s", StorageExperiment.restore(job, keys));
+      return;
+    } else if (kind.equals("fill")) {
+      print("%s", StorageExperiment.fill(job, keys, lastCheckpoint));
+      return;
+    } else if (kind.equals("rate")) {
+      print(
+          "%s",
+          StorageExperiment.rate(job, keys, 1000L * arguments.positive("seconds").orElseThrow()));
       return;
     }
     job.runTo(keys);
@@ -124,9 +138,14 @@ public final class Experiment {
       mostFiles = Math.max(mostFiles, dataFiles(checkpoint));
     }
     print(
-        "full %.1f MB; over %d checkpoints the mean upload is %.2f%% of that, the largest"
-            + " checkpoint %.2fx, the most files %d",
-        fullBytes / 1e6, uploads.getCount(), 100 * uploads.getAverage(), largest, mostFiles);
+        "full %.1f MB; over %d checkpoints the mean upload is %.2f%% of that and the largest"
+            + " %.1f%%, the largest checkpoint %.2fx, the most files %d",
+        fullBytes / 1e6,
+        uploads.getCount(),
+        100 * uploads.getAverage(),
+        100 * uploads.getMax(),
+        largest,
+        mostFiles);
   }
 
   /**
@@ -146,8 +165,8 @@ public final class Experiment {
     long phaseMillis = 1000L * arguments.positive("seconds").orElseThrow();
     List<Long> millis = new ArrayList<>(List.of(synchronousMillis(job.checkpoint())));
     Driver.allow(Long.MAX_VALUE);
-    rateOver(job, phaseMillis / 4);
-    double before = rateOver(job, phaseMillis / 2);
+    job.rateOver(phaseMillis / 4);
+    double before = job.rateOver(phaseMillis / 2);
     job.checkpoint();
     long startNanos = System.nanoTime();
     long startSteps = job.progress();
@@ -162,7 +181,7 @@ public final class Experiment {
       millis.add(synchronousMillis(last));
     } while (secondsSince(startNanos) * 1000 < phaseMillis - INTERVAL_MILLIS / 2);
     double with = (job.progress() - startSteps) / secondsSince(startNanos);
-    double without = (before + rateOver(job, phaseMillis / 2)) / 2;
+    double without = (before + job.rateOver(phaseMillis / 2)) / 2;
     Files.writeString(lastCheckpoint, requireNonNull(last.getExternalPath()));
     print(
         "%,.0f steps/s with checkpoints and %,.0f without: %.2fx; synchronous phases of %s ms; %.0f"
@@ -179,7 +198,7 @@ public final class Experiment {
   /** The steady rate is that of the run's last third. A second must reach 90% of it. */
   private void restore(DrivenJob job) throws Exception {
     Driver.allow(Long.MAX_VALUE);
-    double firstSeconds = secondsToFirstStep(job);
+    double firstSeconds = job.secondsToFirstStep();
     List<double[]> samples = new ArrayList<>();
     while (secondsSince(job.startNanos)
         < firstSeconds + arguments.positive("seconds").orElseThrow()) {
@@ -217,7 +236,7 @@ public final class Experiment {
    */
   private void takeOver(DrivenJob job, String kind, String snapshot) throws Exception {
     Driver.allow(keys / 10);
-    print("%s, first step after %.1f s", kind.replace("-", " the "), secondsToFirstStep(job));
+    print("%s, first step after %.1f s", kind.replace("-", " the "), job.secondsToFirstStep());
     if (kind.equals("from-checkpoint")) {
       while (job.progress() < keys / 10) {
         Thread.sleep(SAMPLE_MILLIS);
@@ -238,29 +257,15 @@ public final class Experiment {
     }
   }
 
-  private static double secondsToFirstStep(DrivenJob job) throws Exception {
-    while (job.progress() == 0) {
-      Thread.sleep(SAMPLE_MILLIS / 10);
-    }
-    return secondsSince(job.startNanos);
-  }
-
   private static double rate(double[] from, double[] to) {
     return (to[1] - from[1]) / (to[0] - from[0]);
-  }
-
-  private static double rateOver(DrivenJob job, long millis) throws Exception {
-    long startNanos = System.nanoTime();
-    long startSteps = job.progress();
-    Thread.sleep(millis);
-    return (job.progress() - startSteps) / secondsSince(startNanos);
   }
 
   private static double secondsSince(long nanos) {
     return (System.nanoTime() - nanos) / 1e9;
   }
 
-  private static long synchronousMillis(CompletedCheckpointStats checkpoint) {
+  static long synchronousMillis(CompletedCheckpointStats checkpoint) {
     return checkpoint.getAllTaskStateStats().stream()
         .mapToLong(task -> task.getSummaryStats().getSyncCheckpointDurationStats().getMaximum())
         .max()

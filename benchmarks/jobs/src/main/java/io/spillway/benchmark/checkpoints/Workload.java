@@ -18,7 +18,19 @@ enum Workload {
   /** The same with POJOs. */
   POJOS,
   /** Then reads and rewrites events of about 300 bytes of JSON at random. */
-  EVENTS;
+  EVENTS,
+
+  /** The same with 300 bytes that do not compress. */
+  NOISE,
+
+  /** The same with rows of ten columns, in the binary form that SQL keeps in state. */
+  ORDERS,
+
+  /** Then increments counters at random, which are in 16 maps. */
+  MAPS,
+
+  /** Each entry is a timer at a random time, and is then deleted and set again at random. */
+  TIMERS;
 
   static Workload named(String name) {
     for (Workload workload : values()) {
@@ -41,7 +53,8 @@ enum Workload {
         (position < keys || readsAll()) ? position % keys : ((random >>> 32) * keys) >>> 32;
     Step step = new Step();
     step.word = Words.spell(number, Words.MIN_LETTERS);
-    step.key = this == MAP ? "" : step.word;
+    step.key =
+        this == MAP ? "" : this == MAPS ? Words.spell(number % 16, Words.MIN_LETTERS) : step.word;
     step.reads = position >= keys;
     step.writes = !step.reads || !readsAll() || Math.floorMod(random, 100) == 0;
     return step;

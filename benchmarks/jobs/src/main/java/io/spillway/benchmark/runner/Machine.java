@@ -9,7 +9,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Asks Linux about memory, disk and stolen time. */
-final class Machine {
+public final class Machine {
   private Machine() {}
 
   /** Leaves out mapped files, which the system can take back like any other page cache. */
@@ -32,7 +32,7 @@ final class Machine {
   }
 
   /** Counts blocks, which Java cannot see, because the length of a sparse file says little. */
-  static long diskBytes(Path directory) throws IOException, InterruptedException {
+  public static long diskBytes(Path directory) throws IOException, InterruptedException {
     // A file that vanishes meanwhile makes du complain, but it still prints the sum.
     Process du =
         new ProcessBuilder("du", "-sk", directory.toString())

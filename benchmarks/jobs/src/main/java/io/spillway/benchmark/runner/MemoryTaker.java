@@ -26,7 +26,7 @@ public final class MemoryTaker implements AutoCloseable {
   private final Process process;
 
   /** Returns once the machine has only {@code freeMegabytes} available. */
-  MemoryTaker(int freeMegabytes) throws IOException {
+  public MemoryTaker(int freeMegabytes) throws IOException {
     process =
         Command.java(
                 HEAP_MEGABYTES,

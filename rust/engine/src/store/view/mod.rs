@@ -1,16 +1,23 @@
 //! A frozen view of a store, for a snapshot or a scan.
 
+mod digests;
+mod export;
+mod selection;
+
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use spillway_memory::{SealedBlock, Share, contain};
 
+pub use self::digests::Digests;
+pub use self::selection::{SLICES_PER_GROUP, Selection};
 use super::collections::{Cleared, Head, number_of_part, parts_of};
+use super::compression::{Compression, Dictionaries, Encoder, PLAIN};
 use super::deletions::Deletions;
 use super::liveness::Liveness;
+use super::record::Entry;
 use super::space::ExtentId;
 use super::table::{Frozen, Table};
-use super::{Epoch, Error, KeyHasher, PartitionId, Store, batch, placement, timers};
+use super::{Error, PartitionId, Store, batch, placement, timers};
 
 const KEPT: PartitionId = PartitionId { state: 0, group: 0 };
 /// How much of timer queues and hosts is dealt out in memory before it is parked.
@@ -21,6 +28,15 @@ const PARKED_BYTES: usize = 2 * size_of::<Parked>();
 
 type Parked = SealedBlock<{ 64 << 10 }>;
 
+/// What a view needs to decompress a state's values, and to compress others.
+#[derive(Default)]
+struct Codec {
+    dictionaries: Dictionaries,
+    /// The one with which the store compressed.
+    in_use: Option<u8>,
+    encoder: Option<Encoder>,
+}
+
 /// The records that a store had at one moment. Each can be read once, from any thread.
 ///
 /// The view holds extents by number, so they can still move to files. It lets go of each one as
@@ -28,10 +44,14 @@ type Parked = SealedBlock<{ 64 << 10 }>;
 pub struct View {
     store: Store,
     frozen: Frozen,
-    since: Epoch,
+    selection: Selection,
+    compression: Compression,
+    codecs: HashMap<u16, Codec>,
+    digests: Option<digests::Turn>,
     deletions: Option<Deletions>,
     /// By partition of parts and by number, the cleared collections that still have some there.
     cleared: HashMap<PartitionId, HashMap<u64, Head>>,
+    /// These batches, and those that are dealt out, have tagged values.
     parked: HashMap<PartitionId, Vec<Parked>>,
     /// The unread buckets of each timer queue. Timers are dealt out to key groups before reading.
     queues: HashMap<u16, Vec<PartitionId>>,
@@ -45,9 +65,27 @@ pub struct View {
 }
 
 impl View {
-    pub(super) fn new(store: Store, table: &mut Table, states: &[u16], since: Epoch) -> Self {
+    pub(super) fn new(
+        store: Store,
+        table: &mut Table,
+        states: &[u16],
+        selection: Selection,
+    ) -> Self {
+        let since = selection.since;
         let deletions = (since > 0).then(|| table.deletions().since(since));
-        let frozen = table.freeze(states, since);
+        let frozen = table.freeze(states, &selection);
+        let codecs = states.iter().filter_map(|&state| {
+            let (dictionaries, in_use) = table.codecs().freeze(state)?;
+            Some((
+                state,
+                Codec {
+                    dictionaries,
+                    in_use,
+                    encoder: None,
+                },
+            ))
+        });
+        let codecs = codecs.collect();
         let mut queues: HashMap<_, Vec<_>> = HashMap::new();
         for &id in frozen.keys().filter(|id| table.is_timer_queue(id.state)) {
             queues.entry(id.state).or_default().push(id);
@@ -65,7 +103,10 @@ impl View {
         Self {
             store,
             frozen,
-            since,
+            selection,
+            compression: table.codecs().compression(),
+            codecs,
+            digests: None,
             deletions,
             cleared,
             parked: HashMap::new(),
@@ -78,9 +119,36 @@ impl View {
         }
     }
 
+    /// Keeps only a part of what was selected, and lets go of the rest. Nothing may have been read.
+    pub fn narrow(&mut self, selection: Selection) -> Result<(), Error> {
+        self.deletions.take_if(|_| selection.since == 0);
+        self.deletions
+            .iter_mut()
+            .for_each(|it| it.narrow(selection.since));
+        self.selection = selection;
+        for (&id, extents) in &mut self.frozen {
+            let held = |extents: &[_]| extents.iter().map(|(_, it)| held_bytes(it)).sum();
+            let held_before = held(extents);
+            self.store.with_table(|table| {
+                table.narrow(id, extents, &self.selection);
+                Ok(())
+            })?;
+            self.bookkeeping.change(held_before, held(extents));
+        }
+        Ok(())
+    }
+
     /// Adds a [`batch`] of records to the view alone. This is how frozen objects
     /// leave the heap before their snapshot has been written.
     pub fn park(&mut self, id: PartitionId, records: &[u8]) -> Result<(), Error> {
+        let mut tagged = Vec::with_capacity(records.len() + records.len() / 8);
+        for (key, value) in batch::records(records) {
+            batch::push_tagged(&mut tagged, key, PLAIN, value);
+        }
+        self.park_tagged(id, &tagged)
+    }
+
+    fn park_tagged(&mut self, id: PartitionId, records: &[u8]) -> Result<(), Error> {
         let block = Parked::write(&self.store.files, records)?;
         self.bookkeeping.add(PARKED_BYTES + block.heap_bytes());
         self.parked.entry(id).or_default().push(block);
@@ -105,10 +173,11 @@ impl View {
     /// More of the partition's deleted keys as a [`batch`], or nothing at their end. A key may come
     /// twice, and may be alive again.
     pub fn next_deletions(&mut self, id: PartitionId) -> Result<Option<Vec<u8>>, Error> {
-        self.reading(|view| match &mut view.deletions {
+        let keys = self.reading(|view| match &mut view.deletions {
             Some(deletions) => deletions.next_batch(id),
             None => Ok(None),
-        })
+        })?;
+        Ok(keys.inspect(|keys| self.forget_digests(id, keys)))
     }
 
     /// The numbers and heads, as a [`batch`], of the cleared collections whose parts the view leaves
@@ -129,7 +198,21 @@ impl View {
     /// More of the partition's records as a [`batch`], or nothing at their end. A batch may be
     /// empty, which keeps every call short.
     pub fn next_batch(&mut self, id: PartitionId) -> Result<Option<Vec<u8>>, Error> {
-        self.reading(|view| view.next_records(id))
+        self.reading(|view| {
+            view.next_records(id)?
+                .map(|it| view.untag(id.state, &it))
+                .transpose()
+        })
+    }
+
+    fn untag(&self, state: u16, tagged: &[u8]) -> Result<Vec<u8>, Error> {
+        let none = Dictionaries::default();
+        let dictionaries = self.codecs.get(&state).map_or(&none, |it| &it.dictionaries);
+        let (mut plain, mut room) = (Vec::with_capacity(tagged.len()), Vec::new());
+        for (key, value) in batch::records(tagged) {
+            batch::push(&mut plain, key, dictionaries.untag(value, &mut room)?);
+        }
+        Ok(plain)
     }
 
     fn reading<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
@@ -139,10 +222,18 @@ impl View {
         read(self).inspect(|_| self.in_doubt = false)
     }
 
+    /// A batch with tagged values.
     fn next_records(&mut self, id: PartitionId) -> Result<Option<Vec<u8>>, Error> {
-        if let Some(records) = self.next_timers(id.state)? {
-            for (timer, group) in timers::timers_in(&records) {
-                self.deal(PartitionId { group, ..id }, timer, &[])?;
+        if let Some((bytes, liveness)) = self.next_timers(id.state)? {
+            for (_, record) in liveness.records(&bytes) {
+                let group = timers::group_in(record.entry.value);
+                self.deal(
+                    PartitionId { group, ..id },
+                    Entry {
+                        value: &[],
+                        ..record.entry
+                    },
+                )?;
             }
             return Ok(Some(Vec::new()));
         }
@@ -157,22 +248,38 @@ impl View {
         if self.queues.contains_key(&id.state) {
             return Ok(None);
         }
-        if let Some(records) = self.next_extent(placement::own_place(id))? {
-            return Ok(Some(self.without_cleared(id, records)));
+        if let Some((bytes, liveness)) = self.next_extent(placement::own_place(id))? {
+            let (mut records, cleared) = (Vec::with_capacity(bytes.len()), self.cleared.get(&id));
+            for (_, record) in liveness.records(&bytes) {
+                if has(&self.selection, cleared, id, record.entry) {
+                    push(&mut records, record.entry);
+                }
+            }
+            return Ok(Some(records));
         }
         if !placement::may_be_guest(id) {
             return Ok(None);
         }
-        let Some(records) = self.next_extent(placement::host_place(id))? else {
+        let Some((bytes, liveness)) = self.next_extent(placement::host_place(id))? else {
             return Ok(None);
         };
-        for (marked, value) in batch::records(&records) {
-            let (guest, key) = (placement::neighbour(id, marked[0]), &marked[1..]);
-            if !self.is_cleared(guest, key) {
-                self.deal(guest, key, value)?;
-            }
+        for (_, record) in liveness.records(&bytes) {
+            let (mark, key) = (record.entry.key[0], &record.entry.key[1..]);
+            self.deal(
+                placement::neighbour(id, mark),
+                Entry {
+                    key,
+                    ..record.entry
+                },
+            )?;
         }
         Ok(Some(Vec::new()))
+    }
+
+    /// The length of the longest unread extent, which is at least that of any record.
+    pub fn longest_extent_bytes(&self) -> usize {
+        let lengths = self.frozen.values().flatten().map(|(_, it)| it.len);
+        lengths.max().unwrap_or(0)
     }
 
     /// Fails if the disk may have lost a write, so that what has been read cannot be trusted.
@@ -182,18 +289,14 @@ impl View {
 
     fn kept_in(&mut self, group: u16) -> &Store {
         self.kept.take_if(|(kept_in, _)| *kept_in != group);
-        let Store { memory, files, .. } = &self.store;
-        let empty = || {
-            (
-                group,
-                Store::empty(memory, Arc::clone(files), KeyHasher::random()),
-            )
-        };
-        &self.kept.get_or_insert_with(empty).1
+        &self
+            .kept
+            .get_or_insert_with(|| (group, self.store.scratch()))
+            .1
     }
 
-    /// The records of one more extent of a queue.
-    fn next_timers(&mut self, state: u16) -> Result<Option<Vec<u8>>, Error> {
+    /// One more extent of a queue.
+    fn next_timers(&mut self, state: u16) -> Result<Option<(Vec<u8>, Liveness)>, Error> {
         while let Some(&bucket) = self.queues.get(&state).and_then(|buckets| buckets.last()) {
             if let Some(records) = self.next_extent(bucket)? {
                 return Ok(Some(records));
@@ -203,21 +306,24 @@ impl View {
         Ok(None)
     }
 
-    fn deal(&mut self, id: PartitionId, key: &[u8], value: &[u8]) -> Result<(), Error> {
+    fn deal(&mut self, id: PartitionId, entry: Entry<'_>) -> Result<(), Error> {
+        if !has(&self.selection, self.cleared.get(&id), id, entry) {
+            return Ok(());
+        }
         let dealt = self.dealt.entry(id).or_default();
         let before = dealt.len();
-        batch::push(dealt, key, value);
+        push(dealt, entry);
         self.dealt_bytes += dealt.len() - before;
         if self.dealt_bytes > MAX_DEALT_BYTES {
             self.dealt_bytes = 0;
             for (id, members) in std::mem::take(&mut self.dealt) {
-                self.park(id, &members)?;
+                self.park_tagged(id, &members)?;
             }
         }
         Ok(())
     }
 
-    fn next_extent(&mut self, id: PartitionId) -> Result<Option<Vec<u8>>, Error> {
+    fn next_extent(&mut self, id: PartitionId) -> Result<Option<(Vec<u8>, Liveness)>, Error> {
         let Some((extent, liveness)) = self.frozen.get_mut(&id).and_then(Vec::pop) else {
             return Ok(None);
         };
@@ -228,23 +334,30 @@ impl View {
             table.unpin(id);
             Ok(contents)
         })?;
-        Ok(Some(liveness.batch(&contents.read(&liveness)?, self.since)))
+        Ok(Some((contents.read(&liveness)?, liveness)))
     }
+}
 
-    fn without_cleared(&self, id: PartitionId, records: Vec<u8>) -> Vec<u8> {
-        if !self.cleared.contains_key(&id) {
-            return records;
-        }
-        let mut live = Vec::new();
-        for (key, value) in batch::records(&records).filter(|(key, _)| !self.is_cleared(id, key)) {
-            batch::push(&mut live, key, value);
-        }
-        live
-    }
+/// Whether a record is selected, and is no part of a collection that has been `cleared`.
+#[inline]
+fn has(
+    selection: &Selection,
+    cleared: Option<&HashMap<u64, Head>>,
+    id: PartitionId,
+    entry: Entry<'_>,
+) -> bool {
+    let is_cleared = |(all, number): (&HashMap<_, _>, u64)| all.contains_key(&number);
+    selection.has(id.group, entry.key, entry.stamp.epoch())
+        && !cleared
+            .zip(number_of_part(entry.key))
+            .is_some_and(is_cleared)
+}
 
-    fn is_cleared(&self, id: PartitionId, key: &[u8]) -> bool {
-        let cleared = self.cleared.get(&id).zip(number_of_part(key));
-        cleared.is_some_and(|(cleared, number)| cleared.contains_key(&number))
+#[inline]
+fn push(tagged: &mut Vec<u8>, entry: Entry<'_>) {
+    match entry.is_compressed {
+        true => batch::push(tagged, entry.key, entry.value),
+        false => batch::push_tagged(tagged, entry.key, PLAIN, entry.value),
     }
 }
 
