@@ -1,14 +1,23 @@
 //! Copies between Java's arrays and Rust's. No array is ever pinned.
 
+use std::slice;
+
 use jni::Env;
 use jni::objects::{JByteArray, JLongArray, JObjectArray, JString};
 
 use crate::error::Result;
 
 pub fn bytes(env: &Env<'_>, array: &JByteArray<'_>, len: usize) -> Result<Vec<u8>> {
-    let mut signed = vec![0; len];
-    array.get_region(env, 0, &mut signed)?;
-    Ok(signed.into_iter().map(i8::cast_unsigned).collect())
+    let mut bytes = vec![0; len];
+    fill(env, array, &mut bytes)?;
+    Ok(bytes)
+}
+
+/// Copies the array's first bytes.
+pub fn fill(env: &Env<'_>, array: &JByteArray<'_>, into: &mut [u8]) -> Result<()> {
+    // SAFETY: both types have one byte, of which every bit pattern is a value.
+    let signed = unsafe { slice::from_raw_parts_mut(into.as_mut_ptr().cast(), into.len()) };
+    Ok(array.get_region(env, 0, signed)?)
 }
 
 pub fn new_bytes_or_null<'local>(

@@ -20,10 +20,28 @@ pub const METHODS: &[NativeMethod] = &[
     method!(fn end_file(restorer: RestorerHandle)),
 ];
 
-type RestorerHandle = Handle<Restorer>;
+/// The room for a block is kept for the next one, unless it is larger than this.
+const MAX_KEPT_BYTES: usize = 1 << 20;
+
+type RestorerHandle = Handle<Lane>;
+
+struct Lane {
+    restorer: Restorer,
+    payload: Vec<u8>,
+    records: Vec<u8>,
+}
+
+fn first(room: &mut Vec<u8>, len: usize) -> &mut [u8] {
+    room.resize(room.len().max(len), 0);
+    &mut room[..len]
+}
 
 fn open_restorer(_: &mut Env<'_>, _: JClass<'_>, mut backend: BackendHandle) -> Result<jlong> {
-    Ok(Handle::create(backend.get().store.restorer()?))
+    Ok(Handle::create(Lane {
+        restorer: backend.get().store.restorer()?,
+        payload: Vec::new(),
+        records: Vec::new(),
+    }))
 }
 
 fn close_restorer(_: &mut Env<'_>, _: JClass<'_>, restorer: RestorerHandle) -> Result<()> {
@@ -40,7 +58,7 @@ fn add_dictionary(
     bytes: JByteArray<'_>,
 ) -> Result<()> {
     let bytes = env.convert_byte_array(&bytes)?;
-    Ok((restorer.get()).add_dictionary(state as u16, number as u8, &bytes)?)
+    Ok((restorer.get().restorer).add_dictionary(state as u16, number as u8, &bytes)?)
 }
 
 /// The `kind` is the code of one of Java's `NativeRestorer.Kind`. The `plain_len` is negative unless the
@@ -58,15 +76,24 @@ fn load_block(
 ) -> Result<jboolean> {
     use BlockKind::{Deletes, Drops, TaggedWrites, Writes};
     let kind = [Writes, TaggedWrites, Deletes, Drops][kind as usize];
-    let payload = arrays::bytes(env, &payload, len as usize)?;
-    let records = match usize::try_from(plain_len) {
-        Ok(plain_len) => block::decompress(&payload, plain_len),
-        Err(_) => Some(payload),
-    };
-    let load = |records: Vec<u8>| restorer.get().load(partition_id(partition), kind, &records);
-    Ok(records.map_or(Ok(false), load)?)
+    let lane = restorer.get();
+    let mut records = first(&mut lane.payload, len as usize);
+    arrays::fill(env, &payload, records)?;
+    if let Ok(plain_len) = usize::try_from(plain_len) {
+        let plain = first(&mut lane.records, plain_len);
+        if !block::decompress(records, plain) {
+            return Ok(false);
+        }
+        records = plain;
+    }
+    let makes_sense = lane.restorer.load(partition_id(partition), kind, records)?;
+    for room in [&mut lane.payload, &mut lane.records] {
+        room.truncate(MAX_KEPT_BYTES);
+        room.shrink_to(MAX_KEPT_BYTES);
+    }
+    Ok(makes_sense)
 }
 
 fn end_file(_: &mut Env<'_>, _: JClass<'_>, mut restorer: RestorerHandle) -> Result<()> {
-    Ok(restorer.get().end_file()?)
+    Ok(restorer.get().restorer.end_file()?)
 }

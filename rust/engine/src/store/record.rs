@@ -59,9 +59,9 @@ impl<'a> Entry<'a> {
         self.is_compressed.then(parse)
     }
 
-    /// Writes a record to the start of `into`, which must have room for its size.
+    /// Writes a record to the start of `into`, which must have room for its size. Returns its value.
     #[inline]
-    pub fn write(self, into: &mut [u8], ordinal: u16) {
+    pub fn write(self, into: &mut [u8], ordinal: u16) -> &mut [u8] {
         let ordinal = ordinal | (COMPRESSED * u16::from(self.is_compressed));
         into[CHECKSUM_BYTES..STAMP_AT].copy_from_slice(&ordinal.to_le_bytes());
         into[STAMP_AT..FIXED_BYTES].copy_from_slice(&self.stamp.0.to_le_bytes());
@@ -74,7 +74,9 @@ impl<'a> Entry<'a> {
         }
         let (key_room, rest) = into[at..].split_at_mut(self.key.len());
         key_room.copy_from_slice(self.key);
-        rest[..self.value.len()].copy_from_slice(self.value);
+        let value = &mut rest[..self.value.len()];
+        value.copy_from_slice(self.value);
+        value
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use spillway_memory::Share;
 
-use super::{Compressed, Compression, Dictionaries, Encoder, may_shrink};
+use super::{Compression, Dictionaries, Encoder, may_shrink};
 use crate::store::record::Entry;
 use crate::store::{Error, SlotMemory};
 
@@ -88,12 +88,12 @@ impl Codecs {
         }
     }
 
-    /// Counts a record that has been stored.
+    /// Counts records that have been stored.
     #[inline]
-    pub fn add(&mut self, state: u16, value: Compressed<'_>) {
+    pub fn add(&mut self, state: u16, dictionary: u8, count: u64, plain_bytes: u64) {
         let codec = self.codec(state);
-        codec.usages[usize::from(value.dictionary)].holders += 1;
-        codec.live_bytes += value.plain_len as u64;
+        codec.usages[usize::from(dictionary)].holders += count;
+        codec.live_bytes += plain_bytes;
     }
 
     /// Counts one that has gone. Unless it `is_lost`, it lives on as another.

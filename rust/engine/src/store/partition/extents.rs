@@ -68,19 +68,15 @@ impl Partition {
             Some(address) => address,
             None => self.append_slowly(space, entry)?,
         };
-        self.count(space, entry);
-        Ok(address)
-    }
-
-    /// Puts a new record on the accounts.
-    #[inline]
-    pub(super) fn count(&mut self, space: &mut Space, entry: Entry<'_>) {
         self.size.entries += 1;
         self.size.bytes += entry.plain_size() as u64;
         space.live_bytes += entry.size() as u64;
         if let Some(value) = entry.compressed() {
-            space.codecs.add(self.id.state, value);
+            space
+                .codecs
+                .add(self.id.state, value.dictionary, 1, value.plain_len as u64);
         }
+        Ok(address)
     }
 
     /// A tail goes on however little memory there is, and however often it moves to a file

@@ -247,19 +247,28 @@ impl Partition {
         if self.extents.len() == Address::MAX_EXTENTS {
             return Err(Error::PartitionFull);
         }
+        space.live_bytes += extent.len() as u64;
+        self.size.entries += staged.tags().len() as u64;
+        self.size.bytes += staged.plain_size();
+        for run in staged.runs() {
+            space
+                .codecs
+                .add(self.id.state, run.dictionary, run.count, run.plain_bytes);
+        }
         let extent = self.add(space, extent);
-        let mut ahead = staged.tags().iter().skip(LOOKAHEAD / 4);
-        for (&tag, (offset, record)) in staged.tags().iter().zip(staged.records()) {
-            ahead
-                .next()
-                .into_iter()
-                .for_each(|&tag| self.index.expect_search(tag));
-            let address = Address { extent, offset };
-            self.count(space, record.entry);
+        for (ordinal, &tag) in staged.tags().iter().enumerate() {
+            if let Some(&ahead) = staged.tags().get(ordinal + LOOKAHEAD / 2) {
+                self.index.expect_search(ahead);
+            }
+            let address = Address {
+                extent,
+                offset: staged.offset(ordinal),
+            };
             self.index.reserve(tag, space)?;
             if self.index.insert_if_unique(tag, address) {
                 continue;
             }
+            let record = staged.record(ordinal);
             match self.find(tag, record.entry.key, &space.route, &mut space.scratch)? {
                 Some(_) => self.kill(space, Placed::of(address, record), Fate::Moved),
                 None => self.index.insert(tag, address, space),

@@ -108,7 +108,7 @@ impl Restorer {
                     return self.write(id, records, kind == BlockKind::TaggedWrites);
                 }
                 self.store
-                    .restore_timers(id, records.iter().map(|it| it.0))?;
+                    .restore_timers(id, records.iter().map(|it| it.0).collect())?;
             }
         }
         Ok(true)
@@ -181,11 +181,8 @@ impl Restorer {
                             self.numbers.get(&(id.state, dictionary)).copied(),
                         );
                     }
-                    if let Some(number) = renumbering.1 {
-                        room.clear();
-                        room.push(number);
-                        room.extend_from_slice(&value[1..]);
-                        (&room[..], true)
+                    if renumbering.1.is_some() {
+                        (value, true)
                     } else {
                         let own = self.dictionaries.get(&id.state);
                         let Some(Ok(plain)) = own.map(|it| it.decompress(value, &mut room)) else {
@@ -204,7 +201,8 @@ impl Restorer {
             if !self.staging.has_room_for(entry) {
                 self.flush()?;
             }
-            self.staging.push(entry, self.hasher.hash(key));
+            self.staging
+                .push(entry, renumbering.1.unwrap_or(PLAIN), self.hasher.hash(key));
         }
         Ok(true)
     }

@@ -1,5 +1,6 @@
 //! An extent that is being laid out for a partition to adopt.
 
+use crate::store::compression::Compressed;
 use crate::store::extent::{Extent, FULL_EXTENT_BYTES, Summary};
 use crate::store::index::Tag;
 use crate::store::partition::extent_bytes;
@@ -9,6 +10,14 @@ use crate::store::{Error, PartitionId, Store};
 /// Fewer records than this join the partition's tail.
 const MIN_EXTENT_BYTES: usize = 32 << 10;
 
+/// So many values of one dictionary, which are so long in all once they are plain.
+#[derive(Clone, Copy)]
+pub(in crate::store) struct Run {
+    pub dictionary: u8,
+    pub count: u64,
+    pub plain_bytes: u64,
+}
+
 #[derive(Default)]
 pub(in crate::store) struct Staging {
     /// Its first `len` bytes are records.
@@ -16,6 +25,10 @@ pub(in crate::store) struct Staging {
     len: usize,
     max_len: usize,
     tags: Vec<Tag>,
+    offsets: Vec<u32>,
+    plain_size: u64,
+    /// Runs of compressed values with one dictionary.
+    runs: Vec<Run>,
     summary: Summary,
 }
 
@@ -30,16 +43,30 @@ impl Staging {
         self.len + entry.size() <= self.max_len && self.summary.has_room_for(entry)
     }
 
+    /// A compressed value gets the number that its `dictionary` has in the store.
     #[inline]
-    pub(super) fn push(&mut self, entry: Entry<'_>, key_hash: u64) {
+    pub(super) fn push(&mut self, entry: Entry<'_>, dictionary: u8, key_hash: u64) {
         let end = self.len + entry.size();
         if end > self.bytes.len() {
             self.bytes.resize(end.max(FULL_EXTENT_BYTES), 0);
         }
-        entry.write(&mut self.bytes[self.len..end], self.tags.len() as u16);
-        self.len = end;
+        let value = entry.write(&mut self.bytes[self.len..end], self.tags.len() as u16);
+        if let Some(Compressed { plain_len, .. }) = entry.compressed() {
+            value[0] = dictionary;
+            self.summary.add(Entry { value, ..entry });
+            let mut run = self.runs.pop_if(|last| last.dictionary == dictionary);
+            let run = run.get_or_insert(Run {
+                dictionary,
+                count: 0,
+                plain_bytes: 0,
+            });
+            (run.count, run.plain_bytes) = (run.count + 1, run.plain_bytes + plain_len as u64);
+            self.runs.push(*run);
+        }
         self.tags.push(Tag::of(key_hash));
-        self.summary.add(entry);
+        self.offsets.push(self.len as u32);
+        self.plain_size += entry.plain_size() as u64;
+        self.len = end;
     }
 
     /// Those of the records' keys.
@@ -47,9 +74,21 @@ impl Staging {
         &self.tags
     }
 
-    /// Each with its offset.
-    pub fn records(&self) -> impl Iterator<Item = (usize, Record<'_>)> {
-        Record::all(&self.bytes[..self.len])
+    pub fn offset(&self, ordinal: usize) -> usize {
+        self.offsets[ordinal] as usize
+    }
+
+    pub fn record(&self, ordinal: usize) -> Record<'_> {
+        Record::read(&self.bytes[self.offset(ordinal)..])
+    }
+
+    /// What the records would take without compression.
+    pub fn plain_size(&self) -> u64 {
+        self.plain_size
+    }
+
+    pub fn runs(&self) -> &[Run] {
+        &self.runs
     }
 
     pub(super) fn move_to(&mut self, store: &Store, id: PartitionId) -> Result<(), Error> {
@@ -59,7 +98,8 @@ impl Staging {
         } else if self.len > 0 {
             let mut room = Vec::new();
             store.change_set(|table| {
-                self.records().try_for_each(|(_, record)| {
+                (0..self.tags.len()).try_for_each(|ordinal| {
+                    let record = self.record(ordinal);
                     let value = table.codecs().plain(id.state, record.entry, &mut room)?;
                     match record.entry.is_compressed {
                         true => table.put(id, record.entry.key, value, None)?,
@@ -72,8 +112,10 @@ impl Staging {
         self.bytes.truncate(FULL_EXTENT_BYTES);
         self.bytes.shrink_to(FULL_EXTENT_BYTES);
         self.tags.clear();
+        self.offsets.clear();
+        self.runs.clear();
         self.fit(store.partition_bytes(id, 1)?);
-        (self.len, self.summary) = (0, Summary::default());
+        (self.len, self.plain_size, self.summary) = (0, 0, Summary::default());
         Ok(())
     }
 

@@ -78,12 +78,14 @@ impl Store {
     }
 
     /// Adds those of a checkpoint's timers that the queue lacks.
-    pub(super) fn restore_timers<'a>(
+    pub(super) fn restore_timers(
         &self,
         id: PartitionId,
-        timers: impl Iterator<Item = &'a [u8]>,
+        mut timers: Vec<&[u8]>,
     ) -> Result<(), Error> {
-        self.change_queue(id.state, |queue| queue.add_all(timers, id.group))
+        // Neighbours in time share a bucket.
+        timers.sort_by_cached_key(|timer| prefix(timer));
+        self.change_queue(id.state, |queue| queue.add_all(&timers, id.group))
     }
 
     /// Deletes a timer of key group `id.group` from the queue `id.state`. False if it was not there.

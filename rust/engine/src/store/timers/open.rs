@@ -2,6 +2,7 @@
 
 use super::front::Front;
 use super::{Timer, TimerMetadata, in_order};
+use crate::store::partition::LOOKAHEAD;
 use crate::store::table::Table;
 use crate::store::{Error, PartitionId, Size, Stamp, Store, batch};
 
@@ -61,15 +62,19 @@ impl<'a> OpenQueue<'a> {
         Ok(true)
     }
 
-    pub fn add_all<'t>(
-        &mut self,
-        mut timers: impl Iterator<Item = &'t [u8]>,
-        group: u16,
-    ) -> Result<(), Error> {
-        timers.try_for_each(|timer| {
-            self.add(timer, group, Stamp::born(0))?;
-            self.store.tidy(self.table)
-        })
+    pub fn add_all(&mut self, timers: &[&[u8]], group: u16) -> Result<(), Error> {
+        for run in timers.chunks(LOOKAHEAD) {
+            if let Some(at) = self.metadata.buckets.find(run[0]) {
+                let id = self.id(at);
+                run.iter()
+                    .for_each(|timer| self.table.expect_search(id, timer));
+            }
+            for timer in run {
+                self.add(timer, group, Stamp::born(0))?;
+                self.store.tidy(self.table)?;
+            }
+        }
+        Ok(())
     }
 
     pub fn remove(&mut self, timer: &[u8], group: u16) -> Result<bool, Error> {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.fs.FSDataInputStream;
 import org.jspecify.annotations.Nullable;
@@ -17,10 +18,16 @@ import org.jspecify.annotations.Nullable;
 public final class DataFileReader {
   private static final int CODE_MASK = Block.LZ4 - 1;
 
+  private static final int MAX_ROOM_BYTES = 480 << 10;
+
   private final FSDataInputStream in;
   private final DataFile file;
   private final String name;
   private final byte[] header = new byte[Block.HEADER_BYTES];
+
+  /** Each block of the usual size is read into this. */
+  private byte[] room = {};
+
   private long offset;
   private long end;
   private int fromGroup;
@@ -61,6 +68,7 @@ public final class DataFileReader {
     return Math.max(storedLength(), plainLength());
   }
 
+  /** It holds until the next call. */
   public Block next() throws IOException {
     Payload payload = readPayload();
     ByteBuffer fields = ByteBuffer.wrap(header).position(1);
@@ -108,7 +116,7 @@ public final class DataFileReader {
       if (in.readNBytes(header, 0, header.length) < header.length) {
         throw cutShort();
       }
-      verify(new byte[0]);
+      verify(room, 0);
       headerIsAhead = true;
     }
   }
@@ -122,30 +130,44 @@ public final class DataFileReader {
         storedLength >= 0 && storedLength <= end - offset - Block.FRAME_BYTES,
         "a block is longer than its place");
     // Until the footer has been found, nothing shows that the file is as long as it is said to be.
-    byte[] stored = end == file.length ? in.readNBytes(storedLength) : readFully(storedLength);
-    verify(stored);
+    byte[] stored =
+        end == file.length
+            ? in.readNBytes(storedLength)
+            : readFully(roomFor(storedLength), storedLength);
+    if (stored.length < storedLength) {
+      throw cutShort();
+    }
+    verify(stored, storedLength);
     offset += (long) Block.FRAME_BYTES + storedLength;
     if ((header[0] & Block.SNAPPY) != 0) {
-      return new Payload(SnappyFrames.decompress(stored, plainLength(), name), -1, name, start);
+      byte[] plain =
+          SnappyFrames.decompress(Arrays.copyOf(stored, storedLength), plainLength(), name);
+      return new Payload(plain, plain.length, -1, name, start);
     } else if ((header[0] & Block.LZ4) == 0) {
-      return new Payload(stored, -1, name, start);
+      return new Payload(stored, storedLength, -1, name, start);
     }
     require(
         plainLength() >= 0 && plainLength() / Lz4.MAX_RATIO <= storedLength,
         "a compressed block does not have the length it states");
-    return new Payload(stored, plainLength(), name, start);
+    return new Payload(stored, storedLength, plainLength(), name, start);
   }
 
-  private void verify(byte[] stored) throws IOException {
-    if (ByteBuffer.wrap(readFully(Integer.BYTES)).getInt()
-        != Block.checksum(file.id, offset, header, stored, stored.length)) {
+  private void verify(byte[] stored, int length) throws IOException {
+    if (ByteBuffer.wrap(readFully(new byte[Integer.BYTES], Integer.BYTES)).getInt()
+        != Block.checksum(file.id, offset, header, stored, length)) {
       throw FormatException.damaged(
           name, "a checksum of the block at byte " + offset + " does not match");
     }
   }
 
-  private byte[] readFully(int length) throws IOException {
-    byte[] bytes = new byte[length];
+  private byte[] roomFor(int length) {
+    if (length > room.length && length <= MAX_ROOM_BYTES) {
+      room = new byte[Math.min(MAX_ROOM_BYTES, length + length / 2)];
+    }
+    return length <= room.length ? room : new byte[length];
+  }
+
+  private byte[] readFully(byte[] bytes, int length) throws IOException {
     if (in.readNBytes(bytes, 0, length) < length) {
       throw cutShort();
     }

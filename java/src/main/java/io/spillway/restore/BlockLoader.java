@@ -16,14 +16,14 @@ import java.util.Set;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
-/** Hands one thread's blocks of a chain to the store. It deserializes nothing but timers. */
+/** Hands one thread's blocks of a chain to the store. It deserializes nothing but some timers. */
 final class BlockLoader implements AutoCloseable {
   private final Destination<?> destination;
   private final NativeRestorer store;
   private final Map<String, KnownState<?, ?, ?>> states = new HashMap<>();
   private final Map<String, TimerQueues.Restorer<?>> queues = new HashMap<>();
 
-  /** The tables whose dictionaries in the current file the store has. */
+  /** The tables of which the current file has had a block. */
   private final Set<Integer> introduced = new HashSet<>();
 
   BlockLoader(Destination<?> destination, Destination.Header header) {
@@ -69,17 +69,28 @@ final class BlockLoader implements AutoCloseable {
     if (introduced.add(table)) {
       block.dictionaries.forEach((number, bytes) -> store.addDictionary(table, number, bytes));
     }
+    return loadAsItIs(table, block);
+  }
+
+  private boolean loadAsItIs(int table, Block block) {
     Payload payload = block.payload;
     return store.load(
         partition(table, block),
         kindOf(block, block.isTagged),
         payload.bytes,
-        payload.bytes.length,
+        payload.length,
         payload.plainLength);
   }
 
+  /**
+   * Timers that keep their bytes are under a checksum, so one block of them shows that they can be
+   * read.
+   */
   private boolean loadTimers(Block block, TimerQueues.Restorer<?> queue, String file)
       throws IOException {
+    if (queue.keepsBytes() && !introduced.add(queue.state())) {
+      return loadAsItIs(queue.state(), block);
+    }
     byte[] records = block.records();
     DataOutputSerializer timers;
     try {

@@ -156,6 +156,10 @@ public final class TimerQueues {
       return table.state;
     }
 
+    public boolean keepsBytes() {
+      return writer == null;
+    }
+
     public void add(int group, byte[] bytes) throws IOException {
       out.clear();
       write(bytes, 0, bytes.length);
