@@ -95,11 +95,14 @@ impl Planner<'_> {
     fn build_on(&self, chain: &[Link]) -> Option<Plan> {
         let chain = &chain[..=chain.iter().rposition(|link| self.can_follow(link))?];
         let (live_bytes, chain_bytes) = (self.live_bytes(), bytes_of(chain));
-        if chain_bytes > 3 * live_bytes {
-            return None;
-        }
         let last_rewrite = chain.iter().rposition(|it| !it.rewritten.is_empty())?;
         let cursor = chain[last_rewrite].rewritten.end % self.slices();
+        let round_bytes: u64 = (0..cursor).map(|slice| self.slice_bytes(slice)).sum();
+        // State that has mostly gone, or has mostly just come, is as well written in full.
+        if chain_bytes > 3 * live_bytes + round_bytes || 4 * chain_bytes < live_bytes {
+            return None;
+        }
+        let grown_bytes = live_bytes.saturating_sub(chain_bytes);
         let lacking = self.slices() - self.cover(chain, cursor..cursor).1;
         let change_bytes = self.recent_change_bytes(chain);
 
@@ -111,7 +114,7 @@ impl Planner<'_> {
             _ => self.merge_from(chain, last_rewrite + 1),
         };
         if let Some(end) = end {
-            let bytes = change_bytes + bytes_of(&chain[end..]);
+            let bytes = change_bytes.max(grown_bytes) + bytes_of(&chain[end..]);
             return Some(self.plan(0..end, chain[end - 1].next_epoch, 0..0, bytes, 1));
         }
 
@@ -124,7 +127,7 @@ impl Planner<'_> {
         }
         let kept = self.cover(chain, rewritten.clone()).0..chain.len();
         let since = chain[chain.len() - 1].next_epoch;
-        Some(self.plan(kept, since, rewritten, change_bytes, 1))
+        Some(self.plan(kept, since, rewritten, change_bytes.max(grown_bytes), 1))
     }
 
     fn can_follow(&self, link: &Link) -> bool {

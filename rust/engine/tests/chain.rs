@@ -141,7 +141,7 @@ fn slices_whose_files_cannot_be_kept_are_rewritten() {
 }
 
 #[test]
-fn a_chain_is_given_up_when_its_changes_are_unknown_or_most_of_it_is_dead() {
+fn a_chain_is_given_up_when_its_changes_are_unknown_or_most_state_has_gone_or_come() {
     let mut job = Job::even(4);
     let keeps = |planner: Planner<'_>, chain| !planner.follow(chain).kept.is_empty();
     let chain = job.chain.clone();
@@ -160,6 +160,8 @@ fn a_chain_is_given_up_when_its_changes_are_unknown_or_most_of_it_is_dead() {
         &chain
     ));
     job.group_bytes[1..].fill(0);
+    assert!(!keeps(job.planner(), &chain));
+    job.group_bytes.fill(2 * LIVE);
     assert!(!keeps(job.planner(), &chain));
 }
 

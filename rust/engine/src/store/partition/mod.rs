@@ -160,42 +160,39 @@ impl Partition {
         may_shrink: bool,
     ) -> Result<(), Error> {
         let tag = Tag::of(space.hasher.hash(key));
-        let found = match stamp {
-            Some(_) => None,
-            None => self.find(tag, key, &space.route, &mut space.scratch)?,
+        let entry = Entry {
+            key,
+            value,
+            stamp: Stamp::born(space.epoch),
+            is_compressed: false,
         };
-        let Some((position, address, old)) = found else {
-            let stamp = stamp.unwrap_or(Stamp::born(space.epoch));
-            self.index.reserve(tag, space)?;
-            let entry = Entry {
-                key,
-                value,
-                stamp,
-                is_compressed: false,
-            };
-            let address = self.stored_as(space, entry, may_shrink, Self::append)?;
-            self.index.insert(tag, address, space);
-            return Ok(());
-        };
-        if old.entry.plain_len() == value.len()
-            && space
-                .codecs
-                .plain(self.id.state, old.entry, &mut space.plain)?
-                == value
-        {
-            return Ok(());
-        }
-        let stamp = old.entry.stamp.changed(space.epoch);
-        let (entry, old) = (
-            Entry {
-                key,
-                value,
-                stamp,
-                is_compressed: false,
-            },
-            Placed::of(address, old),
-        );
         self.stored_as(space, entry, may_shrink, |this, space, entry| {
+            let found = match stamp {
+                Some(_) => None,
+                None => this.find(tag, key, &space.route, &mut space.scratch)?,
+            };
+            let Some((position, address, old)) = found else {
+                let stamp = stamp.unwrap_or(entry.stamp);
+                this.index.reserve(tag, space)?;
+                let address = this.append(space, Entry { stamp, ..entry })?;
+                this.index.insert(tag, address, space);
+                return Ok(());
+            };
+            let dictionary = |it: Entry<'_>| it.compressed().map(|value| value.dictionary);
+            let is_same = match dictionary(old.entry) == dictionary(entry) {
+                true => old.entry.value == entry.value,
+                false => {
+                    space
+                        .codecs
+                        .plain(this.id.state, old.entry, &mut space.plain)?
+                        == value
+                }
+            };
+            if is_same {
+                return Ok(());
+            }
+            let stamp = old.entry.stamp.changed(space.epoch);
+            let (entry, old) = (Entry { stamp, ..entry }, Placed::of(address, old));
             let overwritten = (old.size, old.compressed) == (entry.size(), Shrunk::of(entry))
                 && this.extents[address.extent].overwrite(address.offset, old.ordinal, entry);
             if !overwritten {

@@ -28,7 +28,7 @@ final class StorageExperiment {
       job.runTo((long) keys * tenth / 10);
       peakBytes = Math.max(peakBytes, Machine.diskBytes(job.workingDirectory) - idleBytes);
     }
-    CompletedCheckpointStats local = job.checkpoint();
+    CompletedCheckpointStats local = job.checkpoint(CheckpointType.FULL);
     peakBytes = Math.max(peakBytes, Machine.diskBytes(job.workingDirectory) - idleBytes);
     ObjectStore.switchOn();
     CompletedCheckpointStats remote = job.checkpoint(CheckpointType.FULL);
