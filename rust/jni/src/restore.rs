@@ -4,7 +4,7 @@ use jni::objects::{JByteArray, JClass};
 use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, NativeMethod};
 use spillway_engine::block;
-use spillway_engine::store::{BlockKind, Restorer};
+use spillway_engine::store::{self, BlockKind, Restorer};
 
 use crate::arrays;
 use crate::backend::{BackendHandle, partition_id};
@@ -17,7 +17,7 @@ pub const METHODS: &[NativeMethod] = &[
     method!(fn add_dictionary(restorer: RestorerHandle, state: jint, number: jint, bytes: jbyte[])),
     method!(fn load_block(restorer: RestorerHandle, partition: jint, kind: jint, payload: jbyte[],
         len: jint, plain_len: jint) -> jboolean),
-    method!(fn end_file(restorer: RestorerHandle)),
+    method!(fn end_file(restorer: RestorerHandle) -> jboolean),
 ];
 
 /// The room for a block is kept for the next one, unless it is larger than this.
@@ -86,7 +86,7 @@ fn load_block(
         }
         records = plain;
     }
-    let makes_sense = lane.restorer.load(partition_id(partition), kind, records)?;
+    let makes_sense = decodable(lane.restorer.load(partition_id(partition), kind, records))?;
     for room in [&mut lane.payload, &mut lane.records] {
         room.truncate(MAX_KEPT_BYTES);
         room.shrink_to(MAX_KEPT_BYTES);
@@ -94,6 +94,15 @@ fn load_block(
     Ok(makes_sense)
 }
 
-fn end_file(_: &mut Env<'_>, _: JClass<'_>, mut restorer: RestorerHandle) -> Result<()> {
-    Ok(restorer.get().restorer.end_file()?)
+/// False if what was left of the file makes no sense.
+fn end_file(_: &mut Env<'_>, _: JClass<'_>, mut restorer: RestorerHandle) -> Result<jboolean> {
+    decodable(restorer.get().restorer.end_file().map(|()| true))
+}
+
+/// Leaves it to Java to report a value that cannot be decompressed, since Java knows the file.
+fn decodable(makes_sense: std::result::Result<bool, store::Error>) -> Result<bool> {
+    match makes_sense {
+        Err(store::Error::Undecodable) => Ok(false),
+        other => Ok(other?),
+    }
 }

@@ -188,7 +188,7 @@ final class Native {
   static native boolean loadBlock(
       long restorer, int partition, int kind, byte[] payload, int length, int plainLength);
 
-  static native void endFile(long restorer);
+  static native boolean endFile(long restorer);
 
   static native void writeAll(
       long backend, int partition, boolean deletes, byte[] records, int length);

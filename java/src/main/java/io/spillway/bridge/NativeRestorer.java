@@ -28,9 +28,9 @@ public final class NativeRestorer implements AutoCloseable {
     return Native.loadBlock(handle.get(), partition, kind.code, payload, length, plainLength);
   }
 
-  /** Stores what is left of the file. */
-  public void endFile() {
-    Native.endFile(handle.get());
+  /** Stores what is left of the file. Returns false if that makes no sense. */
+  public boolean endFile() {
+    return Native.endFile(handle.get());
   }
 
   @Override

@@ -77,6 +77,10 @@ public final class RestoreStream extends FSDataInputStream {
     suspend();
   }
 
+  public boolean hasConnection() {
+    return source != null;
+  }
+
   /** Gives the connection back. The next read that needs one opens another. */
   public void suspend() throws IOException {
     FSDataInputStream open = source;

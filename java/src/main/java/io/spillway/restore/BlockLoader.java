@@ -50,9 +50,11 @@ final class BlockLoader implements AutoCloseable {
   }
 
   /** The next blocks are of an older file. */
-  void endFile() {
+  void endFile(String file) throws FormatException {
     introduced.clear();
-    store.endFile();
+    if (!store.endFile()) {
+      throw FormatException.damaged(file, "a compressed value makes no sense");
+    }
   }
 
   @Override

@@ -82,7 +82,7 @@ final class ChainFile {
         from = needed.nextSetBit(to);
       }
     }
-    loader.endFile();
+    loader.endFile(name);
   }
 
   /** A reader whose failures name the file. */

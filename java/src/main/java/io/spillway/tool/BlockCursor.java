@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * stream only from its first block to its last.
  */
 final class BlockCursor implements Closeable {
+  final long length;
   private final RestoreStream in;
   private final DataFileReader reader;
   private final Footer footer;
@@ -32,6 +33,7 @@ final class BlockCursor implements Closeable {
       throws FormatException {
     this.range = range;
     this.progress = progress;
+    length = file.length;
     name = Handles.nameOf(handle);
     in = new RestoreStream(handle, new CloseableRegistry());
     reader = new DataFileReader(in, file, name);
@@ -63,6 +65,11 @@ final class BlockCursor implements Closeable {
     }
   }
 
+  boolean hasStream() {
+    return in.hasConnection();
+  }
+
+  /** A later read opens another stream. */
   @Override
   public void close() {
     IOUtils.closeQuietly(in);

@@ -14,7 +14,11 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +31,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class ChainMerger implements Closeable {
   private static final byte[] NO_BYTES = {};
+
+  /** A chain may have more files than a file system's client has connections. */
+  private static final int MAX_STREAMS = 8;
+
   private static final long SORT_BYTES = Runtime.getRuntime().maxMemory() / 8;
 
   /** A sort key starts with its state. A part's goes on with its collection, and one of these. */
@@ -38,6 +46,7 @@ final class ChainMerger implements Closeable {
   private final StoredChain chain;
   private final EntryVisitor visitor;
   private final List<BlockCursor> files = new ArrayList<>();
+  private final Set<BlockCursor> streaming = new HashSet<>();
   private final LatestValues entries = new LatestValues(SORT_BYTES);
   private final LatestValues parts = new LatestValues(SORT_BYTES);
   private int keyGroup;
@@ -73,10 +82,22 @@ final class ChainMerger implements Closeable {
           sort(block);
         }
       }
+      limitStreams(file);
     }
     entries.drainTo(this::visitEntry);
     parts.drainTo(this::visitPart);
     endEntry();
+  }
+
+  /** Leaves room for one more. The smallest file gives way, since its buffer lasts longest. */
+  private void limitStreams(BlockCursor justRead) {
+    if (!justRead.hasStream()) {
+      streaming.remove(justRead);
+    } else if (streaming.add(justRead) && streaming.size() == MAX_STREAMS) {
+      BlockCursor smallest = Collections.min(streaming, Comparator.comparingLong(it -> it.length));
+      streaming.remove(smallest);
+      smallest.close();
+    }
   }
 
   private void sort(Block block) throws IOException {

@@ -4,7 +4,9 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.configuration.ConfigConstants;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.CoreOptions;
@@ -28,8 +30,11 @@ final class FileSystems {
         Files.exists(conf.resolve("config.yaml")) || Files.exists(conf.resolve("flink-conf.yaml"))
             ? GlobalConfiguration.loadConfiguration(conf.toString())
             : new Configuration();
+    // A cluster's limits on streams are for its TaskManagers. The tool needs a few at once.
+    Map<String, String> unlimited = new HashMap<>(settings.toMap());
+    unlimited.keySet().removeIf(key -> key.matches("fs\\.[^.]+\\.limit\\..+"));
     FileSystem.initialize(
-        settings,
+        Configuration.fromMap(unlimited),
         new DefaultPluginManager(
             Files.isDirectory(plugins)
                 ? new DirectoryBasedPluginFinder(plugins).findPlugins()

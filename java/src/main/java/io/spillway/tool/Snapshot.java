@@ -51,9 +51,10 @@ final class Snapshot {
     if (newest != null) {
       err.println("The newest checkpoint is " + path);
     }
-    String pointer = FileSystems.resolve(path).toString();
+    String pointer;
     CompletedCheckpointStorageLocation location;
     try {
+      pointer = metadataOf(FileSystems.resolve(path)).toString();
       location = AbstractFsCheckpointStorageAccess.resolveCheckpointPointer(pointer);
     } catch (FileNotFoundException e) {
       throw new Failure(
@@ -95,6 +96,12 @@ final class Snapshot {
     return directory.getName().matches("chk-\\d{1,18}")
         ? Long.parseLong(directory.getName().substring("chk-".length()))
         : -1;
+  }
+
+  /** Some S3 servers pass a directory off as an empty file, so Flink must not be left to tell. */
+  private static Path metadataOf(Path snapshot) throws IOException {
+    Path inside = new Path(snapshot, METADATA_FILE_NAME);
+    return inside.getFileSystem().exists(inside) ? inside : snapshot;
   }
 
   /** Null unless it is a job's directory. A checkpoint without metadata has not been completed. */

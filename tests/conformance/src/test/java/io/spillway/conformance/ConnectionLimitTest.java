@@ -21,6 +21,7 @@ import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.VoidNamespace;
 import org.apache.flink.runtime.state.VoidNamespaceSerializer;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -69,6 +70,25 @@ class ConnectionLimitTest {
     } finally {
       threads.shutdownNow();
     }
+  }
+
+  @Test
+  @Timeout(120)
+  void toolReadsALongChainThroughFewConnections(@TempDir Path dir) throws Exception {
+    Coordinator coordinator = new Coordinator(dir, 1);
+    Coordinator.Checkpoint last = null;
+    try (Operator operator =
+        new Operator(Backends.incremental(Backends.spillway(Map.of())), Shape.USUAL)) {
+      for (int key = 0; key < 4 * KEYS; key++) {
+        operator.state("key " + key, VALUE).update(valueOf(key));
+        last = key >= 2 * KEYS && key % 500 == 499 ? coordinator.take(operator) : last;
+      }
+    }
+    assertThat(last.files()).isGreaterThan(20);
+    Path snapshot = Metadata.write(dir, Shape.USUAL, last.handles);
+
+    FileSystem.initialize(Configuration.fromMap(Map.of("fs.file.limit.input", "8")), null);
+    assertThat(new ToolRun("inspect", snapshot).output()).contains("entries: 24,000");
   }
 
   private static int countRestored(Configuration config, KeyedStateHandle handle) throws Exception {

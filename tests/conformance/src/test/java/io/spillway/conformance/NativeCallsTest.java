@@ -103,6 +103,7 @@ class NativeCallsTest {
     twins.run(20);
     incremental.write();
     canonical.write();
+    twins.restart(twins.tested().savepoint(SavepointFormatType.CANONICAL), config, 1);
     twins.scan();
     ((AbstractKeyedStateBackend<?>) twins.tested().subtasks.get(0).backend)
         .numKeyValueStateEntries();

@@ -16,10 +16,15 @@ public final class JarTool {
 
   /** A null {@code flinkHome} leaves the variable unset. */
   public static Fork runOn(String flinkHome, Object... arguments) throws Exception {
+    return runWith(HEAP_MEGABYTES, flinkHome, arguments);
+  }
+
+  public static Fork runWith(int heapMegabytes, String flinkHome, Object... arguments)
+      throws Exception {
     ProcessBuilder process =
         new ProcessBuilder(
             Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-            "-Xmx" + HEAP_MEGABYTES + "m",
+            "-Xmx" + heapMegabytes + "m",
             "-jar",
             Fork.property("spillway.jar"));
     Stream.of(arguments).map(Object::toString).forEach(process.command()::add);

@@ -33,7 +33,11 @@ public final class Settings {
   }
 
   public Settings from(Path snapshot) {
-    return with(RESTORE_PATH, "file://" + snapshot);
+    return from("file://" + snapshot);
+  }
+
+  public Settings from(String uri) {
+    return with(RESTORE_PATH, uri);
   }
 
   public Settings with(String key, Object value) {

@@ -11,6 +11,7 @@ import io.spillway.jobs.recovery.Settings;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import org.apache.flink.api.common.JobExecutionResult;
@@ -20,8 +21,11 @@ import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.jobgraph.JobVertex;
+import org.apache.flink.runtime.rest.messages.JobMessageParameters;
 import org.apache.flink.runtime.rest.messages.JobVertexDetailsHeaders;
 import org.apache.flink.runtime.rest.messages.JobVertexMessageParameters;
+import org.apache.flink.runtime.rest.messages.checkpoints.CheckpointStatistics.CompletedCheckpointStatistics;
+import org.apache.flink.runtime.rest.messages.checkpoints.CheckpointingStatisticsHeaders;
 import org.apache.flink.runtime.rest.messages.job.metrics.JobVertexMetricsHeaders;
 import org.apache.flink.runtime.rest.messages.job.metrics.JobVertexMetricsMessageParameters;
 
@@ -87,6 +91,16 @@ final class RemoteLedger implements AutoCloseable {
     outcomeOf("a checkpoint", startCheckpoint());
     checkpointedPosition = gate.progress().position;
     return this;
+  }
+
+  /** Takes a checkpoint, and returns its URI. */
+  String retainCheckpoint() throws Exception {
+    long start = System.currentTimeMillis();
+    checkpoint();
+    await(
+        "the checkpoint's statistics",
+        () -> latestCheckpoint().filter(each -> each.getTriggerTimestamp() >= start).isPresent());
+    return latestCheckpoint().orElseThrow().getExternalPath();
   }
 
   CompletableFuture<String> startSavepoint() {
@@ -168,6 +182,16 @@ final class RemoteLedger implements AutoCloseable {
   private <T> T outcomeOf(String what, CompletableFuture<T> operation) throws Exception {
     await(what, operation::isDone);
     return operation.get();
+  }
+
+  private Optional<CompletedCheckpointStatistics> latestCheckpoint() throws Exception {
+    var parameters = new JobMessageParameters();
+    parameters.jobPathParameter.resolve(id);
+    return Optional.ofNullable(
+        session
+            .ask(CheckpointingStatisticsHeaders.getInstance(), parameters)
+            .getLatestCheckpoints()
+            .getCompletedCheckpointStatistics());
   }
 
   private boolean runs(JobVertex vertex) throws Exception {

@@ -2,6 +2,7 @@ package io.spillway.jobs.soak.cluster;
 
 import io.spillway.jobs.harness.FlinkDistribution;
 import io.spillway.jobs.harness.Scratch;
+import java.io.IOException;
 import java.util.Map;
 import org.apache.flink.client.program.rest.RestClusterClient;
 import org.apache.flink.configuration.Configuration;
@@ -10,6 +11,7 @@ import org.apache.flink.runtime.rest.messages.MessageHeaders;
 import org.apache.flink.runtime.rest.messages.MessageParameters;
 import org.apache.flink.runtime.rest.messages.ResponseBody;
 import org.apache.flink.util.IOUtils;
+import org.apache.flink.util.function.ThrowingConsumer;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
@@ -18,13 +20,19 @@ import org.junit.jupiter.api.extension.ParameterResolver;
  * A JobManager of the distribution, with Spillway in {@code lib}. All tests share it, one at a
  * time, and each brings its own {@link TaskManager}s.
  */
-final class Session implements ExtensionContext.Store.CloseableResource {
+final class Session implements AutoCloseable, ExtensionContext.Store.CloseableResource {
   private final Scratch scratch = new Scratch();
 
   final FlinkDistribution flink = new FlinkDistribution(scratch.root());
   final RestClusterClient<String> rest;
 
   private Session() throws Exception {
+    this(flink -> {});
+  }
+
+  /** A session that is not shared, on a distribution that {@code prepare} has changed. */
+  Session(ThrowingConsumer<FlinkDistribution, IOException> prepare) throws Exception {
+    prepare.accept(flink);
     flink.install("spillway.jar");
     flink.install("stalling.jar");
     flink.settings.putAll(
