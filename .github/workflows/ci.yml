@@ -38,6 +38,8 @@ jobs:
       - run: rustup update --no-self-update stable
       - name: Let FullDiskTest mount a file system of its own
         run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Let the build fetch SeaweedFS for S3Test
+        uses: mamba-org/setup-micromamba@v2
       - run: .ci/run integrationTest
       - if: failure()
         uses: actions/upload-artifact@v4

@@ -194,7 +194,7 @@ fn a_failed_change_stops_the_store() {
     ));
     assert!(matches!(
         store.take_first_timers(STATE),
-        Err(Error::Poisoned)
+        Err(Error::Poisoned(_))
     ));
 }
 

@@ -230,7 +230,7 @@ fn a_store_goes_on_beside_one_that_is_broken_and_holds_memory() {
         let read = broken.get(ID, b"key", |found| found.value.len());
         assert!(matches!(
             (fault, read),
-            (BROKEN, Ok(Some(512_000))) | (Fault::Panic, Err(Error::Poisoned))
+            (BROKEN, Ok(Some(512_000))) | (Fault::Panic, Err(Error::Poisoned(_)))
         ));
     }
 }

@@ -112,8 +112,8 @@ impl Run {
         let mut view = self.store.freeze(&STATES, 0).unwrap();
         let mut expected = self.model.clone();
         let (id, mut parked) = (self.partition(), Vec::new());
-        batch::push(&mut parked, b"parked", b"object");
-        if view.park(id, &parked).is_ok() {
+        batch::push(&mut parked, b"parked", b"\0\0\0\0object");
+        if view.park(id, &parked, false).is_ok() {
             expected
                 .entry(id)
                 .or_default()

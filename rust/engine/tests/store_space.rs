@@ -193,7 +193,7 @@ fn a_panic_poisons_the_store() {
 
     assert!(matches!(
         store.put(home(0), b"k", b"v", None),
-        Err(Error::Poisoned)
+        Err(Error::Poisoned(_))
     ));
 }
 

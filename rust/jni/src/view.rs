@@ -21,7 +21,8 @@ pub const METHODS: &[NativeMethod] = &[
     method!(fn verify_view(view: ViewHandle)),
     method!(fn close_view(view: ViewHandle)),
     method!(fn next_batch(view: ViewHandle, partition: jint) -> jbyte[]),
-    method!(fn park(view: ViewHandle, partition: jint, batch: jbyte[], len: jint)),
+    method!(fn park(view: ViewHandle, partition: jint, batch: jbyte[], len: jint,
+        may_be_unchanged: jboolean)),
     method!(fn next_deletions(view: ViewHandle, partition: jint) -> jbyte[]),
     method!(fn drops(view: ViewHandle, partition: jint) -> jbyte[]),
     method!(fn keep(view: ViewHandle, group: jint, key: jbyte[], value: jbyte[]) -> jboolean),
@@ -140,9 +141,13 @@ fn park(
     partition: jint,
     batch: JByteArray<'_>,
     len: jint,
+    may_be_unchanged: jboolean,
 ) -> Result<()> {
     let batch = arrays::bytes(env, &batch, len as usize)?;
-    Ok(view.get().0.park(partition_id(partition), &batch)?)
+    Ok(view
+        .get()
+        .0
+        .park(partition_id(partition), &batch, may_be_unchanged)?)
 }
 
 /// Null at the end of the partition's deletions.

@@ -18,10 +18,10 @@ pub enum Error {
          checkpoint or savepoint"
     )]
     Undecodable,
-    /// An earlier call stopped half-way.
-    #[error(
-        "the store refuses work after an earlier error, which names the cause. Restart the job \
-         from its last checkpoint"
-    )]
-    Poisoned,
+
+    /// An earlier call stopped half-way. Its error is repeated, since another thread may have got it.
+    #[error("the store refuses work after an earlier error: {}", .0.as_deref().unwrap_or(UNKNOWN))]
+    Poisoned(Option<Box<str>>),
 }
+
+const UNKNOWN: &str = "see the log for its cause. Restart the job from its last checkpoint";

@@ -271,7 +271,7 @@ impl Store {
         change: impl FnOnce(&mut Table) -> Result<T, Error>,
     ) -> Result<T, Error> {
         self.write(change)
-            .inspect_err(|_| self.table.lock().poison())
+            .inspect_err(|cause| self.table.lock().poison(cause))
     }
 
     #[inline]

@@ -71,8 +71,8 @@ impl Run {
         let open = &mut self.views[position];
         let (id, mut records) = (input.pick(&open.unread), Vec::new());
         let key = format!("parked {}", open.expected.len()).into_bytes();
-        batch::push(&mut records, &key, b"object");
-        match open.view.park(id, &records) {
+        batch::push(&mut records, &key, b"\xff\xff\xff\xffobject");
+        match open.view.park(id, &records, false) {
             Ok(()) => _ = open.expected.insert((id, key), b"object"[..].into()),
             Err(error) => self.note(&error),
         }

@@ -199,7 +199,7 @@ impl Store {
                 ..outcome
             })
         })
-        .inspect_err(|_| self.table.lock().poison())
+        .inspect_err(|cause| self.table.lock().poison(cause))
     }
 
     /// Whoever adds parts also purges some, so that cleared ones cannot pile up.

@@ -41,6 +41,7 @@ pub(super) struct Table {
     file_reads: u64,
     /// Set while a call runs, so that it stays set if the call panics.
     in_doubt: bool,
+    poisoned_by: Option<Box<str>>,
     /// Set while a key group has records in two partitions.
     is_torn: bool,
     guest_key: Vec<u8>,
@@ -59,6 +60,7 @@ impl Table {
             memory_reads: 0,
             file_reads: 0,
             in_doubt: false,
+            poisoned_by: None,
             is_torn: false,
             guest_key: Vec::new(),
         }
@@ -71,16 +73,23 @@ impl Table {
         work: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Result<T, Error> {
         if std::mem::replace(&mut self.in_doubt, true) {
-            return Err(Error::Poisoned);
+            return Err(Error::Poisoned(self.poisoned_by.clone()));
         }
         let result = work(self);
-        self.in_doubt = self.is_torn;
+        self.in_doubt = false;
+        if let (true, Err(cause)) = (self.is_torn, &result) {
+            self.poison(cause);
+        }
         result
     }
 
     /// Refuses all further work.
-    pub fn poison(&mut self) {
+    pub fn poison(&mut self, cause: &Error) {
         self.in_doubt = true;
+        self.poisoned_by = match cause {
+            Error::Poisoned(_) => self.poisoned_by.take(),
+            _ => Some(cause.to_string().into()),
+        };
     }
 
     #[inline]

@@ -15,6 +15,9 @@ impl View {
 
     /// As [`Self::next_batch`], with tagged values.
     pub fn next_tagged(&mut self, id: PartitionId) -> Result<Option<Vec<u8>>, Error> {
+        if let Some((records, may_be_unchanged)) = self.reading(|view| view.next_objects(id))? {
+            return Ok(Some(self.tag(id, &records, may_be_unchanged)));
+        }
         let Some(records) = self.reading(|view| view.next_records(id))? else {
             return Ok(None);
         };

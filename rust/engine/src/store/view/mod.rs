@@ -2,6 +2,7 @@
 
 mod digests;
 mod export;
+mod parking;
 mod selection;
 
 use std::collections::HashMap;
@@ -51,11 +52,12 @@ pub struct View {
     deletions: Option<Deletions>,
     /// By partition of parts and by number, the cleared collections that still have some there.
     cleared: HashMap<PartitionId, HashMap<u64, Head>>,
-    /// These batches, and those that are dealt out, have tagged values.
-    parked: HashMap<PartitionId, Vec<Parked>>,
+    objects: HashMap<PartitionId, Vec<parking::Objects>>,
     /// The unread buckets of each timer queue. Timers are dealt out to key groups before reading.
     queues: HashMap<u16, Vec<PartitionId>>,
+    /// Batches with tagged values, in memory and in files.
     dealt: HashMap<PartitionId, Vec<u8>>,
+    parked: HashMap<PartitionId, Vec<Parked>>,
     dealt_bytes: usize,
     /// The key group that the reader is in, and what it has kept there.
     kept: Option<(u16, Store)>,
@@ -109,6 +111,7 @@ impl View {
             digests: None,
             deletions,
             cleared,
+            objects: HashMap::new(),
             parked: HashMap::new(),
             queues,
             dealt: HashMap::new(),
@@ -135,23 +138,6 @@ impl View {
             })?;
             self.bookkeeping.change(held_before, held(extents));
         }
-        Ok(())
-    }
-
-    /// Adds a [`batch`] of records to the view alone. This is how frozen objects
-    /// leave the heap before their snapshot has been written.
-    pub fn park(&mut self, id: PartitionId, records: &[u8]) -> Result<(), Error> {
-        let mut tagged = Vec::with_capacity(records.len() + records.len() / 8);
-        for (key, value) in batch::records(records) {
-            batch::push_tagged(&mut tagged, key, PLAIN, value);
-        }
-        self.park_tagged(id, &tagged)
-    }
-
-    fn park_tagged(&mut self, id: PartitionId, records: &[u8]) -> Result<(), Error> {
-        let block = Parked::write(&self.store.files, records)?;
-        self.bookkeeping.add(PARKED_BYTES + block.heap_bytes());
-        self.parked.entry(id).or_default().push(block);
         Ok(())
     }
 
@@ -199,6 +185,9 @@ impl View {
     /// empty, which keeps every call short.
     pub fn next_batch(&mut self, id: PartitionId) -> Result<Option<Vec<u8>>, Error> {
         self.reading(|view| {
+            if let Some((records, _)) = view.next_objects(id)? {
+                return Ok(Some(records));
+            }
             view.next_records(id)?
                 .map(|it| view.untag(id.state, &it))
                 .transpose()
@@ -217,7 +206,7 @@ impl View {
 
     fn reading<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
         if std::mem::replace(&mut self.in_doubt, true) {
-            return Err(Error::Poisoned);
+            return Err(Error::Poisoned(None));
         }
         read(self).inspect(|_| self.in_doubt = false)
     }
@@ -238,8 +227,7 @@ impl View {
             return Ok(Some(Vec::new()));
         }
         if let Some(block) = self.parked.get_mut(&id).and_then(Vec::pop) {
-            self.bookkeeping.subtract(PARKED_BYTES + block.heap_bytes());
-            return Ok(Some(block.read_range(0..block.len())?));
+            return self.unseal(block).map(Some);
         }
         if let Some(records) = self.dealt.remove(&id) {
             self.dealt_bytes -= records.len();
@@ -317,7 +305,8 @@ impl View {
         if self.dealt_bytes > MAX_DEALT_BYTES {
             self.dealt_bytes = 0;
             for (id, members) in std::mem::take(&mut self.dealt) {
-                self.park_tagged(id, &members)?;
+                let block = self.seal(&members)?;
+                self.parked.entry(id).or_default().push(block);
             }
         }
         Ok(())

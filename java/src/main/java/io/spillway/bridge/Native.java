@@ -234,7 +234,8 @@ final class Native {
 
   static native byte @Nullable [] recall(long view, int group, byte[] key);
 
-  static native void park(long view, int partition, byte[] batch, int length);
+  static native void park(
+      long view, int partition, byte[] batch, int length, boolean mayBeUnchanged);
 
   static native long openTuner(String name, int capacity, long[] tuning);
 

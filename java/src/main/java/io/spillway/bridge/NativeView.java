@@ -48,9 +48,9 @@ public final class NativeView implements AutoCloseable {
     return Native.longestExtentBytes(handle.get());
   }
 
-  /** Adds a batch of records to this view alone. */
-  public void park(int partition, DataOutputSerializer batch) {
-    Native.park(handle.get(), partition, batch.getSharedBuffer(), batch.length());
+  /** Adds a batch of records to this view alone. Each value follows its epoch. */
+  public void park(int partition, DataOutputSerializer batch, boolean mayBeUnchanged) {
+    Native.park(handle.get(), partition, batch.getSharedBuffer(), batch.length(), mayBeUnchanged);
   }
 
   /** More of the partition's deleted keys as a batch, or null at their end. */

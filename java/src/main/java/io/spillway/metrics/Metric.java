@@ -18,8 +18,8 @@ final class Metric {
               it -> it.either(all -> all.heapEntries, state -> state.heapEntries)),
           alsoPerState(
               "spilledBytes",
-              "Size of the live records in managed memory and files. A state's own figure leaves"
-                  + " out the second copy of its split maps' keys",
+              "Size of the live records in managed memory and files, before compression. A state's"
+                  + " own figure leaves out the second copy of its split maps' keys",
               it -> it.either(all -> all.engine.spilledBytes, state -> state.spilledBytes)),
           alsoPerState(
               "spilledEntries",

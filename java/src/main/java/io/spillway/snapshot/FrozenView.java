@@ -125,8 +125,8 @@ public final class FrozenView implements AutoCloseable {
   }
 
   /**
-   * Comes before an incremental checkpoint reads. It may select less than was frozen, though what
-   * has been parked stays. Hot entries that were only read are left out.
+   * Comes before an incremental checkpoint reads. It may select less than was frozen. Hot entries
+   * that were only read are left out.
    */
   public synchronized void beginIncremental(Selection narrower, int barrier) {
     selection = narrower;
@@ -214,9 +214,9 @@ public final class FrozenView implements AutoCloseable {
     FrozenPartition last = objects.lastEntry().getValue();
     try {
       DataOutputSerializer records = new DataOutputSerializer(BUFFER_BYTES);
-      long heapBytes = last.takeBatch(last.state.encoder(withValues), records);
+      long heapBytes = last.takeBatch(last.state.encoder(withValues), records, true);
       if (records.length() > 0) {
-        stored.park(last.id, records);
+        stored.park(last.id, records, countingReads.contains(NativeStore.stateOf(last.id)));
       }
       return heapBytes;
     } catch (Throwable e) {
@@ -241,7 +241,7 @@ public final class FrozenView implements AutoCloseable {
     }
     FrozenPartition frozen = objects.get(readingOrder(partition));
     if (frozen != null) {
-      frozen.takeBatch(requireNonNull(encoders.get(NativeStore.stateOf(partition))), batch);
+      frozen.takeBatch(requireNonNull(encoders.get(NativeStore.stateOf(partition))), batch, false);
     }
     return frozen != null;
   }
@@ -292,7 +292,8 @@ public final class FrozenView implements AutoCloseable {
     }
 
     /** Serializes the next entries, and returns the heap that they take. */
-    long takeBatch(SegmentEncoder encoder, DataOutputSerializer records) throws IOException {
+    long takeBatch(SegmentEncoder encoder, DataOutputSerializer records, boolean withEpochs)
+        throws IOException {
       Segment segment = segments.getFirst();
       int firstSlot = nextSlot;
       nextSlot =
@@ -301,6 +302,7 @@ public final class FrozenView implements AutoCloseable {
               firstSlot,
               NativeStore.groupOf(id),
               selection,
+              withEpochs,
               records,
               sample);
       long heapBytes = segment.bytesIn(firstSlot, nextSlot);

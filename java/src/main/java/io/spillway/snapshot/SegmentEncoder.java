@@ -35,13 +35,15 @@ public abstract class SegmentEncoder {
 
   /**
    * Fills {@code batch} with the selected entries from {@code firstSlot} on, and returns the next
-   * slot. Among changes, an emptied list has no bytes.
+   * slot. Among changes, an emptied list has no bytes. {@code withEpochs} puts each entry's epoch
+   * before its value.
    */
   final int encode(
       Segment segment,
       int firstSlot,
       int group,
       Selection selection,
+      boolean withEpochs,
       DataOutputSerializer batch,
       Density.Sample sample)
       throws IOException {
@@ -54,7 +56,7 @@ public abstract class SegmentEncoder {
       }
       boolean empty = isEmpty(segment, slot);
       if ((!empty || selection.since > 0)
-          && writeIfSelected(segment, slot, group, selection, empty, batch)) {
+          && writeIfSelected(segment, slot, group, selection, empty, withEpochs, batch)) {
         sample.heapBytes += segment.bytes(slot) + Density.SLOT_BYTES;
       }
     }
@@ -68,6 +70,7 @@ public abstract class SegmentEncoder {
       int group,
       Selection selection,
       boolean empty,
+      boolean withEpoch,
       DataOutputSerializer batch)
       throws IOException {
     try {
@@ -80,6 +83,9 @@ public abstract class SegmentEncoder {
       }
       RecordBatch.endField(batch, start);
       start = RecordBatch.beginField(batch);
+      if (withEpoch) {
+        batch.writeInt(Stamps.epochOf(segment.stamp(slot)));
+      }
       if (!empty) {
         writeValue(segment, slot, batch);
       }

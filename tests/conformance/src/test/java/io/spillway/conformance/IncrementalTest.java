@@ -228,6 +228,10 @@ class IncrementalTest {
         operator.state("key " + round, value).clear();
         operator.state("last", value).update(round);
         Coordinator.Checkpoint later = coordinator.trigger(operator, CheckpointType.CHECKPOINT);
+        // Frozen entries may be parked meanwhile, before it is known which of them are needed.
+        for (int key = 100; key < KEYS; key += 2) {
+          assertThat(operator.state("key " + key, value).value()).isEqualTo(key);
+        }
         Future<?> upload = later.writeInBackground();
         operator.state("last", value).update(-1L);
         if (round == 5) {

@@ -2,8 +2,11 @@ package io.spillway.jobs.recovery;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.spillway.format.DataFile;
+import io.spillway.format.Manifest;
 import java.io.DataInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,8 +61,15 @@ final class Checkpoint {
     return this;
   }
 
-  Checkpoint assertFilesPerSubtask(int count) {
-    assertThat(handles).allSatisfy(handle -> assertThat(handle.getSharedState()).hasSize(count));
+  /** Each subtask shares the files of so many checkpoints, its own included. */
+  Checkpoint assertChainOf(int checkpoints) throws IOException {
+    for (IncrementalRemoteKeyedStateHandle handle : handles) {
+      try (InputStream in = handle.getMetaDataStateHandle().openInputStream()) {
+        List<DataFile> files = Manifest.read(in, "manifest").files;
+        assertThat(handle.getSharedState()).hasSameSizeAs(files);
+        assertThat(files).filteredOn(file -> file.isLast).hasSize(checkpoints);
+      }
+    }
     return this;
   }
 }

@@ -25,6 +25,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Checkpoints and a failover under each of Flink's options, with small state in both tiers. */
 class CheckpointOptionsTest {
   private static final int PARALLELISM = 2;
+
+  /** Flink gives each of a subtask's streams a file of its own. */
+  private static final int STREAMS = 4;
+
   private static final String PREFIX = "execution.checkpointing.";
 
   private static LocalCluster cluster;
@@ -50,12 +54,15 @@ class CheckpointOptionsTest {
             .with(PREFIX + "file-merging.across-checkpoint-boundary", across);
     try (LedgerJob job = start(settings)) {
       Checkpoint third = checkpointThrice(job);
+      int least = across ? PARALLELISM : 3 * PARALLELISM;
       assertThat(third.sharedFiles())
           .hasOnlyElementsOfType(SegmentFileStateHandle.class)
           .map(segment -> ((SegmentFileStateHandle) segment).getFilePath())
           .satisfies(
               files ->
-                  assertThat(Set.copyOf(files)).hasSize(across ? PARALLELISM : 3 * PARALLELISM));
+                  assertThat(Set.copyOf(files))
+                      .hasSizeBetween(least, least * STREAMS)
+                      .hasSizeLessThan(files.size()));
 
       job.failOver().checkpoint().assertIncremental();
       job.failOver().audit();
@@ -82,10 +89,10 @@ class CheckpointOptionsTest {
   @Test
   void compression() throws Exception {
     Checkpoint plain;
-    try (LedgerJob job = start(settings())) {
+    try (LedgerJob job = start(settings().with("state.backend.spillable.compression", false))) {
       plain = checkpointThrice(job);
     }
-    try (LedgerJob job = start(settings().with(PREFIX + "snapshot-compression", true))) {
+    try (LedgerJob job = start(settings())) {
       Checkpoint compressed = checkpointThrice(job);
       assertThat(bytesOnDisk(compressed)).isLessThan(bytesOnDisk(plain) / 2);
 
@@ -96,7 +103,13 @@ class CheckpointOptionsTest {
 
   @Test
   void concurrentCheckpoints() throws Exception {
-    try (LedgerJob job = start(settings().with(PREFIX + "max-concurrent-checkpoints", 3))) {
+    Settings settings =
+        settings()
+            .with(PREFIX + "max-concurrent-checkpoints", 3)
+            .with(PREFIX + "timeout", "60 s")
+            // A few changes compress worse than the whole, which would blur the comparison.
+            .with("state.backend.spillable.compression", false);
+    try (LedgerJob job = start(settings)) {
       job.fill().checkpoint().assertFull();
       Brakes.onCheckpoints = true;
       List<CompletableFuture<String>> pending = new ArrayList<>();
@@ -105,8 +118,8 @@ class CheckpointOptionsTest {
         job.awaitPending(pending.size(), 1 + PARALLELISM);
       }
       Brakes.release();
-      // The last may not build on the other two, which could yet have been aborted.
-      job.completed(pending.get(2)).assertIncremental().assertFilesPerSubtask(2);
+      // The last has given up waiting for the other two, which could yet have been aborted.
+      job.completed(pending.get(2)).assertIncremental().assertChainOf(2);
 
       job.failOver().checkpoint().assertIncremental();
       job.failOver().audit();
@@ -128,7 +141,7 @@ class CheckpointOptionsTest {
         job.failOver();
         Files.move(hidden, shared);
 
-        retained = job.checkpoint().assertIncremental().assertFilesPerSubtask(4).directory;
+        retained = job.checkpoint().assertIncremental().assertChainOf(4).directory;
       }
       // A new job has no local copy, so it shows that the remote files are complete too.
       try (LedgerJob job = new LedgerJob(local, Plan.SMALL, settings.from(retained))) {
@@ -141,8 +154,8 @@ class CheckpointOptionsTest {
   void checkpointsThatAreNotIncremental() throws Exception {
     try (LedgerJob job = start(settings().with(PREFIX + "incremental", false))) {
       job.fill().checkpoint().assertFull();
-      job.change().checkpoint().assertFull().assertFilesPerSubtask(0);
-      job.failOver().checkpoint().assertFull().assertFilesPerSubtask(0);
+      assertThat(job.change().checkpoint().assertFull().sharedFiles()).isEmpty();
+      assertThat(job.failOver().checkpoint().assertFull().sharedFiles()).isEmpty();
       job.audit();
     }
   }
@@ -150,7 +163,7 @@ class CheckpointOptionsTest {
   private static Checkpoint checkpointThrice(LedgerJob job) throws Exception {
     job.fill().checkpoint().assertFull();
     job.change().checkpoint().assertIncremental();
-    return job.change().checkpoint().assertIncremental().assertFilesPerSubtask(3);
+    return job.change().checkpoint().assertIncremental().assertChainOf(3);
   }
 
   private static long bytesOnDisk(Checkpoint checkpoint) {

@@ -121,8 +121,8 @@ class LargeStateTest {
         job.change().checkpoint().assertIncremental();
         Files.move(job.savepoint(work, NATIVE), origin.resolve("native"));
         Files.move(job.savepoint(work, CANONICAL), origin.resolve("canonical"));
-        job.change().checkpoint().assertIncremental().assertFilesPerSubtask(3);
-        job.failOver().checkpoint().assertIncremental().assertFilesPerSubtask(4);
+        job.change().checkpoint().assertIncremental().assertChainOf(3);
+        job.failOver().checkpoint().assertIncremental().assertChainOf(4);
       }
     }
 

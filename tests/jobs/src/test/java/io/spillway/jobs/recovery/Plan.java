@@ -4,6 +4,7 @@ import java.io.Serializable;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.SplittableRandom;
 
 /**
  * The input of a {@link Ledger}, computed from a record's position alone.
@@ -41,11 +42,16 @@ public final class Plan implements Serializable {
     this.elementBytes = elementBytes;
   }
 
-  /** Bytes that are cheap to make, compress well, and differ for each account and version. */
+  /**
+   * Bytes that differ for each account and version. Short ones compress well. Those of a kilobyte
+   * or more, with which tests fill disks, do not compress.
+   */
   static byte[] payload(long account, long version, int length) {
     ByteBuffer bytes = ByteBuffer.allocate(length);
+    long base = account << 40 | version << 12;
+    SplittableRandom random = new SplittableRandom(base);
     while (bytes.hasRemaining()) {
-      bytes.putLong(account << 40 | version << 12 | bytes.position() >> 6);
+      bytes.putLong(length < 1024 ? base | bytes.position() >> 6 : random.nextLong());
     }
     return bytes.array();
   }

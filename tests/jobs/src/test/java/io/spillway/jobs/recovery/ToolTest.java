@@ -53,12 +53,12 @@ class ToolTest {
     try (LedgerJob job = new LedgerJob(cluster, plan, settings(3).from(last.directory))) {
       job.change().checkpoint().assertFull();
       job.change().checkpoint();
-      last = job.change().change().checkpoint().assertIncremental().assertFilesPerSubtask(3);
+      last = job.change().change().checkpoint().assertIncremental().assertChainOf(3);
     }
     assertThat(last.stats.getStateSize()).isGreaterThan(2L * JarTool.HEAP_MEGABYTES << 20);
 
     assertThat(JarTool.run("verify", last.directory).assertSuccess().output)
-        .contains("checksums match: 12");
+        .contains("checksums match: " + (last.sharedFiles().size() + last.handles.size()));
     assertThat(JarTool.run("inspect", last.directory).assertSuccess().output)
         .contains("Operator 'Ledger'", "State 'history' (list)", "entries: 8,000", "(timers)");
     Path savepoint = export(last.directory);
