@@ -36,7 +36,10 @@ final class Stall {
     return new Stall(directory, "write");
   }
 
-  /** Of the streams that are opened from now on, the first to get this far will stall. */
+  /**
+   * Of the streams that are opened from now on, the first to get this far will stall. Reads are
+   * added up.
+   */
   void arm(long afterBytes) throws IOException {
     Path draft = Files.writeString(armed.resolveSibling("draft"), Long.toString(afterBytes));
     Files.move(draft, armed, StandardCopyOption.ATOMIC_MOVE);

@@ -3,6 +3,7 @@ package io.spillway.jobs.soak.cluster;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Paths;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.fs.FSDataInputStream;
 import org.apache.flink.core.fs.FSDataOutputStream;
@@ -24,6 +25,9 @@ final class StallingFileSystem extends LocalFileSystem {
   private final Stall reads;
   private final Stall writes;
 
+  /** A restore has many streams, so they count together. */
+  private final AtomicLong readSinceArmed = new AtomicLong();
+
   private StallingFileSystem(String directory) {
     reads = Stall.ofReads(Paths.get(directory));
     writes = Stall.ofWrites(Paths.get(directory));
@@ -32,17 +36,20 @@ final class StallingFileSystem extends LocalFileSystem {
   @Override
   public FSDataInputStream open(Path file) throws IOException {
     long stallAt = reads.position();
+    AtomicLong bytesRead = stallAt == Long.MAX_VALUE ? new AtomicLong() : readSinceArmed;
+    if (stallAt == Long.MAX_VALUE) {
+      readSinceArmed.set(0);
+    }
     return new LocalDataInputStream(pathToFile(file)) {
       private volatile boolean closed;
-      private long bytesRead;
 
       @Override
       public int read(byte[] bytes, int offset, int length) throws IOException {
-        if (bytesRead >= stallAt) {
+        if (bytesRead.get() >= stallAt) {
           reads.suffer(() -> closed);
         }
         int count = super.read(bytes, offset, length);
-        bytesRead += count;
+        bytesRead.addAndGet(count);
         return count;
       }
 
