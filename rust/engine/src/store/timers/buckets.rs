@@ -45,6 +45,20 @@ impl Buckets {
         Some(later.partition_point(|it| (it.from_prefix, &*it.from) <= wanted))
     }
 
+    /// As [`Self::find`], for a timer that is likely to be at this position or the next.
+    #[inline]
+    pub fn find_from(&self, near: usize, timer: &[u8]) -> usize {
+        let wanted = prefix(timer);
+        let holds = |&at: &usize| {
+            self.all.get(at).is_some_and(|it| it.from_prefix < wanted)
+                && (self.all.get(at + 1)).is_none_or(|next| wanted < next.from_prefix)
+        };
+        let found = (near..near + 2).find(holds);
+        found
+            .or_else(|| self.find(timer))
+            .expect("there is a bucket")
+    }
+
     /// Notes that a bucket has got a timer.
     #[inline]
     pub fn note(&mut self, at: usize, timer: &[u8]) {

@@ -44,7 +44,18 @@ impl<'a> OpenQueue<'a> {
     }
 
     pub fn add(&mut self, timer: &[u8], group: u16, stamp: Stamp) -> Result<bool, Error> {
-        let mut at = self.find_or_start(timer);
+        let at = self.find_or_start(timer);
+        self.add_at(at, timer, group, stamp)
+    }
+
+    #[inline]
+    fn add_at(
+        &mut self,
+        mut at: usize,
+        timer: &[u8],
+        group: u16,
+        stamp: Stamp,
+    ) -> Result<bool, Error> {
         if self.table.get(self.id(at), timer)?.is_some() {
             return Ok(false);
         }
@@ -62,17 +73,20 @@ impl<'a> OpenQueue<'a> {
         Ok(true)
     }
 
+    /// Timers that are nearly in order go in fastest.
     pub fn add_all(&mut self, timers: &[&[u8]], group: u16) -> Result<(), Error> {
+        let mut at = timers.first().map_or(0, |first| self.find_or_start(first));
         for run in timers.chunks(LOOKAHEAD) {
-            if let Some(at) = self.metadata.buckets.find(run[0]) {
-                let id = self.id(at);
-                run.iter()
-                    .for_each(|timer| self.table.expect_search(id, timer));
+            let mut ahead = at;
+            for timer in run {
+                ahead = self.metadata.buckets.find_from(ahead, timer);
+                self.table.expect_search(self.id(ahead), timer);
             }
             for timer in run {
-                self.add(timer, group, Stamp::born(0))?;
-                self.store.tidy(self.table)?;
+                at = self.metadata.buckets.find_from(at, timer);
+                self.add_at(at, timer, group, Stamp::born(0))?;
             }
+            self.store.tidy(self.table)?;
         }
         Ok(())
     }
