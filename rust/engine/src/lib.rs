@@ -12,4 +12,6 @@ pub mod store;
 pub mod tiering;
 pub mod tuning;
 
-pub use spillway_memory::{BusErrorGuard, DiskQuota, DiskUsage, FileAccess, SpillOptions};
+pub use spillway_memory::{
+    BusErrorGuard, DiskQuota, DiskUsage, FileAccess, FileTime, SpillOptions,
+};

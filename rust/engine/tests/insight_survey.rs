@@ -11,10 +11,6 @@ mod draws;
 const KEYS: u64 = 100_000;
 const ENTRY_BYTES: u64 = 200;
 const USABLE_SHARE: f64 = 0.5;
-const ROOMY: Surroundings = Surroundings {
-    spare_heap_bytes: 0,
-    room_bytes: None,
-};
 
 fn surveyor() -> Surveyor {
     Surveyor::new("test".to_owned(), USABLE_SHARE, true)
@@ -76,7 +72,7 @@ fn hit_rate(hot_keys: u64, extra_heap_bytes: u64, next_key: &mut impl FnMut() ->
 }
 
 fn assert_advice_holds(hot_keys: u64, tolerance: f64, mut next_key: impl FnMut() -> u64) {
-    let survey = advice(hot_keys, ROOMY, &mut next_key);
+    let survey = advice(hot_keys, Surroundings::default(), &mut next_key);
     for (target, bytes) in HIT_TARGETS.into_iter().zip(survey.extra_heap_bytes).take(2) {
         let reached = hit_rate(hot_keys, bytes, &mut next_key);
         println!("{bytes} bytes for {target} gave {reached:.4}");
@@ -115,7 +111,7 @@ fn advice_holds_for_a_busy_tenth_of_the_keys() {
 fn a_scan_gains_in_proportion_and_spare_budget_is_used_first() {
     let around = Surroundings {
         spare_heap_bytes: KEYS / 10 * ENTRY_BYTES,
-        ..ROOMY
+        ..Surroundings::default()
     };
     let mut keys = (0..KEYS).cycle();
     let survey = advice(KEYS / 2, around, &mut || keys.next().unwrap());
@@ -137,7 +133,12 @@ fn a_target_that_is_met_needs_nothing_and_misses_without_reads_need_their_share(
         ..Counts::default()
     };
     let [for_90, for_97, for_all] = surveyor()
-        .survey(&[counts], &mut ReuseSampler::default(), ROOMY, 1000)
+        .survey(
+            &[counts],
+            &mut ReuseSampler::default(),
+            Surroundings::default(),
+            1000,
+        )
         .extra_heap_bytes;
     assert_eq!((for_90, for_all), (0, 400_000));
     assert!(for_97.abs_diff(200_000) <= 1, "{for_97}");
@@ -145,7 +146,12 @@ fn a_target_that_is_met_needs_nothing_and_misses_without_reads_need_their_share(
     let mut silent = Surveyor::new("test".to_owned(), USABLE_SHARE, false);
     assert_eq!(
         silent
-            .survey(&[counts], &mut ReuseSampler::default(), ROOMY, 1000)
+            .survey(
+                &[counts],
+                &mut ReuseSampler::default(),
+                Surroundings::default(),
+                1000
+            )
             .extra_heap_bytes,
         [0; 3]
     );
@@ -166,7 +172,12 @@ fn rates_are_per_state_and_summed_and_follow_a_change() {
             counts[1].misses += misses;
             counts[1].written_bytes += 50;
             now_ms += 2000;
-            surveyor.survey(&counts, &mut ReuseSampler::default(), ROOMY, now_ms)
+            surveyor.survey(
+                &counts,
+                &mut ReuseSampler::default(),
+                Surroundings::default(),
+                now_ms,
+            )
         };
         (0..surveys).map(step).last().unwrap()
     };
@@ -187,7 +198,7 @@ fn the_forecast_is_for_whichever_room_ends_first() {
             let room_bytes = room_at(second);
             let around = Surroundings {
                 room_bytes,
-                ..ROOMY
+                ..Surroundings::default()
             };
             surveyor
                 .survey(&[], &mut ReuseSampler::default(), around, 1000 * second)

@@ -202,6 +202,7 @@ fn report<'local>(
     let directive = backend.controller.direct(report, budget_share);
     backend.store.allow_maps_of(directive.max_map_bytes)?;
     backend.insight.spare_heap_bytes = budget_share.claim_bytes;
+    backend.insight.budget_cause = Some(budget_share.cause);
     let work = match directive.work {
         Work::Rest => 0,
         Work::Park => 1,

@@ -2,12 +2,15 @@
 
 use std::time::Instant;
 
-use jni::objects::{JByteArray, JClass, JLongArray};
+use jni::objects::{JByteArray, JClass, JLongArray, JObjectArray, JString};
 use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, EnvUnowned, NativeMethod};
-use spillway_engine::DiskQuota;
-use spillway_engine::insight::{Census, Counts, HotKeys, Rates, Surroundings, Surveyor};
-use spillway_engine::store::{PartitionId, Size, batch};
+use spillway_engine::heap::Cause;
+use spillway_engine::insight::{
+    Census, Counts, HotKeys, Rates, Samples, Surroundings, Surveyor, TaskManager, TaskTime,
+};
+use spillway_engine::store::{PartitionId, Size, Store, batch};
+use spillway_engine::{DiskQuota, FileTime};
 
 use crate::arrays;
 use crate::backend::{Backend, BackendHandle, partition_id};
@@ -15,7 +18,7 @@ use crate::error::{Result, guard};
 use crate::monitor::ms_since;
 
 pub const METHODS: &[NativeMethod] = &[
-    method!(fn survey(backend: BackendHandle, counts: jlong[], free_disk_bytes: jlong) -> jlong[]),
+    method!(fn survey(backend: BackendHandle, names: JString[], counts: jlong[], free_disk_bytes: jlong) -> jbyte[]),
     method!(fn ranked_keys(backend: BackendHandle, state: jint, by_use: jboolean) -> jbyte[]),
     method!(raw fn sample_key(backend: BackendHandle, state: jint, key_len: jint, accesses: jint) -> jint),
     method!(fn plan_census(backend: BackendHandle, sizes: jlong[]) -> jlong[]),
@@ -26,8 +29,9 @@ pub const METHODS: &[NativeMethod] = &[
 
 pub struct Insight {
     pub surveyor: Surveyor,
-    /// As of the last report.
+    /// As of the last report, like the next.
     pub spare_heap_bytes: u64,
+    pub budget_cause: Option<Cause>,
     hot_keys: HotKeys,
     census: Census,
     quota: DiskQuota,
@@ -39,6 +43,7 @@ impl Insight {
         Self {
             surveyor,
             spare_heap_bytes: 0,
+            budget_cause: None,
             // The same accesses give the same ranking.
             hot_keys: HotKeys::new(0),
             census: Census::default(),
@@ -48,84 +53,149 @@ impl Insight {
     }
 }
 
-/// Takes a row for each state, as Java's `Traffic` writes it. Returns what its `StateFigures` and
-/// `Survey` read. `free_disk_bytes` is negative while the backend has no spill files.
+/// Takes the task's row and then one for each state, as Java's `Surveyor` writes them. Returns a
+/// batch of two records that its `Survey` reads: the numbers with the budget's cause, and the
+/// bottleneck with the advice. `free_disk_bytes` is negative while the backend has no spill files.
 fn survey<'local>(
     env: &mut Env<'local>,
     _: JClass<'local>,
     mut backend: BackendHandle,
+    names: JObjectArray<'local, JString<'local>>,
     counts: JLongArray<'local>,
     free_disk_bytes: jlong,
-) -> Result<JLongArray<'local>> {
+) -> Result<JByteArray<'local>> {
     let Backend {
         store,
         controller,
         insight,
         ..
     } = backend.get();
-    let read = |row: &[u64; 9]| -> Result<Counts> {
-        let [state, parts, bytes, entries, traffic @ ..] = *row;
-        let [lookups, misses, blind_misses, written_bytes, read_bytes] = traffic;
-        let mut spilled = Size {
-            entries: store.entries(state as u16)?,
-            bytes: store.state_bytes(state as u16)?,
-        };
-        let mut spilled_parts = 0;
-        if parts != state {
-            spilled_parts = store.entries(parts as u16)?;
-            spilled.bytes += store.state_bytes(parts as u16)?;
-        }
-        Ok(Counts {
-            state: state as u16,
-            heap: Size { entries, bytes },
-            spilled,
-            spilled_parts,
-            lookups,
-            misses,
-            blind_misses,
-            written_bytes,
-            read_bytes,
-        })
-    };
-    let rows = arrays::counts(env, &counts)?;
-    let counts = (rows.as_chunks().0.iter().map(read)).collect::<Result<Vec<_>>>()?;
+    let now_ms = ms_since(insight.started);
+    insight.hot_keys.survey(now_ms);
+    let (names, rows) = (arrays::strings(env, &names)?, arrays::counts(env, &counts)?);
+    let (&task_row, rows) = rows.split_first_chunk::<8>().expect("the task's row");
+    let [
+        samples,
+        waiting_ms,
+        task_heap_bytes,
+        managed_bytes,
+        state_percent,
+        overhead_bytes,
+        slots,
+        subtasks,
+    ] = task_row;
+    let counts = (names.iter().zip(rows.as_chunks().0))
+        .map(|(name, row)| read_counts(name, *row, store, &insight.hot_keys))
+        .collect::<Result<Vec<_>>>()?;
     let DiskQuota { usage, limit_bytes } = &insight.quota;
     let around = Surroundings {
         spare_heap_bytes: insight.spare_heap_bytes,
+        unused_heap: controller.unused_heap(),
+        store: store.stats()?,
+        task: TaskTime {
+            samples,
+            waiting_ms,
+            files: FileTime::of_this_thread(),
+        },
+        task_manager: TaskManager {
+            task_heap_bytes,
+            managed_bytes,
+            state_percent,
+            overhead_bytes,
+            slots,
+            subtasks,
+        },
         room_bytes: (u64::try_from(free_disk_bytes).ok())
             .map(|free| [free, limit_bytes.saturating_sub(usage.used_bytes())]),
     };
-    let now_ms = ms_since(insight.started);
-    insight.hot_keys.survey(now_ms);
-    let survey = insight
-        .surveyor
-        .survey(&counts, controller.reuse(), around, now_ms);
+    let survey = (insight.surveyor).survey(&counts, controller.reuse(), around, now_ms);
 
-    let rates =
-        |of: &Rates| [of.hit_rate(), of.lookups, of.written_bytes, of.read_bytes].map(f64::to_bits);
     let mut fields = Vec::new();
-    for (
-        Counts {
-            heap,
-            spilled,
-            spilled_parts,
-            ..
-        },
-        figures,
-    ) in counts.iter().zip(&survey.states)
-    {
-        fields.extend([
-            heap.bytes,
-            heap.entries,
-            spilled.bytes,
-            spilled.entries + spilled_parts,
-        ]);
-        fields.extend(rates(figures));
+    for (state, rates) in counts.iter().zip(&survey.states) {
+        let Counts { heap, spilled, .. } = state;
+        let spilled_entries = spilled.entries + state.spilled_parts;
+        fields.extend([heap.bytes, heap.entries, spilled.bytes, spilled_entries]);
+        fields.extend(fields_of(rates));
     }
-    fields.extend(rates(&survey.total));
+    fields.extend(fields_of(&survey.total));
     fields.extend(survey.extra_heap_bytes);
     fields.push(survey.seconds_until_full.unwrap_or(u64::MAX));
-    arrays::new_longs(env, &fields)
+    fields.push(survey.advice.speed_up.to_bits());
+    let numbers: Vec<_> = fields.iter().flat_map(|it| it.to_be_bytes()).collect();
+    let cause = insight.budget_cause.map_or("", Cause::word);
+    let mut reply = Vec::new();
+    batch::push(&mut reply, cause.as_bytes(), &numbers);
+    batch::push(
+        &mut reply,
+        survey.advice.bottleneck.word().as_bytes(),
+        survey.advice.text.as_bytes(),
+    );
+    Ok(env.byte_array_from_slice(&reply)?)
+}
+
+fn read_counts<'a>(
+    name: &'a str,
+    row: [u64; 13],
+    store: &Store,
+    hot_keys: &HotKeys,
+) -> Result<Counts<'a>> {
+    let [state, parts, bytes, entries, rest @ ..] = row;
+    let [
+        lookups,
+        misses,
+        blind_misses,
+        written_bytes,
+        read_bytes,
+        samples @ ..,
+    ] = rest;
+    let [heap, serializers, in_store, moving] = samples;
+    let (state, parts) = (state as u16, parts as u16);
+    let mut spilled = Size {
+        entries: store.entries(state)?,
+        bytes: store.state_bytes(state)?,
+    };
+    let mut spilled_parts = 0;
+    if parts != state {
+        spilled_parts = store.entries(parts)?;
+        spilled.bytes += store.state_bytes(parts)?;
+    }
+    Ok(Counts {
+        name,
+        state,
+        heap: Size { entries, bytes },
+        spilled,
+        spilled_parts,
+        lookups,
+        misses,
+        blind_misses,
+        written_bytes,
+        read_bytes,
+        samples: Samples {
+            heap,
+            serializers,
+            store: in_store,
+            moving,
+        },
+        hottest_share: hot_keys.of(state).first().map_or(0.0, |key| key.share),
+    })
+}
+
+/// As Java's `Rates` reads them.
+fn fields_of(rates: &Rates) -> [u64; 10] {
+    let time = rates.time;
+    [
+        rates.hit_rate(),
+        rates.lookups,
+        rates.written_bytes,
+        rates.read_bytes,
+        time.total(),
+        time.heap,
+        time.serializers,
+        time.store,
+        time.disk,
+        time.moving,
+    ]
+    .map(f64::to_bits)
 }
 
 /// A batch of keys, each with its share of the accesses or else its size, as a `double`.

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::bus_errors::Watch;
 use crate::file_set::FILE_ORDER;
-use crate::{Disk, DiskFile, Error, FileAccess, Mapping, SpillOptions, contain};
+use crate::{Disk, DiskFile, Error, FileAccess, FileTime, Mapping, SpillOptions, contain};
 
 /// Deleted when dropped.
 pub(crate) struct SpillFile {
@@ -56,7 +56,7 @@ impl SpillFile {
             self.disk
                 .write(&self.file, offset + done as u64, &bytes[done..])
         };
-        transfer(bytes.len(), ErrorKind::WriteZero, write)
+        FileTime::write(|| transfer(bytes.len(), ErrorKind::WriteZero, write))
             .map_err(|source| Error::file("write", self.dir(), source))
     }
 
@@ -66,7 +66,8 @@ impl SpillFile {
             self.disk
                 .read(&self.file, offset + done as u64, &mut into[done..])
         };
-        transfer(len, ErrorKind::UnexpectedEof, read).map_err(|source| match source.kind() {
+        let outcome = FileTime::read(len, || transfer(len, ErrorKind::UnexpectedEof, read));
+        outcome.map_err(|source| match source.kind() {
             ErrorKind::UnexpectedEof => Error::Damaged {
                 dir: self.dir().to_owned(),
                 symptom: "it has been truncated",

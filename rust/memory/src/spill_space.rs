@@ -10,7 +10,7 @@ use crate::file_set::FILE_ORDER;
 use crate::spill_file::SpillFile;
 use crate::upkeep::Upkeep;
 use crate::worker::Worker;
-use crate::{Error, FileBlock, SpillOptions, disk};
+use crate::{Error, FileBlock, FileTime, SpillOptions, disk};
 
 /// A directory that was full comes last for this many blocks.
 const FULL_DIR_REST_TURNS: usize = 256;
@@ -155,11 +155,13 @@ impl SpillSpace {
     ) -> Result<(), Error> {
         for piece in bytes.chunks(MAX_WRITE_BYTES) {
             let pause = self.upkeep.unwritten.lock().pause_before(piece.len());
-            std::thread::sleep(pause);
-            // Doing the work, instead of waiting for the thread, cannot hang if that has failed.
-            while self.upkeep.unwritten.lock().is_far_ahead() {
-                self.upkeep.write_back();
-            }
+            FileTime::write_back(|| {
+                std::thread::sleep(pause);
+                // Doing the work, instead of waiting for the thread, cannot hang if that has failed.
+                while self.upkeep.unwritten.lock().is_far_ahead() {
+                    self.upkeep.write_back();
+                }
+            });
             self.check()?;
             file.write(offset, piece)?;
             let mut unwritten = self.upkeep.unwritten.lock();

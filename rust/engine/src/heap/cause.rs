@@ -46,6 +46,19 @@ impl Cause {
             Self::LargeObjects => 6,
         }
     }
+
+    /// Its value in the `heapBudgetReason` metric, which is public too.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::HeapUsage { .. } => "heap usage",
+            Self::GcTime { .. } => "mean GC time",
+            Self::LongPause { .. } => "a long GC pause",
+            Self::ErraticPauses => "erratic GC pauses",
+            Self::PauseShare { .. } => "time in GC pauses",
+            Self::Stall => "a collector that fell behind",
+            Self::LargeObjects => "large objects",
+        }
+    }
 }
 
 impl fmt::Display for Cause {

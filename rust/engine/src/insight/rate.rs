@@ -5,6 +5,8 @@ pub(super) fn fading(elapsed: u64, memory: f64) -> f64 {
     (-(elapsed as f64) / memory).exp()
 }
 
+pub(super) type RecentRate = Rate<30_000>;
+
 /// A mean in which the last `MEMORY_MS` count most.
 #[derive(Clone, Copy)]
 pub(super) struct Rate<const MEMORY_MS: u64> {

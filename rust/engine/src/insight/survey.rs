@@ -3,27 +3,31 @@
 use std::collections::BTreeMap;
 
 use super::HIT_TARGETS;
-use super::advice::Prospect;
-use super::rate::Rate;
-use crate::store::Size;
-use crate::tiering::{ReuseSampler, heap_bytes_if_loaded};
+use super::advice::{Advice, Bottleneck, Findings, TaskManager};
+use super::prospect::Prospect;
+use super::rate::{Rate, RecentRate};
+use super::time::{Samples, TaskTime, TimeAccounts, TimeShares};
+use crate::store::{Size, Stats};
+use crate::tiering::{ReuseSampler, UnusedHeap, heap_bytes_if_loaded};
 
 /// From this many entries on the heap, they tell what one of the state takes there.
 const TELLING_ENTRIES: u64 = 256;
-/// The target of the advice in the log, which comes when rates have settled, and then seldom.
-const LOGGED_TARGET: usize = 1;
-const FIRST_ADVICE_MS: u64 = 60_000;
+/// Advice needs this long a look at the task.
+const FIRST_ADVICE_MS: u64 = 5_000;
+/// It goes to the log when rates have settled, and then seldom.
+const FIRST_LOGGED_ADVICE_MS: u64 = 60_000;
 const ADVICE_INTERVAL_MS: u64 = 900_000;
 /// Room that lasts longer than this is not running out.
 const MAX_FORECAST_SECONDS: f64 = 365.0 * 86_400.0;
 
-type RecentRate = Rate<30_000>;
 /// Spill files come and go with cleaning and checkpoints, which a forecast must look past.
 type Trend = Rate<300_000>;
 
 /// What one state or timer queue holds, and has done since it was opened.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Counts {
+pub struct Counts<'a> {
+    /// Its name in the job.
+    pub name: &'a str,
     /// Its number in the store.
     pub state: u16,
     /// Its hot tables.
@@ -42,13 +46,25 @@ pub struct Counts {
     pub written_bytes: u64,
     /// Deserialized from the store.
     pub read_bytes: u64,
+    /// Where the task has been found while it worked on this state.
+    pub samples: Samples,
+    /// Its hottest key's share of its lookups.
+    pub hottest_share: f64,
 }
 
 /// What a survey needs to know besides the states.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Surroundings {
     /// What the backend could have of the heap budget, and does not use.
     pub spare_heap_bytes: u64,
+    /// Why it does not.
+    pub unused_heap: UnusedHeap,
+    /// What its store holds and has done.
+    pub store: Stats,
+    /// What its task has done.
+    pub task: TaskTime,
+    /// Where it runs.
+    pub task_manager: TaskManager,
     /// What is free on the disks and what is left of the quota, if the backend has spill files.
     pub room_bytes: Option<[u64; 2]>,
 }
@@ -64,6 +80,8 @@ pub struct Rates {
     pub written_bytes: f64,
     /// See [`Counts::read_bytes`].
     pub read_bytes: f64,
+    /// Its shares of the task's time.
+    pub time: TimeShares,
     blind_misses: f64,
 }
 
@@ -73,12 +91,16 @@ impl Rates {
         (1.0 - self.misses / self.lookups.max(f64::MIN_POSITIVE)).max(0.0)
     }
 
-    fn of([lookups, misses, blind_misses, written_bytes, read_bytes]: [f64; 5]) -> Self {
+    fn of(
+        [lookups, misses, blind_misses, written_bytes, read_bytes]: [f64; 5],
+        time: TimeShares,
+    ) -> Self {
         Self {
             lookups,
             misses,
             written_bytes,
             read_bytes,
+            time,
             blind_misses,
         }
     }
@@ -95,6 +117,8 @@ pub struct Survey {
     pub extra_heap_bytes: [u64; 3],
     /// When the disks or the quota will be full, if they are filling and the backend has files.
     pub seconds_until_full: Option<u64>,
+    /// What to change.
+    pub advice: Advice,
 }
 
 /// Surveys one backend, about once a second. Times count from its creation.
@@ -104,6 +128,10 @@ pub struct Surveyor {
     advises: bool,
     rates: BTreeMap<u16, [RecentRate; 5]>,
     reads: RecentRate,
+    file_reads: RecentRate,
+    memory_reads: RecentRate,
+    time: TimeAccounts,
+    started_at_ms: Option<u64>,
     room: Option<[Trend; 2]>,
     surveyed_at_ms: u64,
     advises_from_ms: u64,
@@ -118,43 +146,61 @@ impl Surveyor {
             advises,
             rates: BTreeMap::new(),
             reads: Rate::new(0, 0),
+            file_reads: Rate::new(0, 0),
+            memory_reads: Rate::new(0, 0),
+            time: TimeAccounts::new(),
+            started_at_ms: None,
             room: None,
             surveyed_at_ms: 0,
-            advises_from_ms: FIRST_ADVICE_MS,
+            advises_from_ms: FIRST_LOGGED_ADVICE_MS,
         }
     }
 
-    /// Takes the counts of all states.
+    /// Takes the counts of all states. Each keeps its place from one survey to the next.
     pub fn survey(
         &mut self,
-        counts: &[Counts],
+        counts: &[Counts<'_>],
         reuse: &mut ReuseSampler,
         around: Surroundings,
         now_ms: u64,
     ) -> Survey {
         let rates: Vec<_> = counts.iter().map(|it| self.rates(it, now_ms)).collect();
         self.surveyed_at_ms = now_ms;
+        let (time, waits) =
+            (self.time).note(around.task, counts.iter().map(|it| it.samples), now_ms);
         // An empty `sum` is negative zero, whose bits do not pass for a count on the way to Java.
         let add_up = |n: usize| rates.iter().fold(0.0, |sum, it| sum + it[n]);
-        let total = Rates::of(std::array::from_fn(add_up));
+        let total = Rates::of(std::array::from_fn(add_up), time.iter().sum());
+        let states: Vec<_> = (rates.into_iter().zip(time))
+            .map(|(rates, time)| Rates::of(rates, time))
+            .collect();
         let prospect = (self.advises)
             .then(|| self.prospect(counts, reuse, total, around.spare_heap_bytes, now_ms));
-        let advise = |target| {
+        let extra_heap_bytes = HIT_TARGETS.map(|target| {
             prospect
                 .as_ref()
                 .map_or(0, |it| it.extra_heap_bytes(target))
-        };
-        let survey = Survey {
+        });
+        let findings = Findings {
+            counts,
+            rates: &states,
             total,
-            states: rates.into_iter().map(Rates::of).collect(),
-            extra_heap_bytes: HIT_TARGETS.map(advise),
-            seconds_until_full: self.forecast(around.room_bytes, now_ms),
+            waits,
+            around,
+            extra_heap_bytes,
+            file_reads_per_second: self.file_reads.note(now_ms, around.store.file_reads),
+            memory_reads_per_second: self.memory_reads.note(now_ms, around.store.memory_reads),
         };
-        self.log_advice(&survey, now_ms);
-        survey
+        Survey {
+            advice: self.advise(&findings, now_ms),
+            total,
+            states,
+            extra_heap_bytes,
+            seconds_until_full: self.forecast(around.room_bytes, now_ms),
+        }
     }
 
-    fn rates(&mut self, counts: &Counts, now_ms: u64) -> [f64; 5] {
+    fn rates(&mut self, counts: &Counts<'_>, now_ms: u64) -> [f64; 5] {
         let totals = [
             counts.lookups,
             counts.misses,
@@ -169,7 +215,7 @@ impl Surveyor {
 
     fn prospect(
         &mut self,
-        counts: &[Counts],
+        counts: &[Counts<'_>],
         reuse: &mut ReuseSampler,
         total: Rates,
         spare_bytes: u64,
@@ -201,23 +247,25 @@ impl Surveyor {
             .min()
     }
 
-    fn log_advice(&mut self, survey: &Survey, now_ms: u64) {
-        let [.., all_mib] = survey.extra_heap_bytes.map(|bytes| bytes >> 20);
-        let extra_mib = survey.extra_heap_bytes[LOGGED_TARGET] >> 20;
-        if extra_mib > 0 && now_ms >= self.advises_from_ms {
-            self.advises_from_ms = now_ms + ADVICE_INTERVAL_MS;
-            log::info!(
-                "The heap serves {:.0}% of the accesses of {}. About {extra_mib} MiB more heap \
-                 would serve {:.0}%, and {all_mib} MiB would hold all of its state",
-                100.0 * survey.total.hit_rate(),
-                self.name,
-                100.0 * HIT_TARGETS[LOGGED_TARGET],
+    fn advise(&mut self, findings: &Findings<'_>, now_ms: u64) -> Advice {
+        let none = |text: &str| Advice::without_remedy(Bottleneck::None, text.to_owned());
+        if !self.advises {
+            return none(
+                "There is no advice, since state.backend.spillable.metrics.insights is none.",
             );
+        } else if now_ms < *self.started_at_ms.get_or_insert(now_ms) + FIRST_ADVICE_MS {
+            return none("It is too early for advice.");
         }
+        let advice = findings.advise();
+        if advice.bottleneck != Bottleneck::None && now_ms >= self.advises_from_ms {
+            self.advises_from_ms = now_ms + ADVICE_INTERVAL_MS;
+            log::info!("Advice for {}: {}", self.name, advice.text);
+        }
+        advice
     }
 }
 
-fn spilled_heap_bytes(&Counts { heap, spilled, .. }: &Counts) -> f64 {
+fn spilled_heap_bytes(&Counts { heap, spilled, .. }: &Counts<'_>) -> f64 {
     if heap.entries < TELLING_ENTRIES {
         return heap_bytes_if_loaded(spilled) as f64;
     }

@@ -58,6 +58,18 @@ pub enum Mode {
     Random,
 }
 
+/// Why a backend with spilled state leaves heap unused that it could have.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum UnusedHeap {
+    /// Nothing has asked for the spilled entries yet, or they are too large.
+    #[default]
+    NotYetUsed,
+    /// A full heap would serve too few accesses to pay for itself.
+    EvenAccess,
+    /// Its [`Mode`] ignores the heap.
+    Mode,
+}
+
 /// What Java has counted of a backend.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Report {
@@ -243,6 +255,15 @@ impl Controller {
     /// What the reads have shown, for a survey to give advice from.
     pub fn reuse(&mut self) -> &mut ReuseSampler {
         &mut self.reuse
+    }
+
+    /// As of the last report.
+    pub fn unused_heap(&self) -> UnusedHeap {
+        match self.mode {
+            Mode::Auto if self.hot_size_limit.is_limiting() => UnusedHeap::EvenAccess,
+            Mode::Auto | Mode::Never => UnusedHeap::NotYetUsed,
+            Mode::Always | Mode::Random => UnusedHeap::Mode,
+        }
     }
 
     /// The modes for testing keep the write-back cache so small that it hides nothing.

@@ -42,6 +42,10 @@ impl HotSizeLimit {
         self.hit_share = ((self.hit_share * memory + hits) / (memory + lookups as f64)).min(1.0);
     }
 
+    pub fn is_limiting(&self) -> bool {
+        self.limited_at_bytes.is_some()
+    }
+
     /// The most that the hot tables should take.
     pub fn limit_bytes(&mut self, reach_bytes: u64, state_bytes: u64) -> u64 {
         let share = (self.hit_share / UNLIMITED_HIT_SHARE).powi(2);

@@ -12,7 +12,7 @@ mod policy;
 mod reuse;
 
 pub use accounts::HeapAccount;
-pub use controller::{Controller, Directive, Mode, Report, Work};
+pub use controller::{Controller, Directive, Mode, Report, UnusedHeap, Work};
 pub use policy::Step;
 pub(crate) use policy::heap_bytes_if_loaded;
 pub(crate) use reuse::Curve;

@@ -23,6 +23,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.ConfigOption;
@@ -34,7 +35,8 @@ import org.apache.flink.configuration.ReadableConfig;
 /** Turns options into {@link Settings}, or into an error that names the option and the cure. */
 final class SettingsReader {
   private static final String INTERVAL = "a duration of at least 1 ms, such as '10 s'";
-  private static final String SHARE = "a share of the heap above 0 and at most 1, such as 0.7";
+  private static final String SHARE =
+      "a share of the heap above 0 and at most 1, such as 0.7 or 70%";
   private static final String LOCAL_DIRS = "local directories, such as '/data1/spill,/data2/spill'";
 
   /** What to write instead of a bad value. */
@@ -59,12 +61,23 @@ final class SettingsReader {
   /** Flink's directory options take both commas and colons. A URI's colon is neither. */
   private static final Pattern DIR_SEPARATOR = Pattern.compile(",|(?<!file):(?!//)");
 
+  private static final Pattern PERCENTAGE = Pattern.compile("\\s*([0-9]+(\\.[0-9]+)?)\\s*%\\s*");
+
   private SettingsReader() {}
 
   /** The options that {@code config} sets, parsed. */
   static Configuration optionsIn(ReadableConfig config) {
     Configuration options = new Configuration();
-    SpillableOptions.ALL.forEach(option -> copy(option, config, options));
+    Map<String, String> written = config.toMap();
+    for (ConfigOption<Double> share : List.of(SPILL_THRESHOLD, LOAD_THRESHOLD)) {
+      Matcher percentage = PERCENTAGE.matcher(written.getOrDefault(share.key(), ""));
+      if (percentage.matches()) {
+        options.set(share, Double.parseDouble(percentage.group(1)) / 100);
+      }
+    }
+    SpillableOptions.ALL.stream()
+        .filter(option -> !options.contains(option))
+        .forEach(option -> copy(option, config, options));
     config
         .getOptional(CheckpointingOptions.INCREMENTAL_CHECKPOINTS)
         .ifPresent(value -> options.set(CheckpointingOptions.INCREMENTAL_CHECKPOINTS, value));

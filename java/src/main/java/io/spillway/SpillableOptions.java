@@ -43,7 +43,9 @@ public final class SpillableOptions {
       ConfigOptions.key(PREFIX + "heap-usage.spill-threshold")
           .doubleType()
           .defaultValue(0.7)
-          .withDescription("State spills when live data takes more than this share of the heap.");
+          .withDescription(
+              "State spills when live data takes more than this share of the heap, written as `0.7`"
+                  + " or `70%`.");
 
   /** The share of the heap below which state loads. */
   public static final ConfigOption<Double> LOAD_THRESHOLD =
@@ -126,7 +128,7 @@ public final class SpillableOptions {
           .defaultValue(Insights.HASHED)
           .withDescription(
               "With `hashed`, the metrics name the hottest and the largest keys by their hashes,"
-                  + " and advise on the heap's size. `plain` also shows the keys, to anyone who can"
+                  + " and give advice. `plain` also shows the keys, to anyone who can"
                   + " read the metrics. `none` does none of that work.");
 
   /** Whether a task runs without the native library, if that cannot load. */

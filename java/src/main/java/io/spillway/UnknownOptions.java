@@ -19,6 +19,9 @@ final class UnknownOptions {
   /** Flink configures the backend again for every operator. */
   private static final Set<String> WARNED = ConcurrentHashMap.newKeySet();
 
+  /** What people write who go by the product's name. */
+  private static final String PRODUCT_PREFIX = "^state\\.backend\\.spillway\\.";
+
   private UnknownOptions() {}
 
   static void warnOnce(ReadableConfig config) {
@@ -28,7 +31,8 @@ final class UnknownOptions {
   static List<String> warnings(ReadableConfig config) {
     List<String> warnings = new ArrayList<>();
     for (String key : config.toMap().keySet()) {
-      String lowerCase = key.toLowerCase(Locale.ROOT);
+      String lowerCase =
+          key.toLowerCase(Locale.ROOT).replaceFirst(PRODUCT_PREFIX, SpillableOptions.PREFIX);
       if (lowerCase.startsWith(SpillableOptions.PREFIX)) {
         String nearest = nearestKey(lowerCase);
         if (!nearest.equals(key)) {

@@ -49,6 +49,16 @@ class SettingsReaderTest {
   }
 
   @Test
+  void thresholdsMayBePercentages() {
+    assertThat(read("heap-usage.spill-threshold", "65%").triggers.spillShare).isEqualTo(0.65);
+    assertThat(read("heap-usage.load-threshold", "12.5 %").triggers.loadShare).isEqualTo(0.125);
+    assertThatThrownBy(() -> read("heap-usage.spill-threshold", "170%"))
+        .hasMessageContaining("such as 0.7 or 70%");
+    assertThatThrownBy(() -> read("heap-usage.spill-threshold", "most%"))
+        .hasMessageContaining("Invalid value 'most%'");
+  }
+
+  @Test
   void theLoadThresholdFollowsALoweredSpillThreshold() {
     assertThat(read("heap-usage.spill-threshold", "0.35").triggers.loadShare)
         .isBetween(0.2499, 0.2501);
@@ -69,7 +79,7 @@ class SettingsReaderTest {
     "heap-status.check-interval, 0 ms, at least 1 ms",
     "gc-time.threshold, soon, a duration",
     "resource-check.interval, -1 s, a duration",
-    "heap-usage.spill-threshold, 70%, such as 0.7",
+    "heap-usage.spill-threshold, 0%, such as 0.7",
     "heap-usage.spill-threshold, 70, such as 0.7",
     "heap-usage.spill-threshold, NaN, such as 0.7",
     "heap-usage.load-threshold, 0.7, below state.backend.spillable.heap-usage.spill-threshold",

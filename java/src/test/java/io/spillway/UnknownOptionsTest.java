@@ -38,6 +38,14 @@ class UnknownOptionsTest {
   }
 
   @Test
+  void aKeyUnderTheProductsNameIsToldTheRightPrefix() {
+    assertThat(warnings("state.backend.spillway.dirs"))
+        .containsExactly(
+            "Unknown option state.backend.spillway.dirs is ignored. Did you mean"
+                + " state.backend.spillable.dirs?");
+  }
+
+  @Test
   void knownKeysAndOtherPrefixesPass() {
     SpillableOptions.ALL.forEach(option -> assertThat(warnings(option.key())).isEmpty());
     assertThat(warnings("state.backend.rocksdb.localdir")).isEmpty();

@@ -310,12 +310,15 @@ public final class StateAliases<T> {
 
   /** A job that never takes a snapshot may store what its serializer cannot copy. */
   private @Nullable T tryCopy(T element) {
+    table.codec.failures.activity.setSerializing(true);
     try {
       return serializer.copy(element);
     } catch (RuntimeException e) {
       return null;
     } catch (Error e) {
       throw table.codec.failures.failure("copy an object", e);
+    } finally {
+      table.codec.failures.activity.setSerializing(false);
     }
   }
 

@@ -79,7 +79,7 @@ final class Native {
 
   static native long[] plan(long backend, long[] accounts);
 
-  static native long[] survey(long backend, long[] counts, long freeDiskBytes);
+  static native byte[] survey(long backend, String[] names, long[] counts, long freeDiskBytes);
 
   static native byte[] rankedKeys(long backend, int state, boolean byUse);
 

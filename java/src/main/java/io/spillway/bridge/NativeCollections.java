@@ -158,11 +158,14 @@ public final class NativeCollections {
   }
 
   private Reply call(byte[] key, byte[] rest, int restLength, LongBinaryOperator method) {
+    owner.activity.setInStore(true);
     try {
       return owner.receive(method.applyAsLong(owner.address(), owner.send(key, rest, restLength)));
     } catch (Throwable e) {
       owner.poison.set(e);
       throw e;
+    } finally {
+      owner.activity.setInStore(false);
     }
   }
 }

@@ -15,8 +15,8 @@ public final class NativeInsight {
     this.owner = owner;
   }
 
-  public long[] survey(long[] counts, long freeDiskBytes) {
-    return owner.call(store -> Native.survey(store, counts, freeDiskBytes));
+  public byte[] survey(String[] names, long[] counts, long freeDiskBytes) {
+    return owner.call(store -> Native.survey(store, names, counts, freeDiskBytes));
   }
 
   /** The state's hottest keys, or else its largest. */

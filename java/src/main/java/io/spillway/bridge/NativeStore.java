@@ -24,6 +24,8 @@ public final class NativeStore implements AutoCloseable {
   /** Any call that fails sets it. */
   public final Poison poison = new Poison();
 
+  public final Activity activity = new Activity();
+
   /** Requests go in the first half of this buffer, and replies come back in the second. */
   private final ByteBuffer exchange = ByteBuffer.allocateDirect(2 * HALF_BYTES);
 
@@ -80,11 +82,14 @@ public final class NativeStore implements AutoCloseable {
   /** If the key has a value, points {@code value} at it until the next call. */
   public Found get(int partition, byte[] key, DataInputDeserializer value) {
     long answer;
+    activity.setInStore(true);
     try {
       answer = Native.get(address(), partition, send(key, key.length));
     } catch (Throwable e) {
       poison.set(e);
       throw e;
+    } finally {
+      activity.setInStore(false);
     }
     if (answer < 0) {
       return Found.NOTHING;
@@ -105,21 +110,27 @@ public final class NativeStore implements AutoCloseable {
    * stamp} must be negative unless the store is known to lack the key.
    */
   public void put(int partition, DataOutputSerializer record, int keyLength, int stamp) {
+    activity.setInStore(true);
     try {
       Native.put(address(), partition, keyLength, send(record), stamp);
     } catch (Throwable e) {
       poison.set(e);
       throw e;
+    } finally {
+      activity.setInStore(false);
     }
   }
 
   /** Starts to fetch the key's place in the index, for a read, write or deletion that is near. */
   public void expectSearch(int partition, byte[] key) {
+    activity.setInStore(true);
     try {
       Native.expectSearch(address(), partition, send(key, key.length));
     } catch (Throwable e) {
       poison.set(e);
       throw e;
+    } finally {
+      activity.setInStore(false);
     }
   }
 
@@ -295,11 +306,14 @@ public final class NativeStore implements AutoCloseable {
 
   /** The calls that any access may make do the same by hand, so that they never allocate. */
   <T> T call(LongFunction<T> method) {
+    activity.setInStore(true);
     try {
       return method.apply(address());
     } catch (Throwable e) {
       poison.set(e);
       throw e;
+    } finally {
+      activity.setInStore(false);
     }
   }
 

@@ -7,10 +7,9 @@ import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 import org.apache.flink.annotation.Internal;
 
-/** How a serialized key and namespace are shown to people, the same in metrics and in the tool. */
+/** The hash that names a serialized key and namespace, the same in metrics and in the tool. */
 @Internal
 public final class KeyNames {
-  private static final int MAX_SHOWN_BYTES = 200;
 
   private static final String ALGORITHM = "HmacSHA256";
 
@@ -32,14 +31,5 @@ public final class KeyNames {
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException("Every JVM has " + ALGORITHM + ".", e);
     }
-  }
-
-  public static String textOf(byte[] key) {
-    StringBuilder text = new StringBuilder();
-    for (int i = 0; i < Math.min(key.length, MAX_SHOWN_BYTES); i++) {
-      boolean plain = key[i] >= ' ' && key[i] <= '~' && key[i] != '\\';
-      text.append(plain ? Character.toString(key[i]) : String.format("\\x%02x", key[i]));
-    }
-    return text.append(key.length > MAX_SHOWN_BYTES ? "..." : "").toString();
   }
 }

@@ -65,11 +65,14 @@ final class MapPage {
     keys = keys != null ? keys : new Object[size];
     Object key = keys[index];
     if (key == null) {
+      failures.activity.setSerializing(true);
       try {
         in.setBuffer(bytes, bounds[FIELDS * index], bounds[FIELDS * index + 1]);
         key = codec.keys.read(in);
       } catch (Throwable e) {
         throw failures.failure("deserialize a map key", e);
+      } finally {
+        failures.activity.setSerializing(false);
       }
       keys[index] = key;
     }
@@ -89,11 +92,14 @@ final class MapPage {
 
   /** A new object each time. */
   Object element(int index) {
+    failures.activity.setSerializing(true);
     try {
       in.setBuffer(bytes, bounds[FIELDS * index + 2], bounds[FIELDS * index + 3]);
       return codec.elements.read(in);
     } catch (Throwable e) {
       throw failures.failure("deserialize a value", e);
+    } finally {
+      failures.activity.setSerializing(false);
     }
   }
 

@@ -190,11 +190,14 @@ final class StoredLists<T> extends StoredCollections<List<T>, List<T>> {
       byte @Nullable [] readBytes,
       boolean apart) {
     DataOutputSerializer out = codec.buffer();
+    codec.failures.activity.setSerializing(true);
     try {
       lists.writeElements(elements, out);
       Limit.checkRecordValue(out.length());
     } catch (Throwable e) {
       throw codec.failures.failure("serialize a value", e);
+    } finally {
+      codec.failures.activity.setSerializing(false);
     }
     counters.writtenBytes += out.length();
     if (place == null) {
@@ -323,10 +326,13 @@ final class StoredLists<T> extends StoredCollections<List<T>, List<T>> {
   }
 
   private void decode(ListCodec<T> reader, ListPage page, List<T> target) {
+    codec.failures.activity.setSerializing(true);
     try {
       reader.readElements(page.elements(new DataInputDeserializer()), target);
     } catch (Throwable e) {
       throw codec.failures.failure("deserialize a value", e);
+    } finally {
+      codec.failures.activity.setSerializing(false);
     }
   }
 

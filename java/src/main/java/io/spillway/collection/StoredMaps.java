@@ -365,28 +365,37 @@ final class StoredMaps extends StoredCollections<HeapMap, Object> {
 
   /** Returns where the element starts. */
   private int encode(Object mapKey, Object element, DataOutputSerializer out) {
+    codec.failures.activity.setSerializing(true);
     try {
       int start = maps.writeEntry(mapKey, element, out);
       Limit.checkRecordValue(out.length() - start);
       return start;
     } catch (Throwable e) {
       throw codec.failures.failure("serialize a value", e);
+    } finally {
+      codec.failures.activity.setSerializing(false);
     }
   }
 
   private HeapMap decodeInline(MapCodec reader, Reply inline) {
+    codec.failures.activity.setSerializing(true);
     try {
       return reader.readEntries(inline.bytes, new DataInputDeserializer());
     } catch (Throwable e) {
       throw codec.failures.failure("deserialize a value", e);
+    } finally {
+      codec.failures.activity.setSerializing(false);
     }
   }
 
   private Object decode(byte[] element) {
+    codec.failures.activity.setSerializing(true);
     try {
       return maps.elements.read(new DataInputDeserializer(element));
     } catch (Throwable e) {
       throw codec.failures.failure("deserialize a value", e);
+    } finally {
+      codec.failures.activity.setSerializing(false);
     }
   }
 

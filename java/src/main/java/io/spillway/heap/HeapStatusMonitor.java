@@ -3,8 +3,8 @@ package io.spillway.heap;
 import com.sun.management.GarbageCollectionNotificationInfo;
 import io.spillway.bridge.NativeLog;
 import io.spillway.bridge.NativeMonitor;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -29,6 +29,9 @@ public final class HeapStatusMonitor {
   private static final Logger LOG = LoggerFactory.getLogger(HeapStatusMonitor.class);
   private static final long LOG_DRAIN_INTERVAL_MS = 100;
 
+  /** A prime, so that samples do not keep step with a job's timers. */
+  private static final long SAMPLE_INTERVAL_MS = 11;
+
   private static @Nullable HeapStatusMonitor running;
 
   private final HeapBeans beans = new HeapBeans();
@@ -45,8 +48,8 @@ public final class HeapStatusMonitor {
   private final NotificationListener listener =
       (notification, handback) -> scheduler.execute(() -> collected(notification));
 
-  /** Guarded by the class's lock, as are the next two fields. */
-  private final List<Lease> leases = new ArrayList<>();
+  /** Changed under the class's lock, as are the next two fields. */
+  private final List<Lease> leases = new CopyOnWriteArrayList<>();
 
   private @Nullable ScheduledFuture<?> periodicCheck;
   private long checkIntervalMs;
@@ -87,6 +90,7 @@ public final class HeapStatusMonitor {
     neighbours.join();
     ScheduledFuture<?> unused = repeat(NativeLog::drain, LOG_DRAIN_INTERVAL_MS);
     unused = repeat(neighbours::meet, Neighbours.INTERVAL_MS);
+    unused = repeat(() -> leases.forEach(lease -> lease.sampler.run()), SAMPLE_INTERVAL_MS);
     if (eden.isNeeded()) {
       unused = repeat(eden::fillIfWanted, EdenFiller.INTERVAL_MS);
     }
@@ -173,6 +177,7 @@ public final class HeapStatusMonitor {
   /** One backend's or sink's use of the monitor. */
   public final class Lease implements AutoCloseable {
     private final long wantedIntervalMs;
+    private volatile Runnable sampler = () -> {};
 
     private Lease(long wantedIntervalMs) {
       this.wantedIntervalMs = wantedIntervalMs;
@@ -188,6 +193,11 @@ public final class HeapStatusMonitor {
 
     public String collectorNames() {
       return beans.collectorNames();
+    }
+
+    /** Has the monitor's thread run this about a hundred times a second, until the lease ends. */
+    public void sampleWith(Runnable newSampler) {
+      sampler = newSampler;
     }
 
     /** Runs a short task on the monitor's thread. */

@@ -8,6 +8,7 @@ import io.spillway.codec.KeyNames;
 import io.spillway.config.Semantics;
 import io.spillway.config.Settings;
 import io.spillway.config.Transfers;
+import io.spillway.metrics.TaskFacts;
 import io.spillway.restore.Restore;
 import io.spillway.state.StateRegistry;
 import io.spillway.storage.Storage;
@@ -79,7 +80,10 @@ public final class KeyedBackendBuilder {
               ? new SynchronizedBackend<>(donor, resources, states, timers, checkpoints, semantics)
               : new SpillableKeyedStateBackend<>(
                   donor, resources, states, timers, checkpoints, semantics);
-      storage.surveyor.start(parameters.getMetricGroup(), new KeyNames(id));
+      storage.surveyor.start(
+          parameters.getMetricGroup(),
+          new KeyNames(id),
+          new TaskFacts(environment, parameters.getManagedMemoryFraction()));
       resources.idleWork.start(environment);
       complete = true;
       return backend;

@@ -78,6 +78,7 @@ final class TaskResources implements AutoCloseable {
       LongSupplier nanos = replays ? new TickingClock() : System::nanoTime;
       LongSupplier allocatedBytes = replays ? () -> 0 : new ThreadAllocation();
       storage = hold(new Storage(store, groups, nanos, allocatedBytes, seed, disks, settings));
+      monitor.sampleWith(storage.surveyor::sampleTime);
       idleWork = hold(new IdleWork(storage.upkeep, monitor));
       space =
           new Space(

@@ -1,5 +1,6 @@
 package io.spillway.limits;
 
+import io.spillway.bridge.Activity;
 import io.spillway.bridge.Poison;
 import io.spillway.bridge.StoreException;
 import io.spillway.size.ObjectSizer;
@@ -12,10 +13,14 @@ import org.apache.flink.util.FlinkRuntimeException;
 public final class Failures {
   public final String state;
 
+  /** Whoever calls those serializers says so here. */
+  public final Activity activity;
+
   private final Poison poison;
   private final ObjectSizer sizer;
 
-  public Failures(String state, Poison poison, ObjectSizer sizer) {
+  public Failures(String state, Poison poison, Activity activity, ObjectSizer sizer) {
+    this.activity = activity;
     this.state = state;
     this.poison = poison;
     this.sizer = sizer;
@@ -52,10 +57,13 @@ public final class Failures {
 
   /** Copies an object of this state. */
   public <T> T copy(TypeSerializer<T> serializer, T object) {
+    activity.setSerializing(true);
     try {
       return serializer.copy(object);
     } catch (Throwable e) {
       throw failure("copy an object", e);
+    } finally {
+      activity.setSerializing(false);
     }
   }
 

@@ -4,7 +4,6 @@ import io.spillway.codec.KeyNames;
 import io.spillway.config.Settings;
 import io.spillway.table.Figures;
 import java.util.function.Supplier;
-import org.apache.flink.annotation.Internal;
 import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.MetricGroup;
 
@@ -12,8 +11,7 @@ import org.apache.flink.metrics.MetricGroup;
  * The gauges in an operator's {@code spillway} group. Reporters read the last report and the last
  * survey, so they never touch native memory or hold the task up.
  */
-@Internal
-public final class Gauges {
+final class Gauges {
   private final MetricGroup group;
   private final Settings.Observation settings;
   private final KeyNames names;
@@ -21,7 +19,7 @@ public final class Gauges {
   private volatile Survey survey;
   private int registeredStates;
 
-  public Gauges(
+  Gauges(
       MetricGroup operator,
       Settings.Observation settings,
       KeyNames names,
@@ -33,13 +31,12 @@ public final class Gauges {
     this.figures = figures;
     this.survey = first;
     for (Metric metric : Metric.ALL) {
-      register(
-          group, metric, () -> new Reading(figures.get(), survey, null, names, settings.showsKeys));
+      register(group, metric, () -> new Reading(figures.get(), survey, null, names));
     }
   }
 
   /** A state keeps its place from one survey to the next, and new ones come last. */
-  public void publish(Survey latest) {
+  void publish(Survey latest) {
     survey = latest;
     for (; settings.perState && registeredStates < latest.states.size(); registeredStates++) {
       int place = registeredStates;
@@ -52,7 +49,7 @@ public final class Gauges {
 
   private Reading readState(int place) {
     Survey latest = survey;
-    return new Reading(figures.get(), latest, latest.states.get(place), names, settings.showsKeys);
+    return new Reading(figures.get(), latest, latest.states.get(place), names);
   }
 
   private static void register(MetricGroup group, Metric metric, Supplier<Reading> reading) {

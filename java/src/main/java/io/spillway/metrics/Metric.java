@@ -8,6 +8,47 @@ import java.util.function.Function;
 final class Metric {
   static final List<Metric> ALL =
       List.of(
+          perOperator(
+              "bottleneck",
+              "Text: what holds the task back: `none`, `heap`, `managed memory`, `page cache`,"
+                  + " `disk`, `serializer`, `hot key` or `accesses`",
+              it -> it.survey.bottleneck),
+          perOperator("advice", "Text: why, and what to change", it -> it.survey.advice),
+          perOperator(
+              "advisedSpeedUp",
+              "How many times as fast that change should make the task. It is 1 if nothing is"
+                  + " promised",
+              it -> it.survey.advisedSpeedUp),
+          alsoPerState(
+              "timeShare",
+              "The share of the task's time that state takes, from 0 to 1. The next five add up to"
+                  + " it",
+              it -> it.rates().time),
+          alsoPerState(
+              "heapTimeShare",
+              "The share in state calls, but for the four below",
+              it -> it.rates().heapTime),
+          alsoPerState(
+              "serializerTimeShare",
+              "The share in serializers, which also copy objects",
+              it -> it.rates().serializerTime),
+          alsoPerState(
+              "storeTimeShare",
+              "The share in finding, compressing and cleaning spilled records, in managed memory or"
+                  + " the page cache",
+              it -> it.rates().storeTime),
+          alsoPerState(
+              "diskTimeShare",
+              "The share in writing spill files, and in waiting for the disk",
+              it -> it.rates().diskTime),
+          alsoPerState(
+              "moveTimeShare",
+              "The share in choosing and weighing the entries that spill, load or expire",
+              it -> it.rates().moveTime),
+          perOperator(
+              "busiestStates",
+              "Text: the time and the size of the five states that take most time",
+              Reading::busiestStates),
           alsoPerState(
               "heapBytes",
               "Estimated heap that state and timers take",
@@ -94,6 +135,7 @@ final class Metric {
                   + " time; 2 a long pause; 3 erratic pauses; 4 the share of time in pauses; 5 a"
                   + " collector that fell behind; 6 large objects",
               it -> it.figures.engine.heapBudgetCause),
+          perOperator("heapBudgetReason", "Text: the same in words", it -> it.survey.budgetReason),
           perOperator(
               "secondsUntilDiskFull",
               "Until the disks under `dirs` or `disk-quota` are full, at the pace of about the last"

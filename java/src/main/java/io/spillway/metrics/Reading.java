@@ -17,6 +17,8 @@ final class Reading {
   /** An operator's lists of keys name at most this many states. */
   private static final int LISTED_STATES = 10;
 
+  private static final int BUSIEST_STATES = 5;
+
   final Figures figures;
   final Survey survey;
 
@@ -24,19 +26,12 @@ final class Reading {
   private final @Nullable StateFigures state;
 
   private final KeyNames names;
-  private final boolean showsKeys;
 
-  Reading(
-      Figures figures,
-      Survey survey,
-      @Nullable StateFigures state,
-      KeyNames names,
-      boolean showsKeys) {
+  Reading(Figures figures, Survey survey, @Nullable StateFigures state, KeyNames names) {
     this.names = names;
     this.figures = figures;
     this.survey = survey;
     this.state = state;
-    this.showsKeys = showsKeys;
   }
 
   Rates rates() {
@@ -73,13 +68,39 @@ final class Reading {
     return describe(each -> each.largest, bytes -> Sizes.format((long) bytes));
   }
 
+  /** A line for each of the states that take most time, or else most room. */
+  String busiestStates() {
+    return states().stream()
+        .sorted(
+            Comparator.<StateFigures>comparingDouble(each -> -each.rates.time)
+                .thenComparingLong(each -> -each.heapBytes - each.spilledBytes))
+        .filter(each -> each.rates.time > 0 || each.heapEntries + each.spilledEntries > 0)
+        .limit(BUSIEST_STATES)
+        .map(
+            each ->
+                String.format(
+                    Locale.ROOT,
+                    "%s: %.0f%% of the time (heap %.0f, serializers %.0f, store %.0f, disk %.0f,"
+                        + " moving %.0f), %s on the heap, %s spilled",
+                    each.name,
+                    100 * each.rates.time,
+                    100 * each.rates.heapTime,
+                    100 * each.rates.serializerTime,
+                    100 * each.rates.storeTime,
+                    100 * each.rates.diskTime,
+                    100 * each.rates.moveTime,
+                    Sizes.format(each.heapBytes),
+                    Sizes.format(each.spilledBytes)))
+        .collect(Collectors.joining("\n"));
+  }
+
   private String describe(Function<StateFigures, Ranking> ranking, DoubleFunction<String> unit) {
     return states().stream()
         .map(ranking)
         .filter(keys -> keys.top() > 0)
         .sorted(Comparator.comparingDouble(Ranking::top).reversed())
         .limit(LISTED_STATES)
-        .map(keys -> keys.describe(names, showsKeys, unit))
+        .map(keys -> keys.describe(names, unit))
         .collect(Collectors.joining("; "));
   }
 

@@ -1,11 +1,10 @@
 package io.spillway.metrics;
 
+import io.spillway.table.AccessCounters;
 import java.nio.LongBuffer;
-import org.apache.flink.annotation.Internal;
 
 /** One state or timer queue, as a survey found it. */
-@Internal
-public final class StateFigures {
+final class StateFigures {
   final String name;
   final boolean isTimers;
   final long expiredBytes;
@@ -18,18 +17,12 @@ public final class StateFigures {
   final Rates rates;
 
   /** Takes its row from {@code fields}. */
-  public StateFigures(
-      String name,
-      boolean isTimers,
-      long expiredBytes,
-      byte[] hottest,
-      byte[] largest,
-      LongBuffer fields) {
-    this.name = name;
-    this.isTimers = isTimers;
-    this.expiredBytes = expiredBytes;
-    this.hottest = new Ranking(name, hottest);
-    this.largest = new Ranking(name, largest);
+  StateFigures(AccessCounters state, Ranking hottest, Ranking largest, LongBuffer fields) {
+    name = state.name;
+    isTimers = state.isTimers;
+    expiredBytes = state.expiredBytes;
+    this.hottest = hottest;
+    this.largest = largest;
     heapBytes = fields.get();
     heapEntries = fields.get();
     spilledBytes = fields.get();

@@ -1,16 +1,22 @@
 package io.spillway.metrics;
 
+import static java.util.Objects.requireNonNull;
+
 import io.spillway.bridge.NativeInsight;
 import io.spillway.codec.KeyNames;
+import io.spillway.codec.KeyText;
 import io.spillway.config.Disks;
 import io.spillway.config.Settings;
 import io.spillway.table.AccessCounters;
+import io.spillway.table.StateTable;
 import io.spillway.table.TableRegistry;
 import io.spillway.table.Tiers;
 import java.nio.LongBuffer;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataOutputSerializer;
@@ -39,6 +45,9 @@ public final class Surveyor {
   private final Settings.Observation settings;
   private final LargestKeyScan largest;
   private final TableRegistry tables;
+  private final TimeSampler time;
+  private final Map<StateTable<?>, KeyText> keyTexts = new HashMap<>();
+  private @Nullable TaskFacts task;
   private @Nullable Gauges gauges;
   private long creditNanos = MAX_CREDIT_NANOS;
   private long creditedAtNanos = System.nanoTime();
@@ -49,16 +58,23 @@ public final class Surveyor {
     this.tables = tables;
     this.tiers = tiers;
     this.insight = new NativeInsight(tiers.store);
+    this.time = new TimeSampler(tiers.store.activity);
     this.disks = disks;
     this.settings = settings;
     this.largest = new LargestKeyScan(tables, insight, tiers.groups());
   }
 
   /** Registers the gauges. Nothing is surveyed before. */
-  public void start(MetricGroup operator, KeyNames names) {
+  public void start(MetricGroup operator, KeyNames names, TaskFacts facts) {
     synchronized (tiers) {
+      task = facts;
       gauges = new Gauges(operator, settings, names, tiers::figures, survey());
     }
+  }
+
+  /** Another thread calls this at steady intervals. */
+  public void sampleTime() {
+    time.sample();
   }
 
   /** See {@link Tiers.Listener#sampleKey}. The key is null if it cannot be serialized. */
@@ -93,7 +109,8 @@ public final class Surveyor {
   }
 
   private Survey survey() {
-    LongStream.Builder counts = LongStream.builder();
+    LongStream.Builder counts = LongStream.builder().add(time.samples());
+    requireNonNull(task).row().forEach(counts);
     tables
         .states()
         .forEach(
@@ -101,17 +118,31 @@ public final class Surveyor {
               counts.add(state.state).add(state.lastState).add(heap.bytes()).add(heap.entries());
               counts.add(state.lookups()).add(state.misses).add(state.blindMisses);
               counts.add(state.writtenBytes).add(state.readBytes);
+              time.samplesOf(state.state).forEach(counts);
             });
     long freeDiskBytes = tiers.figures().engine.fileBytes > 0 ? disks.usableBytes() : NOT_READ;
-    LongBuffer fields = LongBuffer.wrap(insight.survey(counts.build().toArray(), freeDiskBytes));
-    List<StateFigures> figures = new ArrayList<>();
-    for (AccessCounters state : tables.states().keySet()) {
-      byte[] hottest = insight.rankedKeys(state.state, true);
-      byte[] largest = insight.rankedKeys(state.state, false);
-      figures.add(
-          new StateFigures(
-              state.name, state.isTimers, state.expiredBytes, hottest, largest, fields));
-    }
-    return new Survey(figures, fields);
+    Set<AccessCounters> states = tables.states().keySet();
+    String[] names = states.stream().map(state -> state.name).toArray(String[]::new);
+    return new Survey(
+        insight.survey(names, counts.build().toArray(), freeDiskBytes),
+        fields ->
+            states.stream().map(state -> figuresOf(state, fields)).collect(Collectors.toList()));
+  }
+
+  private StateFigures figuresOf(AccessCounters state, LongBuffer fields) {
+    StateTable<?> table = settings.showsKeys ? tables.table(state.state) : null;
+    KeyText text =
+        table == null
+            ? null
+            : keyTexts.computeIfAbsent(
+                table,
+                it ->
+                    new KeyText(
+                        it.codec.keys.keys.serializer, it.codec.keys.namespaces.serializer));
+    return new StateFigures(
+        state,
+        new Ranking(state.name, insight.rankedKeys(state.state, true), text),
+        new Ranking(state.name, insight.rankedKeys(state.state, false), text),
+        fields);
   }
 }

@@ -31,11 +31,14 @@ public final class ValueComparer {
 
   /** Differs if the element has changed, and may differ otherwise. */
   long digestOfElement(Object element) {
+    failures.activity.setSerializing(true);
     try {
       values.elementSerializer.serialize(element, cleared());
       return digest();
     } catch (Throwable e) {
       throw failures.failure("serialize a value", e);
+    } finally {
+      failures.activity.setSerializing(false);
     }
   }
 
@@ -80,18 +83,24 @@ public final class ValueComparer {
   }
 
   private Object read(byte[] bytes) {
+    failures.activity.setSerializing(true);
     try {
       return values.read(new DataInputDeserializer(bytes));
     } catch (Throwable e) {
       throw failures.failure("deserialize a value", e);
+    } finally {
+      failures.activity.setSerializing(false);
     }
   }
 
   private void write(Object value) {
+    failures.activity.setSerializing(true);
     try {
       values.write(value, cleared());
     } catch (Throwable e) {
       throw failures.failure("serialize a value", e);
+    } finally {
+      failures.activity.setSerializing(false);
     }
   }
 

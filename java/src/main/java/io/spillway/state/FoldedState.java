@@ -86,8 +86,9 @@ abstract class FoldedState<K, N, I, V, O> extends SingleState<K, N, V>
   abstract V merge(V first, V second) throws Exception;
 
   private @Nullable V takeForFold(Object key, Object namespace) {
+    enter();
     Access access = table.codec.sharing == Sharing.COPIED ? Access.READ : Access.WRITE;
     V value = table.get(scope.group(), key, namespace, access);
-    return value == null ? null : handover.out(value, scope.group(), key, namespace, null);
+    return leave(value == null ? null : handover.out(value, scope.group(), key, namespace, null));
   }
 }

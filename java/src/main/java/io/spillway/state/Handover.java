@@ -91,6 +91,7 @@ final class Handover<T> {
 
   /** A copy would keep what RocksDB drops, and the form that an object loses in its bytes. */
   private T throughBytes(T element) {
+    failures.activity.setSerializing(true);
     try {
       out.clear();
       serializer.serialize(element, out);
@@ -103,6 +104,7 @@ final class Handover<T> {
     } catch (Throwable e) {
       throw failures.failure("deserialize a value", e);
     } finally {
+      failures.activity.setSerializing(false);
       if (out.length() > MAX_KEPT_BUFFER_BYTES) {
         out = new DataOutputSerializer(BUFFER_BYTES);
       }

@@ -36,6 +36,8 @@ final class MapView<U, V, T> implements Iterable<T> {
 
   /** The state that has the map. Keys are in their normal form. */
   interface Owner<U, V> {
+    OpenMap.Slice sliceAfter(OpenMap map, OpenMap.@Nullable Slice last);
+
     @Nullable U keyFor(Object mapKey);
 
     /** What the job gets for an element. */
@@ -47,7 +49,7 @@ final class MapView<U, V, T> implements Iterable<T> {
   }
 
   private final class Items implements Iterator<T> {
-    private OpenMap.Slice slice = map.sliceAfter(null);
+    private OpenMap.Slice slice = state.sliceAfter(map, null);
     private int position;
     private boolean isShown;
 
@@ -65,7 +67,7 @@ final class MapView<U, V, T> implements Iterable<T> {
         } else if (slice.isLast()) {
           return false;
         } else {
-          slice = map.sliceAfter(slice);
+          slice = state.sliceAfter(map, slice);
           position = 0;
         }
       }

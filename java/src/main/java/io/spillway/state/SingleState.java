@@ -25,7 +25,9 @@ abstract class SingleState<K, N, V> extends TableState<K, N, V> implements State
 
   @Override
   public final void clear() {
+    enter();
     table.remove(scope.group(), key(), namespace());
+    leave();
   }
 
   @Override
@@ -52,10 +54,11 @@ abstract class SingleState<K, N, V> extends TableState<K, N, V> implements State
 
   /** The value for the job. */
   final @Nullable V read() {
+    enter();
     Object key = key();
     Object namespace = namespace();
     V value = table.get(scope.group(), key, namespace, handover.access);
-    return value == null ? null : handover.out(value, scope.group(), key, namespace, null);
+    return leave(value == null ? null : handover.out(value, scope.group(), key, namespace, null));
   }
 
   /** Takes a value of the job's. Null deletes the entry. */
@@ -68,8 +71,10 @@ abstract class SingleState<K, N, V> extends TableState<K, N, V> implements State
   }
 
   final void write(Object key, Object namespace, V value) {
+    enter();
     handover.check(value);
     table.put(
         scope.group(), key, namespace, handover.in(value, scope.group(), key, namespace, null));
+    leave();
   }
 }

@@ -49,25 +49,28 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
 
   @Override
   public @Nullable List<T> getInternal() {
+    enter();
     int group = scope.group();
     Object key = lists.table.codec.ownKey(key());
     Object namespace = lists.table.codec.ownNamespace(namespace());
     if (panes != null && panes.mustUnshare()) {
-      return panes.unshare(group, key, namespace);
+      return leave(panes.unshare(group, key, namespace));
     }
     StateAliases<T> aliases = handover.aliases;
-    return lists.get(
-        group,
-        key,
-        namespace,
-        copyElement,
-        aliases == null
-            ? elements -> {}
-            : elements -> aliases.readList(elements, group, key, namespace));
+    return leave(
+        lists.get(
+            group,
+            key,
+            namespace,
+            copyElement,
+            aliases == null
+                ? elements -> {}
+                : elements -> aliases.readList(elements, group, key, namespace)));
   }
 
   @Override
   public void add(T element) {
+    enter();
     check(element);
     Object key = key();
     Object namespace = namespace();
@@ -75,12 +78,15 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
       lists.add(
           scope.group(), key, namespace, handover.in(element, scope.group(), key, namespace, null));
     }
+    leave();
   }
 
   @Override
   public void addAll(List<T> elements) {
+    enter();
     if (Lists.isStreamed(elements)) {
       elements.forEach(this::add);
+      leave();
       return;
     }
     checkAll(elements);
@@ -89,14 +95,17 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
       Object namespace = namespace();
       lists.addAll(scope.group(), key, namespace, handOver(elements, key, namespace));
     }
+    leave();
   }
 
   @Override
   public void update(List<T> elements) {
+    enter();
     if (Lists.isStreamed(elements)) {
       Iterator<T> each = elements.iterator();
       clear();
       each.forEachRemaining(this::add);
+      leave();
       return;
     }
     checkAll(elements);
@@ -108,6 +117,7 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
       vacate(key, namespace);
       lists.table.put(scope.group(), key, namespace, handOver(elements, key, namespace));
     }
+    leave();
   }
 
   @Override
@@ -117,6 +127,7 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
 
   @Override
   public void mergeNamespaces(N target, @Nullable Collection<N> sources) {
+    enter();
     if (sources != null) {
       List<Object> normalSources = new ArrayList<>(sources.size());
       sources.forEach(source -> normalSources.add(normalNamespace(source)));
@@ -129,14 +140,17 @@ final class SpillableListState<K, N, T> extends TableState<K, N, List<T>>
         }
       }
     }
+    leave();
   }
 
   @Override
   public void clear() {
+    enter();
     Object key = key();
     Object namespace = namespace();
     vacate(key, namespace);
     lists.table.remove(scope.group(), key, namespace);
+    leave();
   }
 
   @Override

@@ -53,32 +53,43 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
 
   @Override
   public @Nullable V get(U mapKey) {
+    enter();
     Object normal = normalMapKey(mapKey);
     Object key = key();
     Object namespace = namespace();
     V value = ElementCodec.unmask(maps.get(scope.group(), key, namespace, normal, handover.access));
-    return value == null ? null : handover.out(value, scope.group(), key, namespace, normal);
+    return leave(value == null ? null : handover.out(value, scope.group(), key, namespace, normal));
   }
 
   @Override
   public boolean contains(U mapKey) {
-    return maps.contains(scope.group(), key(), namespace(), normalMapKey(mapKey));
+    enter();
+    boolean answer = maps.contains(scope.group(), key(), namespace(), normalMapKey(mapKey));
+    leave();
+    return answer;
   }
 
   @Override
   public boolean isEmpty() {
-    return maps.isEmpty(scope.group(), key(), namespace());
+    enter();
+    boolean answer = maps.isEmpty(scope.group(), key(), namespace());
+    leave();
+    return answer;
   }
 
   @Override
   public void put(U mapKey, @Nullable V value) {
+    enter();
     handover.check(value);
     put(scope.group(), key(), namespace(), normalMapKey(mapKey), value, true);
+    leave();
   }
 
   @Override
   public void putAll(@Nullable Map<U, V> entries) {
+    enter();
     if (entries == null) {
+      leave();
       return;
     }
     entries.forEach(
@@ -93,19 +104,24 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
       boolean remembers = left-- <= REMEMBERED_ENTRIES;
       put(scope.group(), key, namespace, normalMapKey(entry.getKey()), entry.getValue(), remembers);
     }
+    leave();
   }
 
   @Override
   public void remove(U mapKey) {
+    enter();
     remove(scope.group(), key(), namespace(), normalMapKey(mapKey));
+    leave();
   }
 
   @Override
   public void clear() {
+    enter();
     Object key = key();
     Object namespace = namespace();
     open.beforeClear(scope.group(), key, namespace);
     maps.table.remove(scope.group(), key, namespace);
+    leave();
   }
 
   @Override
@@ -142,6 +158,14 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
   }
 
   @Override
+  public OpenMap.Slice sliceAfter(OpenMap map, OpenMap.@Nullable Slice last) {
+    enter();
+    OpenMap.Slice slice = map.sliceAfter(last);
+    leave();
+    return slice;
+  }
+
+  @Override
   public @Nullable U keyFor(Object normal) {
     try {
       return mapKeys.fromNormal(normal, maps.table.codec.sharing != Sharing.WRITTEN_BACK);
@@ -152,16 +176,18 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
 
   @Override
   public @Nullable V valueFor(OpenMap map, OpenMap.Slice slice, int index) {
+    enter();
     V value = ElementCodec.unmask(slice.element(index));
     // Only the aliases need the key, which may have to be decoded.
-    return value == null
-        ? null
-        : handover.out(
-            value,
-            map.group,
-            map.key,
-            map.namespace,
-            handover.aliases == null ? null : slice.key(index));
+    return leave(
+        value == null
+            ? null
+            : handover.out(
+                value,
+                map.group,
+                map.key,
+                map.namespace,
+                handover.aliases == null ? null : slice.key(index)));
   }
 
   /** RocksDB writes it even if the key has been removed meanwhile. */

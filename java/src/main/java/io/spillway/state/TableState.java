@@ -3,6 +3,7 @@ package io.spillway.state;
 import static org.apache.flink.util.Preconditions.checkArgument;
 import static org.apache.flink.util.Preconditions.checkNotNull;
 
+import io.spillway.bridge.Activity;
 import io.spillway.codec.KeyCodec;
 import io.spillway.key.KeyForm;
 import io.spillway.key.KeyScope;
@@ -24,6 +25,8 @@ abstract class TableState<K, N, V> implements InternalKvState<K, N, V> {
   private final TypeSerializer<K> keys;
   private final KeyForm<N> namespaces;
   private final TypeSerializer<V> serializer;
+  private final Activity activity;
+  private final int number;
   private final LimitCheck<K> keyLimit;
   private final LimitCheck<N> namespaceLimit;
   private @Nullable N namespace;
@@ -38,6 +41,8 @@ abstract class TableState<K, N, V> implements InternalKvState<K, N, V> {
     this.serializer = (TypeSerializer<V>) table.codec.values.serializer;
     this.scope = (KeyScope<K>) context.scope;
     this.failures = table.codec.failures;
+    activity = failures.activity;
+    number = table.counters.state;
     keyLimit = failures.limit(Limit.KEY, keys);
     namespaceLimit = failures.limit(Limit.NAMESPACE, namespaces.serializer);
   }
@@ -97,6 +102,20 @@ abstract class TableState<K, N, V> implements InternalKvState<K, N, V> {
   abstract byte @Nullable [] query(
       int group, Object key, Object queried, KeyCodec ownKeys, TypeSerializer<V> ownValues)
       throws IOException;
+
+  /** From here to {@link #leave}, the task's time is this state's. */
+  final void enter() {
+    activity.enter(number);
+  }
+
+  final void leave() {
+    activity.leave(number);
+  }
+
+  final <T> @Nullable T leave(@Nullable T result) {
+    leave();
+    return result;
+  }
 
   /**
    * The current key in normal form. Reads are held to the limit too, since only those of spilled

@@ -57,11 +57,14 @@ public final class GuardedCodec<V> {
 
   /** Fills the {@link #buffer}. */
   public DataOutputSerializer serializeKey(Object key, Object namespace) {
+    failures.activity.setSerializing(true);
     try {
       keys.write(key, namespace, buffer());
       return out;
     } catch (Throwable e) {
       throw failures.failure("serialize a key", e);
+    } finally {
+      failures.activity.setSerializing(false);
     }
   }
 
@@ -79,6 +82,7 @@ public final class GuardedCodec<V> {
 
   /** Fills the {@link #buffer} with a prefix and then the value. */
   public DataOutputSerializer serialize(byte[] prefix, V value) {
+    failures.activity.setSerializing(true);
     try {
       buffer().write(prefix);
       values.write(value, out);
@@ -86,6 +90,8 @@ public final class GuardedCodec<V> {
       return out;
     } catch (Throwable e) {
       throw failures.failure("serialize a value", e);
+    } finally {
+      failures.activity.setSerializing(false);
     }
   }
 
@@ -117,27 +123,36 @@ public final class GuardedCodec<V> {
   }
 
   V copy(V value) {
+    failures.activity.setSerializing(true);
     try {
       return values.copy(value);
     } catch (Throwable e) {
       throw failures.failure("copy a value", e);
+    } finally {
+      failures.activity.setSerializing(false);
     }
   }
 
   V read(DataInputDeserializer bytes) {
+    failures.activity.setSerializing(true);
     try {
       return values.read(bytes);
     } catch (Throwable e) {
       throw failures.failure("deserialize a value", e);
+    } finally {
+      failures.activity.setSerializing(false);
     }
   }
 
   EntryKey readKey(byte[] bytes) {
+    failures.activity.setSerializing(true);
     try {
       in.setBuffer(bytes);
       return new EntryKey(keys.readKey(in), keys.readNamespace(in));
     } catch (Throwable e) {
       throw failures.failure("deserialize a key", e);
+    } finally {
+      failures.activity.setSerializing(false);
     }
   }
 

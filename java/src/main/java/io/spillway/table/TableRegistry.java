@@ -89,7 +89,9 @@ public final class TableRegistry {
   public void trim() {
     tiers.trimCache();
     for (StateTable<?> table : tables.values()) {
+      int interrupted = tiers.store.activity.interruptFor(table.counters.state);
       table.spilled.trim();
+      tiers.store.activity.resume(interrupted);
       table.partitions.trim();
     }
   }

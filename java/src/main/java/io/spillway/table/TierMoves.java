@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public final class TierMoves<V> implements Entry.Owner, Spillable {
   private final Tiers tiers;
+  private final int state;
   private final GuardedCodec<V> codec;
   private final StoredKeys keys;
   private final EntryWeigher<V> weigher;
@@ -37,6 +38,7 @@ public final class TierMoves<V> implements Entry.Owner, Spillable {
       @Nullable ReleasedEntries<V> released,
       @Nullable ResidentChanges resident) {
     tiers = context.tiers;
+    state = context.counters.state;
     codec = context.codec;
     keys = context.keys;
     weigher = context.weigher;
@@ -179,6 +181,7 @@ public final class TierMoves<V> implements Entry.Owner, Spillable {
   @Override
   @SuppressWarnings("unchecked")
   public void writeBack(Entry entry) {
+    int interrupted = tiers.store.activity.interruptFor(state);
     if ((entry.dirty || entry.recalled) && entry.value != null) {
       int stamp = entry.maybeStored ? Stamps.NONE : tiers.stamps.born();
       entry.maybeStored = true;
@@ -187,6 +190,7 @@ public final class TierMoves<V> implements Entry.Owner, Spillable {
       entry.readBytes = null;
       spilled.delete(entry);
     }
+    tiers.store.activity.resume(interrupted);
   }
 
   @Override

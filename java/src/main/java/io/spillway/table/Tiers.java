@@ -86,7 +86,7 @@ public final class Tiers implements AutoCloseable {
   }
 
   public Failures failuresOf(String state) {
-    return new Failures(state, store.poison, objectSizer);
+    return new Failures(state, store.poison, store.activity, objectSizer);
   }
 
   /** Any state may move during this call. */

@@ -1,5 +1,6 @@
 package io.spillway.timer;
 
+import io.spillway.bridge.Activity;
 import io.spillway.jit.OutOfLine;
 import io.spillway.limits.Limit;
 import io.spillway.limits.LimitCheck;
@@ -33,6 +34,7 @@ final class SpillableTimerQueue<
 
   final TimerTable<T> table;
   private final Tiers tiers;
+  private final Activity activity;
   private final Views views;
   private final HotTimers<T> hot = new HotTimers<>();
   private final LimitCheck<T> limit;
@@ -48,6 +50,7 @@ final class SpillableTimerQueue<
 
   SpillableTimerQueue(Storage storage, TimerTable<T> table, KeyGroupRange range) {
     this.tiers = storage.tiers;
+    this.activity = tiers.store.activity;
     this.views = storage.views;
     this.table = table;
     this.limit = table.failures.limit(Limit.TIMER, table.serializer());
@@ -68,16 +71,25 @@ final class SpillableTimerQueue<
 
   @Override
   public @Nullable T poll() {
+    activity.enter(table.state);
     T shown = peek();
     T head = hot.poll();
     if (head != null) {
       table.removeHot(table.form().groupOfNormal(head), head);
     }
+    activity.leave(table.state);
     return shown;
   }
 
   @Override
   public boolean add(T given) {
+    activity.enter(table.state);
+    boolean isHead = insert(given);
+    activity.leave(table.state);
+    return isHead;
+  }
+
+  private boolean insert(T given) {
     access(given);
     T head = head();
     int group = table.form().groupOf(given);
@@ -101,6 +113,13 @@ final class SpillableTimerQueue<
 
   @Override
   public boolean remove(T given) {
+    activity.enter(table.state);
+    boolean wasHead = delete(given);
+    activity.leave(table.state);
+    return wasHead;
+  }
+
+  private boolean delete(T given) {
     access(given);
     if (head() == null) {
       return false;

@@ -210,10 +210,13 @@ final class TimerTable<T> implements HotState {
   }
 
   T read(DataInputDeserializer bytes, int group) {
+    failures.activity.setSerializing(true);
     try {
       return form().read(bytes, group);
     } catch (Throwable e) {
       throw failures.failure("deserialize a timer", e);
+    } finally {
+      failures.activity.setSerializing(false);
     }
   }
 
@@ -315,6 +318,7 @@ final class TimerTable<T> implements HotState {
   }
 
   private DataOutputSerializer bytesOf(T timer) {
+    failures.activity.setSerializing(true);
     try {
       out.clear();
       form().write(timer, out);
@@ -322,6 +326,8 @@ final class TimerTable<T> implements HotState {
       return out;
     } catch (Throwable e) {
       throw failures.failure("serialize a timer", e);
+    } finally {
+      failures.activity.setSerializing(false);
     }
   }
 

@@ -1,6 +1,7 @@
 package io.spillway.tool;
 
 import io.spillway.codec.KeyNames;
+import io.spillway.codec.KeyText;
 import io.spillway.foreign.FlinkHeader;
 import io.spillway.foreign.RocksDbSnapshot;
 import io.spillway.foreign.Schema;
@@ -13,6 +14,8 @@ import io.spillway.format.RestoreStream;
 import io.spillway.format.StoredState;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -77,6 +80,17 @@ abstract class KeyedState {
 
   /** As a canonical savepoint starts. */
   abstract byte[] flinkHeader();
+
+  /** By name, for the states whose keys and namespaces these classes can read. */
+  final Map<String, KeyText> keyTexts(ClassLoader classes) {
+    return new FlinkHeader(flinkHeader())
+        .schemas(classes, Set.of()).stream()
+            .filter(Schema::knowsKeys)
+            .collect(
+                Collectors.toMap(
+                    schema -> schema.state.name,
+                    schema -> new KeyText(schema.keys(), schema.namespaces())));
+  }
 
   /** The states without whose classes {@link #visit} cannot work. */
   List<String> unreadableStates() {

@@ -1,6 +1,8 @@
 package io.spillway.tool;
 
 import java.io.IOException;
+import java.io.PrintStream;
+import java.net.URI;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.FileVisitOption;
@@ -15,7 +17,7 @@ import org.apache.flink.annotation.Internal;
 
 /**
  * The jar's main class. It starts without Flink on the class path, and runs {@link Tool} in a class
- * loader that has the jars of {@code FLINK_HOME}.
+ * loader that has the jars of {@code FLINK_HOME}. {@link Top} needs no Flink.
  */
 @Internal
 public final class Launcher {
@@ -49,7 +51,13 @@ public final class Launcher {
       return 0;
     }
     // A mistake here is reported even without Flink.
-    Request unused = new Request(arguments);
+    if (new Request(arguments).command == Request.Command.TOP) {
+      return (int)
+          loaderOfTop()
+              .loadClass(Launcher.class.getPackageName() + ".Top")
+              .getMethod("run", List.class, PrintStream.class, PrintStream.class)
+              .invoke(null, arguments, System.out, System.err);
+    }
     Path home = Path.of(Objects.requireNonNullElse(System.getenv("FLINK_HOME"), ""));
     ClassLoader loader = loaderOf(home);
     Thread.currentThread().setContextClassLoader(loader);
@@ -58,6 +66,13 @@ public final class Launcher {
             .loadClass(Launcher.class.getPackageName() + ".Tool")
             .getMethod("runIn", Path.class, List.class)
             .invoke(null, home, arguments);
+  }
+
+  /** The jar has Gson in a directory, where it cannot clash with a job's own. */
+  private static ClassLoader loaderOfTop() throws IOException {
+    URL jar = Launcher.class.getProtectionDomain().getCodeSource().getLocation();
+    URL libraries = URI.create("jar:" + jar + "!/META-INF/top/").toURL();
+    return new URLClassLoader(new URL[] {jar, libraries}, ClassLoader.getPlatformClassLoader());
   }
 
   /** This jar comes first, since {@code lib} may have another version of it. */

@@ -1,6 +1,7 @@
 package io.spillway.tool;
 
 import io.spillway.codec.KeyNames;
+import io.spillway.codec.KeyText;
 import io.spillway.format.EntryVisitor;
 import io.spillway.format.StoredState;
 import java.io.IOException;
@@ -101,7 +102,7 @@ final class OperatorSizes {
       for (KeyedStateHandle handle : Changelogs.snapshotsIn(outer)) {
         KeyedState state = snapshot.open(operator, outer, handle);
         if (state != null) {
-          add(index, state, progress);
+          add(index, state, snapshot.classes, progress);
         } else {
           hasForeignState = true;
           gaps.add(
@@ -111,7 +112,8 @@ final class OperatorSizes {
     }
   }
 
-  private void add(int subtask, KeyedState source, Progress progress) throws IOException {
+  private void add(int subtask, KeyedState source, ClassLoader classes, Progress progress)
+      throws IOException {
     formats.add(source.format());
     downloadBytes = Math.max(downloadBytes, source.downloadBytes());
     if (!source.unreadableStates().isEmpty()) {
@@ -137,20 +139,23 @@ final class OperatorSizes {
       own.add(
           states.computeIfAbsent(state.kind + state.name, key -> new StateSizes(state, request)));
     }
-    source.visit(new Counter(subtask, own, source.keyNames), progress);
+    Map<String, KeyText> texts = request.showsKeys ? source.keyTexts(classes) : Map.of();
+    source.visit(new Counter(subtask, own, source.keyNames, texts), progress);
   }
 
   private final class Counter implements EntryVisitor {
     private final int subtask;
     private final List<StateSizes> byPosition;
     private final KeyNames names;
+    private final Map<String, KeyText> texts;
     private int keyGroup;
     private int state;
     private byte[] key = {};
     private long bytes;
     private long pieces;
 
-    Counter(int subtask, List<StateSizes> byPosition, KeyNames names) {
+    Counter(int subtask, List<StateSizes> byPosition, KeyNames names, Map<String, KeyText> texts) {
+      this.texts = texts;
       this.names = names;
       this.subtask = subtask;
       this.byPosition = byPosition;
@@ -177,7 +182,10 @@ final class OperatorSizes {
     public void end() {
       bytesBySubtask[subtask] += bytes;
       bytesByKeyGroup[keyGroup] += bytes;
-      byPosition.get(state).add(keyGroup, key, bytes, names);
+      KeyText text = texts.get(byPosition.get(state).state.name);
+      byPosition
+          .get(state)
+          .add(keyGroup, key, bytes, names, text == null ? KeyText::ofBytes : text::of);
       footprints.get(subtask).add(byPosition.get(state).state.kind, bytes, pieces);
     }
   }

@@ -15,12 +15,16 @@ final class Request {
           "\n",
           "Usage: java -jar spillway.jar <command> [options]",
           "",
+          "  top <REST URL>              Show the running jobs' state, its time and what to change",
+          "      --job <id or name>      Only this job",
+          "      --once                  Print once, as it does when it is not on a terminal",
+          "      --json                  Print JSON, once",
           "  inspect <snapshot>          Print sizes by operator, state and key group, their skew,",
           "                              and each state's largest keys",
           "      --json                  Print JSON, with every key group",
           "      --top <number>          List so many keys and key groups (default 5, at most"
               + " 1000)",
-          "      --show-keys             Print the bytes of keys beside their hashes",
+          "      --show-keys             Print keys beside their hashes",
           "      --memory <size>         Forecast what the state would take on Spillway, on",
           "                              TaskManagers of this process size, such as 4g",
           "      --heap <size>           Their heap, if it is not what Flink derives from that",
@@ -29,7 +33,7 @@ final class Request {
           "  verify <snapshot>           Read every file, and say how far each could be checked",
           "  export <snapshot> <target>  Write a canonical savepoint, which hashmap and RocksDB",
           "                              restore, to a new or empty directory",
-          "  --job-jar <file>            With any command: a jar with classes of the job's state",
+          "  --job-jar <file>            With a snapshot: a jar with classes of the job's state",
           "  --version                   Print Spillway's version",
           "",
           "A snapshot is a checkpoint or savepoint of Spillway, hashmap, RocksDB or ForSt: its",
@@ -42,15 +46,17 @@ final class Request {
           "FLINK_HOME; 3 any other failure.");
 
   private static final Set<String> WITH_VALUE =
-      Set.of("--top", "--memory", "--heap", "--managed", "--slots", "--job-jar");
+      Set.of("--top", "--memory", "--heap", "--managed", "--slots", "--job-jar", "--job");
   private static final int MAX_COUNT = 1000;
 
   final Command command;
 
-  /** The snapshot, and for an export the target. */
+  /** The URL or the snapshot, and for an export the target. */
   final List<String> paths = new ArrayList<>();
 
   boolean json;
+  boolean once;
+  @Nullable String job;
   boolean showsKeys;
   int top = 5;
   final List<String> jobJars = new ArrayList<>();
@@ -74,7 +80,10 @@ final class Request {
     for (Iterator<String> rest = arguments.listIterator(1); rest.hasNext(); ) {
       String argument = rest.next();
       String[] parts = argument.split("=", 2);
-      if (WITH_VALUE.contains(parts[0])) {
+      String option = WITH_VALUE.contains(parts[0]) ? parts[0] : argument;
+      if (argument.startsWith("-") && !command.options.contains(option)) {
+        throw misuse(command + " has no option '" + option + "'");
+      } else if (WITH_VALUE.contains(parts[0])) {
         if (parts.length == 1 && !rest.hasNext()) {
           throw misuse(argument + " needs a value");
         }
@@ -87,6 +96,8 @@ final class Request {
     }
     if (command == Command.EXPORT && paths.size() != 2) {
       throw misuse("export takes two paths, the snapshot and the target");
+    } else if (command == Command.TOP && paths.size() != 1) {
+      throw misuse("top takes one URL, that of Flink's web interface");
     } else if (command != Command.EXPORT && paths.size() != 1) {
       throw misuse(command + " takes one path, the snapshot");
     } else if (wantsForecast() && memory == null && (heap == null || managed == null)) {
@@ -102,10 +113,8 @@ final class Request {
     return memory != null || heap != null || managed != null || slots > 0;
   }
 
-  private void takeFlag(String flag) throws Failure {
-    if (command != Command.INSPECT || !(flag.equals("--json") || flag.equals("--show-keys"))) {
-      throw misuse(command + " has no option '" + flag + "'");
-    }
+  private void takeFlag(String flag) {
+    once |= flag.equals("--once");
     json |= flag.equals("--json");
     showsKeys |= flag.equals("--show-keys");
   }
@@ -113,8 +122,8 @@ final class Request {
   private void takeValue(String option, String value) throws Failure {
     if (option.equals("--job-jar")) {
       jobJars.add(value);
-    } else if (command != Command.INSPECT) {
-      throw misuse(command + " has no option '" + option + "'");
+    } else if (option.equals("--job")) {
+      job = value;
     } else if (option.equals("--top")) {
       top = count(option, value);
     } else if (option.equals("--slots")) {
@@ -143,9 +152,25 @@ final class Request {
   }
 
   enum Command {
-    INSPECT,
-    VERIFY,
-    EXPORT;
+    TOP("--job", "--once", "--json"),
+    INSPECT(
+        "--json",
+        "--top",
+        "--show-keys",
+        "--memory",
+        "--heap",
+        "--managed",
+        "--slots",
+        "--job-jar"),
+    VERIFY("--job-jar"),
+    EXPORT("--job-jar");
+
+    @SuppressWarnings("ImmutableEnumChecker")
+    final Set<String> options;
+
+    Command(String... options) {
+      this.options = Set.of(options);
+    }
 
     @Override
     public String toString() {

@@ -35,7 +35,7 @@ final class Snapshot {
   final CheckpointMetadata metadata;
 
   /** Flink's, and perhaps the job's. */
-  private final ClassLoader classes;
+  final ClassLoader classes;
 
   private Snapshot(String path, Path directory, CheckpointMetadata metadata, ClassLoader classes) {
     this.path = path;

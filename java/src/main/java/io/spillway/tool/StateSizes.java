@@ -5,6 +5,7 @@ import io.spillway.format.StoredState;
 import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -32,14 +33,17 @@ final class StateSizes {
     this.request = request;
   }
 
-  void add(int keyGroup, byte[] key, long entryBytes, KeyNames names) {
+  void add(
+      int keyGroup, byte[] key, long entryBytes, KeyNames names, Function<byte[], String> text) {
     entries++;
     bytes += entryBytes;
     longestKeyBytes = Math.max(longestKeyBytes, key.length);
     longestEntryBytes = Math.max(longestEntryBytes, entryBytes);
     if (state.kind != StoredState.Kind.TIMERS
         && (largest.size() < request.top || entryBytes > largest.element().bytes)) {
-      largest.add(new LargeKey(keyGroup, key, entryBytes, names, request.showsKeys));
+      largest.add(
+          new LargeKey(
+              keyGroup, entryBytes, names.hashOf(key), request.showsKeys ? text.apply(key) : null));
       if (largest.size() > request.top) {
         largest.remove();
       }
@@ -67,11 +71,11 @@ final class StateSizes {
     /** Null unless the user has asked to see it. */
     final @Nullable String text;
 
-    LargeKey(int keyGroup, byte[] key, long bytes, KeyNames names, boolean shown) {
+    LargeKey(int keyGroup, long bytes, String hash, @Nullable String text) {
       this.keyGroup = keyGroup;
       this.bytes = bytes;
-      hash = names.hashOf(key);
-      text = shown ? KeyNames.textOf(key) : null;
+      this.hash = hash;
+      this.text = text;
     }
   }
 }

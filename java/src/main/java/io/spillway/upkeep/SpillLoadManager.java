@@ -87,12 +87,14 @@ final class SpillLoadManager {
     planIfNeeded();
     boolean worked = false;
     for (Step step = plan.peek(); step != null && !(worked && isSliceOver()); step = plan.peek()) {
+      int interrupted = tiers.store.activity.interruptFor(step.state);
       long bytesBefore = tiers.ledger.bytes();
       for (int turn = 0;
           turn < TURNS_BETWEEN_CLOCK_READS && tiers.ledger.bytes() == bytesBefore && step.hasWork();
           turn++) {
         step.visitsLeft -= step.source.evictSome();
       }
+      tiers.store.activity.resume(interrupted);
       long freedBytes = bytesBefore - tiers.ledger.bytes();
       if (freedBytes > 0) {
         freedAtNanos = tiers.nanos.getAsLong();
@@ -116,7 +118,9 @@ final class SpillLoadManager {
     for (Step step = plan.peek();
         step != null && tiers.hasRoom() && !(worked && isSliceOver());
         step = plan.peek()) {
+      int interrupted = tiers.store.activity.interruptFor(step.state);
       long loadedBytes = step.source.loadSome(step.bytesLeft, this::mustStopLoading);
+      tiers.store.activity.resume(interrupted);
       step.bytesLeft -= loadedBytes;
       if (loadedBytes < 0 || step.bytesLeft <= 0) {
         plan.remove();
@@ -147,17 +151,19 @@ final class SpillLoadManager {
     }
     long[] steps = tiers.store.plan(accounts.build().toArray());
     for (int i = 0; i < steps.length; i += 2) {
-      plan.add(new Step(tables.spillable((int) steps[i]), steps[i + 1]));
+      plan.add(new Step((int) steps[i], tables.spillable((int) steps[i]), steps[i + 1]));
     }
   }
 
   /** What is left of one source's part in the plan. */
   private static final class Step {
+    final int state;
     final Spillable source;
     long bytesLeft;
     long visitsLeft;
 
-    Step(Spillable source, long bytes) {
+    Step(int state, Spillable source, long bytes) {
+      this.state = state;
       this.source = source;
       bytesLeft = bytes;
       visitsLeft = MAX_LAPS_PER_STEP * source.places();

@@ -63,6 +63,7 @@ public final class Upkeep {
 
   /** True if there is more. */
   private boolean work(Directive directive, boolean betweenRecords, boolean idle) {
+    tiers.store.activity.setMoving(true);
     try {
       tables.trim();
       if (betweenRecords) {
@@ -80,6 +81,8 @@ public final class Upkeep {
     } catch (Throwable e) {
       tiers.store.poison.set(e);
       throw e;
+    } finally {
+      tiers.store.activity.setMoving(false);
     }
   }
 }

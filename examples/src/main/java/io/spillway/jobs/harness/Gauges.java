@@ -1,10 +1,13 @@
 package io.spillway.jobs.harness;
 
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.Metric;
 import org.apache.flink.metrics.MetricConfig;
@@ -51,6 +54,12 @@ public final class Gauges implements MetricReporterFactory, MetricReporter {
         .map(Map.Entry::getValue)
         .mapToLong(gauge -> ((Number) gauge.getValue()).longValue())
         .sum();
+  }
+
+  /** Returns the values that the job's subtasks have for one of Spillway's gauges. */
+  public static List<Object> values(String name) {
+    return new TreeMap<>(BY_SUBTASK.getOrDefault(name, Map.of()))
+        .values().stream().<Object>map(Gauge::getValue).collect(Collectors.toList());
   }
 
   @Override

@@ -117,9 +117,9 @@ class InspectTest {
     assertThat(operatorIn(run).at("/states/1/largestKeys"))
         .map(key -> key.get("key").asText() + " " + key.get("bytes") + " " + key.get("keyGroup"))
         .containsExactly(
-            "\\x07key100\\x00 1012 " + groupOf("key100"),
-            "\\x07key198\\x00 210 " + groupOf("key198"),
-            "\\x07key197\\x00 209 " + groupOf("key197"));
+            "'key100' 1012 " + groupOf("key100"),
+            "'key198' 210 " + groupOf("key198"),
+            "'key197' 209 " + groupOf("key197"));
   }
 
   @Test
@@ -131,7 +131,7 @@ class InspectTest {
     assertThat(new ToolRun("inspect", snapshot, "--json").output())
         .doesNotContain("bigmap", "key100");
     assertThat(new ToolRun("inspect", snapshot, "--show-keys").output())
-        .contains(line + ": \\x07bigmap\\x00\n");
+        .contains(line + ": 'bigmap'\n");
   }
 
   @Test

@@ -34,8 +34,7 @@ class KeyRankingTest {
   private static final MapStateDescriptor<Integer, String> MAP =
       new MapStateDescriptor<>("map", Types.INT, Types.STRING);
 
-  /** A string's length comes first, and the byte of the void namespace last. */
-  private static final Pattern SHOWN_KEY = Pattern.compile("'\\\\x..([^']*)\\\\x00'");
+  private static final Pattern SHOWN_KEY = Pattern.compile("'([^']*)'");
 
   @ParameterizedTest
   @ValueSource(strings = {"never", "always"})

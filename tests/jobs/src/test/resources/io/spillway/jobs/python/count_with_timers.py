@@ -50,7 +50,7 @@ def main(jar, mode, directory):
     config = Configuration()
     for key, value in {
         "pipeline.jars": "file://" + jar,
-        "state.backend.type": "io.spillway.SpillableStateBackendFactory",
+        "state.backend.type": "spillway",
         "state.backend.spillable.mode": mode,
         "execution.checkpointing.interval": "2 s",
         "io.tmp.dirs": directory,
