@@ -3,6 +3,7 @@ package io.spillway.alias;
 import io.spillway.codec.JobObjects;
 import io.spillway.codec.ValueKind;
 import io.spillway.jit.OutOfLine;
+import io.spillway.limits.Copies;
 import io.spillway.size.ObjectSizer;
 import io.spillway.table.StateTable;
 import io.spillway.table.Tiers;
@@ -308,11 +309,11 @@ public final class StateAliases<T> {
     return table.codec.failures.copy(serializer, element);
   }
 
-  /** A job that never takes a snapshot may store what its serializer cannot copy. */
+  /** A job that never takes a snapshot may store what its serializer can neither copy nor write. */
   private @Nullable T tryCopy(T element) {
     table.codec.failures.activity.setSerializing(true);
     try {
-      return serializer.copy(element);
+      return Copies.of(serializer, element);
     } catch (RuntimeException e) {
       return null;
     } catch (Error e) {

@@ -1,5 +1,8 @@
 package io.spillway.codec;
 
+import static java.util.Objects.requireNonNull;
+
+import io.spillway.limits.Copies;
 import io.spillway.size.SharedByEntries;
 import java.io.IOException;
 import org.apache.flink.annotation.Internal;
@@ -66,7 +69,7 @@ public final class ElementCodec<V> extends ValueCodec<Object> {
 
   @Override
   public Object copy(Object element) {
-    return element == NULL ? NULL : values.copy(unmask(element));
+    return element == NULL ? NULL : Copies.of(values, requireNonNull(unmask(element)));
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.spillway.codec;
 
+import io.spillway.limits.Copies;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -85,7 +86,7 @@ public final class ListCodec<T> extends ValueCodec<List<T>> {
 
   @Override
   public List<T> copy(List<T> list) {
-    return lists.copy(list);
+    return Copies.of(lists, list);
   }
 
   @Override

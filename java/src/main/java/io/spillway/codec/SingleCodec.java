@@ -1,5 +1,6 @@
 package io.spillway.codec;
 
+import io.spillway.limits.Copies;
 import java.io.IOException;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
@@ -42,7 +43,7 @@ final class SingleCodec<V> extends ValueCodec<V> {
 
   @Override
   public V copy(V value) {
-    return values.copy(value);
+    return Copies.of(values, value);
   }
 
   @Override

@@ -59,7 +59,7 @@ public final class Failures {
   public <T> T copy(TypeSerializer<T> serializer, T object) {
     activity.setSerializing(true);
     try {
-      return serializer.copy(object);
+      return Copies.of(serializer, object);
     } catch (Throwable e) {
       throw failure("copy an object", e);
     } finally {
