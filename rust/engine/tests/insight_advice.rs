@@ -177,7 +177,7 @@ fn managed_memory_wins_where_it_takes_far_less_and_counts_for_all_slots() {
 }
 
 #[test]
-fn reads_from_the_disk_ask_for_page_cache_and_waits_for_writes_for_a_disk() {
+fn reads_from_the_disk_ask_for_page_cache_and_long_waits_for_a_disk() {
     let none = FileTime::default();
     Job::in_files(FileTime {
         uncached_read_nanos: 450_000_000,
@@ -193,6 +193,12 @@ fn reads_from_the_disk_ask_for_page_cache_and_waits_for_writes_for_a_disk() {
         ..none
     })
     .assert_advice(Bottleneck::Disk, &["waits 40%", "spillable.dirs"]);
+    Job::in_files(FileTime {
+        uncached_read_nanos: 450_000_000,
+        uncached_reads: 100,
+        ..none
+    })
+    .assert_advice(Bottleneck::Disk, &["waits 40%"]);
 }
 
 #[test]
@@ -247,4 +253,24 @@ fn a_budget_that_is_left_unused_is_explained() {
     }
     .assert_advice(Bottleneck::Heap, &["0 of the 50 MiB", "used so evenly"]);
     assert!(!Job::spilled().survey().advice.text.contains("could have"));
+}
+
+#[test]
+fn an_index_in_files_asks_only_for_the_memory_that_it_lacks() {
+    let mut job = Job::in_files(cached(0));
+    (job.store.index_bytes, job.store.index_file_bytes) = (4 * MIB, 8 * MIB);
+    job.assert_advice(
+        Bottleneck::ManagedMemory,
+        &["67% of the index", "from 512m to 576m", "1.5 times"],
+    );
+}
+
+#[test]
+fn heap_is_not_advised_where_the_store_is_about_as_fast() {
+    Job {
+        lookups: 3_200_000,
+        misses: 3_200_000,
+        ..Job::spilled()
+    }
+    .assert_advice(Bottleneck::Accesses, &[]);
 }

@@ -19,14 +19,20 @@ const IDLE_SHARE: f64 = 0.5;
 const DOMINANT_SHARE: f64 = 0.5;
 const HOT_KEY_SHARE: f64 = 0.3;
 
-/// Of the time that the heap takes over, this share comes back as cache misses and collections.
-const HEAP_COST_SHARE: f64 = 0.2;
+/// What the heap takes for an access that it serves in place of the store: cache misses, and the
+/// collector's work on what is written.
+const HEAP_NANOS: f64 = 200.0;
+const HEAP_NANOS_PER_BYTE: f64 = 0.5;
+/// A lookup in an index that is in a file takes this many times its usual time more.
+const INDEX_FILE_COST: f64 = 3.0;
 /// The share of the store's own time that files cause: their page faults, checksums and cleaning.
 const FILE_COST_SHARE: f64 = 0.4;
 /// What ordinary serializers take at the most: to copy for a hit, for a miss, and for each byte.
 const USUAL_HIT_NANOS: f64 = 100.0;
 const USUAL_MISS_NANOS: f64 = 300.0;
 const USUAL_NANOS_PER_BYTE: f64 = 4.0;
+/// An ordinary local SSD reads within this time.
+const USUAL_DISK_READ_NANOS: f64 = 500_000.0;
 const SETTING_STEP_MIB: u64 = 32;
 
 /// The sizes that a TaskManager has been given.
@@ -57,7 +63,7 @@ pub enum Bottleneck {
     ManagedMemory,
     /// The files have left the page cache.
     PageCache,
-    /// The disk does not keep up with writes.
+    /// The disk does not keep up with writes, or is slow to read.
     Disk,
     /// A state's serializer is slow.
     Serializer,
@@ -146,7 +152,8 @@ impl Findings<'_> {
 
     fn best_remedy(&self) -> Option<Advice> {
         let remedies: Vec<_> = (self.more_heap())
-            .chain(self.more_managed_memory())
+            .chain(self.room_for_index())
+            .chain(self.room_for_records())
             .chain(self.more_page_cache())
             .chain([self.faster_disk()])
             .chain(self.faster_serializers())
@@ -169,11 +176,13 @@ impl Findings<'_> {
 
     fn more_heap(&self) -> impl Iterator<Item = Remedy> {
         let (hit_rate, spilled) = (self.total.hit_rate(), self.time().spilled());
+        let on_heap =
+            (HEAP_NANOS * self.total.misses + HEAP_NANOS_PER_BYTE * self.total.written_bytes) / 1e9;
         (HIT_TARGETS.into_iter().zip(self.extra_heap_bytes))
             .filter(move |&(target, bytes)| target > hit_rate && bytes > 0)
             .map(move |(target, bytes)| Remedy {
                 bottleneck: Bottleneck::Heap,
-                saving: (1.0 - HEAP_COST_SHARE) * spilled * (target - hit_rate) / (1.0 - hit_rate),
+                saving: (spilled - on_heap) * (target - hit_rate) / (1.0 - hit_rate),
                 bytes,
                 text: format!(
                     "The heap serves {} of the accesses, and the others take {} of the task's \
@@ -190,34 +199,54 @@ impl Findings<'_> {
             })
     }
 
+    /// It is given as much again to grow in.
+    fn room_for_index(&self) -> Option<Remedy> {
+        let store = self.around.store;
+        let in_files = store.index_file_bytes as f64
+            / (store.index_bytes + store.index_file_bytes).max(1) as f64;
+        let cost = INDEX_FILE_COST * in_files;
+        (store.index_file_bytes > 0).then(|| {
+            self.more_managed_memory(
+                self.time().store * cost / (1.0 + cost),
+                2 * store.index_file_bytes,
+                format!("{} of the index of spilled keys is", percent(in_files)),
+            )
+        })
+    }
+
     /// Records need room for as much garbage again.
-    fn more_managed_memory(&self) -> Option<Remedy> {
-        let (store, manager) = (self.around.store, self.around.task_manager);
+    fn room_for_records(&self) -> Option<Remedy> {
+        let store = self.around.store;
         let live_bytes =
             (store.memory_bytes + store.file_bytes).saturating_sub(store.garbage_bytes);
         let index_bytes = store.index_bytes + store.index_file_bytes;
         let bytes = (2 * live_bytes).saturating_sub(index_bytes + store.memory_bytes);
         let reads = self.file_reads_per_second + self.memory_reads_per_second;
         let from_files = self.file_reads_per_second / reads.max(f64::MIN_POSITIVE);
-        let index = match store.index_file_bytes {
-            0 => "",
-            _ => " and cannot even hold the index",
-        };
-        (store.file_bytes > 0 && bytes > 0).then(|| Remedy {
+        (store.file_bytes > 0 && bytes > 0).then(|| {
+            self.more_managed_memory(
+                self.time().disk + FILE_COST_SHARE * from_files * self.time().store,
+                bytes,
+                format!("{} of the reads of spilled state are", percent(from_files)),
+            )
+        })
+    }
+
+    fn more_managed_memory(&self, saving: f64, bytes: u64, what_is: String) -> Remedy {
+        let manager = self.around.task_manager;
+        Remedy {
             bottleneck: Bottleneck::ManagedMemory,
-            saving: self.time().disk + FILE_COST_SHARE * from_files * self.time().store,
+            saving,
             bytes,
             text: format!(
-                "Managed memory is full{index}, so {} of the reads of spilled state come from \
-                 files. Raise {}",
-                percent(from_files),
+                "Managed memory is full, so {what_is} in files. Raise {}",
                 self.raise(
                     "managed.size",
                     manager.managed_bytes,
                     bytes * 100 / manager.state_percent.clamp(1, 100)
                 )
             ),
-        })
+        }
     }
 
     /// Busy pages stay in the cache, so the share of the reads that miss it understates what it lacks.
@@ -245,14 +274,16 @@ impl Findings<'_> {
     }
 
     fn faster_disk(&self) -> Remedy {
+        let usual_reads = self.waits.uncached_reads_per_second * USUAL_DISK_READ_NANOS / 1e9;
+        let saving = self.waits.write_back + (self.waits.uncached_reads - usual_reads).max(0.0);
         Remedy {
             bottleneck: Bottleneck::Disk,
-            saving: self.waits.write_back,
+            saving,
             bytes: 0,
             text: format!(
-                "The task waits {} of its time for the disk to take writes. Point \
+                "The task waits {} of its time because the disk is slow. Point \
                  state.backend.spillable.dirs at a faster local disk, or at several.",
-                percent(self.waits.write_back)
+                percent(saving)
             ),
         }
     }

@@ -24,6 +24,7 @@ public final class AdviceBenchmark {
       Pattern.compile(
           "taskmanager\\.memory\\.(task\\.heap|managed|jvm-overhead).* from (\\d+)m to (\\d+)m");
   private static final int LEAST_FREE_MEGABYTES = 4096;
+  private static final String RESULT = "result";
 
   private final Shortage shortage;
   private final int seconds;
@@ -94,8 +95,10 @@ public final class AdviceBenchmark {
   @SuppressWarnings("try")
   private Properties run() throws Exception {
     try (Scratch scratch = new Scratch();
-        MemoryTaker taker = freeMegabytes > 0 ? new MemoryTaker(freeMegabytes) : null) {
-      Path file = scratch.root().resolve("result");
+        MemoryTaker taker = freeMegabytes > 0 ? new MemoryTaker(freeMegabytes) : null;
+        BusyDisk disk =
+            shortage == Shortage.DISK ? new BusyDisk(scratch.root().resolve(RESULT)) : null) {
+      Path file = scratch.root().resolve(RESULT);
       ProcessBuilder command =
           Command.java(
               heapMegabytes,

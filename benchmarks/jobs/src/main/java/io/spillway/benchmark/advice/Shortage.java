@@ -8,7 +8,7 @@ enum Shortage {
   MANAGED_MEMORY("managed memory", 128, 32, 6_000_000),
   /** Values of 4 KB that are only read, on a machine with 4 GB free. */
   PAGE_CACHE("page cache", 256, 256, 1_600_000),
-  /** Values of 64 KB that are only written. */
+  /** Values of 64 KB that are only written, to a disk that other processes keep busy. */
   DISK("disk", 256, 128, 30_000),
   /** A spilled graph of small objects that Kryo serializes. */
   SERIALIZER("serializer", 128, 512, 100_000),
