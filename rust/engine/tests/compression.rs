@@ -148,6 +148,24 @@ fn values_that_shrink_to_almost_nothing_come_in_bounded_batches() {
 }
 
 #[test]
+fn rare_large_values_shrink_among_small_ones_that_do_not() {
+    let value = |key: u32| match key % 200 {
+        0 => event(key, "shop").repeat(2000 + key as usize),
+        _ => (0..5)
+            .flat_map(|part| name(5 * key + part).into_bytes())
+            .collect(),
+    };
+    let (store, _dir) = open(Compression::Auto, 1 << 20);
+    fill(&store, 0..20_000, value);
+    let (restored, _other_dir) = open(Compression::Auto, 1 << 20);
+    restore(&store, &restored);
+    for store in [store, restored] {
+        assert!(stored_share(&store) < 0.2, "{}", stored_share(&store));
+        assert!((0..20_000).all(|key| read(&store, key).unwrap() == Some(value(key))));
+    }
+}
+
+#[test]
 fn a_snapshot_compresses_what_the_store_has_not_and_a_restore_keeps_that() {
     let (store, _dir) = open(Compression::Auto, 64 << 20);
     fill(&store, 0..50_000, |key| event(key, "shop"));

@@ -20,6 +20,7 @@ const MIN_FETCH_BYTES: usize = 256;
 pub(super) const MAX_FETCH_BYTES: usize = 64 << 10;
 
 /// An extent is read whole, so its values must not take much more than this once they are plain.
+/// A larger value is the only compressed one in its extent.
 const MAX_PLAIN_BYTES: usize = 2 << 20;
 
 /// What an extent's compressed values have in common, dead ones included.
@@ -33,8 +34,9 @@ pub(super) struct Summary {
 impl Summary {
     #[inline]
     pub fn has_room_for(self, entry: Entry<'_>) -> bool {
-        (entry.compressed())
-            .is_none_or(|it| self.plain_bytes as usize + it.plain_len <= MAX_PLAIN_BYTES)
+        (entry.compressed()).is_none_or(|it| {
+            self.plain_bytes == 0 || self.plain_bytes as usize + it.plain_len <= MAX_PLAIN_BYTES
+        })
     }
 
     #[inline]

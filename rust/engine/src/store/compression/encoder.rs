@@ -134,15 +134,17 @@ fn compress(compressor: &mut Compressor, number: u8, value: &[u8], output: &mut 
     compressor.compress(value, max_len, output)
 }
 
-/// Whether the sample's records would shrink by a quarter.
+/// Whether the sample's records would shrink by a quarter. A piece stands for its whole value.
 fn pays(dictionary: &Arc<[u8]>, sample: &Sample) -> bool {
     /// About what a record's header, key and slot take.
     const OVERHEAD_BYTES: usize = 32;
     let (mut compressor, mut output) = (Compressor::new(Arc::clone(dictionary)), Vec::new());
-    let saved_bytes = |piece: &[u8]| match compress(&mut compressor, 1, piece, &mut output) {
-        true => piece.len() - output.len(),
-        false => 0,
-    };
-    let saved_bytes: usize = sample.pieces.iter().map(|it| &**it).map(saved_bytes).sum();
-    4 * saved_bytes >= sample.bytes + OVERHEAD_BYTES * sample.pieces.len()
+    let (mut saved_bytes, mut all_bytes) = (0, 0);
+    for (piece, value_len) in sample.pieces.iter().zip(&sample.value_lens) {
+        if compress(&mut compressor, 1, piece, &mut output) {
+            saved_bytes += (piece.len() - output.len()) * value_len / piece.len();
+        }
+        all_bytes += value_len + OVERHEAD_BYTES;
+    }
+    4 * saved_bytes >= all_bytes
 }

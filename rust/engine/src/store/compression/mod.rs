@@ -20,7 +20,7 @@ use super::varint;
 /// The tag of a value that is not compressed.
 pub(super) const PLAIN: u8 = 0;
 /// Values of other lengths are left as they are, and so are those under longer keys.
-const LENGTHS: std::ops::RangeInclusive<usize> = 32..=256 << 10;
+const LENGTHS: std::ops::RangeInclusive<usize> = 32..=16 << 20;
 const MAX_KEY_BYTES: usize = 16 << 10;
 
 #[inline]

@@ -18,6 +18,8 @@ const MIN_SHARERS: u32 = 4;
 #[derive(Default)]
 pub(super) struct Sample {
     pub pieces: Vec<Box<[u8]>>,
+    /// The lengths of the values that they begin.
+    pub value_lens: Vec<usize>,
     /// The hashes of their keys. A key that is written again and again must count once.
     keys: HashSet<u32>,
     pub bytes: usize,
@@ -29,6 +31,7 @@ impl Sample {
             let piece = &value[..value.len().min(MAX_PIECE_BYTES)];
             self.bytes += piece.len();
             self.pieces.push(piece.into());
+            self.value_lens.push(value.len());
         }
     }
 
