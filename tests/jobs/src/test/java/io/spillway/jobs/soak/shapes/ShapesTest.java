@@ -26,9 +26,14 @@ class ShapesTest {
   private static final Duration LIMIT = Duration.ofMinutes(Sizes.of("minutes", 5, 30));
   private static final String OWN_JDK = System.getProperty("java.home");
 
+  /** The draws on which RocksDB has been faster. They are always run. */
+  private static final long[] HARDEST_SEEDS = {20, 30, 124, 160, 170};
+
   static LongStream seeds() {
     long first = Sizes.of("firstDraw", 0, 0);
-    return LongStream.range(first, first + Sizes.of("draws", 3, 200));
+    return LongStream.concat(
+            LongStream.range(first, first + Sizes.of("draws", 3, 200)), LongStream.of(HARDEST_SEEDS))
+        .distinct();
   }
 
   @ParameterizedTest
@@ -59,7 +64,7 @@ class ShapesTest {
     };
     Map<String, Long> own = run(OWN_JDK, Draw.HEAP_MEGABYTES, Backend.SPILLWAY, flags);
     String peer = "";
-    if (Sizes.FULL && (seed % 10 == 0 || own.get("slowest") * 10 < own.get("first"))) {
+    if (Sizes.FULL && (seed % 10 == 0 || LongStream.of(HARDEST_SEEDS).anyMatch(hard -> hard == seed) || own.get("slowest") * 10 < own.get("first"))) {
       long rate = run(OWN_JDK, Draw.HEAP_MEGABYTES, Backend.ROCKSDB, flags).get("rate");
       peer = ", RocksDB " + rate + (own.get("slowest") < rate ? " MISSED" : "");
     }
