@@ -21,7 +21,6 @@ pub const METHODS: &[NativeMethod] = &[
     method!(fn close_monitor(monitor: MonitorHandle)),
     method!(fn check_heap(monitor: MonitorHandle, beans: JString[], readings: jlong[])),
     method!(fn collected(monitor: MonitorHandle, bean: JString, cause: JString, ended_ms: jlong, duration_ms: jlong, used: jlong, old_marked: jboolean, has_generations: jboolean)),
-    method!(fn wants_young_collection(monitor: MonitorHandle) -> jboolean),
     method!(fn is_heap_pressed(monitor: MonitorHandle) -> jboolean),
     method!(fn meet_neighbours(monitor: MonitorHandle, summaries: jlong[]) -> jlong[]),
 ];
@@ -145,14 +144,6 @@ fn collected(
     } = monitor.get();
     budget.lock().collected(collection, ms_since(*started));
     Ok(())
-}
-
-fn wants_young_collection(
-    _: &mut Env<'_>,
-    _: JClass<'_>,
-    mut monitor: MonitorHandle,
-) -> Result<jboolean> {
-    Ok(monitor.get().budget.lock().wants_young_collection())
 }
 
 fn is_heap_pressed(_: &mut Env<'_>, _: JClass<'_>, mut monitor: MonitorHandle) -> Result<jboolean> {

@@ -184,12 +184,6 @@ impl HeapBudget {
             || !self.gc_pressure.has_passed(now_ms)
     }
 
-    /// True if so much state is new that G1, were it to wait until its eden is full, might have no
-    /// room to copy it to. That ends in a full collection.
-    pub fn wants_young_collection(&self) -> bool {
-        self.non_state.wants_young_collection()
-    }
-
     fn occupancy(&self, now_ms: u64) -> Occupancy {
         let spill_line = self.limits.line_bytes(self.all.spill_share);
         Occupancy {

@@ -14,8 +14,6 @@ use super::{Collection, Footprint, HeapLimits};
 /// Until readings tell, it is at most this share of the heap. What is in use at the start may well
 /// be the garbage of a failed attempt.
 const INITIAL_SHARE: f64 = 0.15;
-/// G1 keeps this share of the heap free to copy into.
-const YOUNG_STATE_SHARE: f64 = 0.1;
 /// Once it has grown by this share of the heap, it may have died unseen.
 const PROBE_SHARE: f64 = 0.1;
 /// A probe lets live data reach this share of the heap, and waits while it is expected to grow by more
@@ -41,8 +39,6 @@ pub(super) struct NonStateHeap {
     /// For two jobs on one full heap, where the garbage of one passes for live data with the other.
     doubted_until_ms: u64,
     lowest_bytes: i64,
-    /// The least state since the last collection.
-    collected_state_bytes: u64,
     /// A marking has ended, and no usable reading has come since.
     old_marked: bool,
 }
@@ -69,7 +65,6 @@ impl NonStateHeap {
             probe: Probe::new(),
             doubted_until_ms: 0,
             lowest_bytes: bytes,
-            collected_state_bytes: 0,
             old_marked: false,
         }
     }
@@ -98,18 +93,11 @@ impl NonStateHeap {
         self.probe.extra_bytes(limit_bytes.max(0), now_ms)
     }
 
-    /// See [`HeapBudget::wants_young_collection`](super::HeapBudget::wants_young_collection).
-    pub fn wants_young_collection(&self) -> bool {
-        self.state.total_bytes()
-            > self.collected_state_bytes + self.limits.share(YOUNG_STATE_SHARE) as u64
-    }
-
     /// Takes what all state takes now, and all that it has ever let go of.
     pub fn note_state(&mut self, state: Footprint, dropped_bytes: u64, now_ms: u64) {
         let state_bytes = state.total_bytes();
         self.state = state;
         self.live.note_hot(state_bytes);
-        self.collected_state_bytes = self.collected_state_bytes.min(state_bytes);
         self.history.note(Moment {
             at_ms: now_ms,
             state_bytes,
@@ -145,7 +133,6 @@ impl NonStateHeap {
             return finding;
         };
         let (used_bytes, state_bytes) = (collection.used_bytes, moment.state_bytes);
-        self.collected_state_bytes = state_bytes;
 
         let fall_bytes = self.live.at_most(used_bytes, state_bytes);
         finding.refuted_bytes = self.growth.refuted(fall_bytes, moment.at_ms);

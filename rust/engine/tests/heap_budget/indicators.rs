@@ -180,16 +180,6 @@ fn fast_growth_that_ends_below_the_threshold_leaves_state_its_room() {
 }
 
 #[test]
-fn a_young_collection_is_wanted_once_a_tenth_of_the_heap_is_new_state() {
-    let mut jvm = Jvm::with_hot(100);
-    assert!(!jvm.budget.wants_young_collection());
-    jvm.set_hot(101);
-    assert!(jvm.budget.wants_young_collection());
-    jvm.collect(YOUNG, 201);
-    assert!(!jvm.budget.wants_young_collection());
-}
-
-#[test]
 fn parallel_is_under_gc_pressure_only_when_full_collections_follow_each_other() {
     let mut jvm = Jvm::new(660, 100);
     jvm.set_hot(480);

@@ -32,8 +32,6 @@ final class Native {
       boolean oldMarked,
       boolean hasGenerations);
 
-  static native boolean wantsYoungCollection(long monitor);
-
   static native boolean isHeapPressed(long monitor);
 
   static native long[] meetNeighbours(long monitor, long[] summaries);

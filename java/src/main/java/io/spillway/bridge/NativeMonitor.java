@@ -51,10 +51,6 @@ public final class NativeMonitor implements AutoCloseable {
     }
   }
 
-  public synchronized boolean wantsYoungCollection() {
-    return handle.isOpen() && Native.wantsYoungCollection(handle.get());
-  }
-
   /** Whether batches should shrink. */
   public synchronized boolean isHeapPressed() {
     return handle.isOpen() && Native.isHeapPressed(handle.get());

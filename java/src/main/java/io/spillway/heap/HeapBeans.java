@@ -55,10 +55,6 @@ final class HeapBeans {
     return used;
   }
 
-  long collections() {
-    return collectors.stream().mapToLong(GarbageCollectorMXBean::getCollectionCount).sum();
-  }
-
   String collectorNames() {
     return collectors.stream()
         .map(GarbageCollectorMXBean::getName)

@@ -39,7 +39,6 @@ public final class HeapStatusMonitor {
   private final NativeMonitor engine =
       new NativeMonitor(beans.maxBytes(), beans.tenuredMaxBytes(), beans.usedBytes());
   private final Neighbours neighbours = new Neighbours(engine);
-  private final EdenFiller eden = new EdenFiller(beans, engine);
   private final ScheduledThreadPoolExecutor scheduler =
       new ScheduledThreadPoolExecutor(1, task -> newThread(task, "spillway-heap-monitor"));
   private final Thread shutdownHook = newThread(scheduler::shutdownNow, "spillway-shutdown");
@@ -91,9 +90,6 @@ public final class HeapStatusMonitor {
     ScheduledFuture<?> unused = repeat(NativeLog::drain, LOG_DRAIN_INTERVAL_MS);
     unused = repeat(neighbours::meet, Neighbours.INTERVAL_MS);
     unused = repeat(() -> leases.forEach(lease -> lease.sampler.run()), SAMPLE_INTERVAL_MS);
-    if (eden.isNeeded()) {
-      unused = repeat(eden::fillIfWanted, EdenFiller.INTERVAL_MS);
-    }
     for (NotificationEmitter emitter : emitters()) {
       emitter.addNotificationListener(listener, null, null);
     }
@@ -135,7 +131,6 @@ public final class HeapStatusMonitor {
         .equals(GarbageCollectionNotificationInfo.GARBAGE_COLLECTION_NOTIFICATION)) {
       GarbageCollectionNotificationInfo collection =
           GarbageCollectionNotificationInfo.from((CompositeData) notification.getUserData());
-      eden.noteCollection();
       long usedBytes = beans.usedBytesAfter(collection);
       engine.collected(
           collection, usedBytes, usedBytes > 0 && canary.markingEnded(), beans.hasGenerations());
