@@ -7,7 +7,8 @@ use crate::store::partition::extent_bytes;
 use crate::store::record::{Entry, Record};
 use crate::store::{Error, PartitionId, Store};
 
-/// Fewer records than this join the partition's tail.
+/// Fewer records than this join the partition's tail, unless they would be large if they lost their
+/// compression on the way.
 const MIN_EXTENT_BYTES: usize = 32 << 10;
 
 /// So many values of one dictionary, which are so long in all once they are plain.
@@ -92,7 +93,7 @@ impl Staging {
     }
 
     pub(super) fn move_to(&mut self, store: &Store, id: PartitionId) -> Result<(), Error> {
-        if self.len >= MIN_EXTENT_BYTES {
+        if self.len >= MIN_EXTENT_BYTES || self.plain_size >= FULL_EXTENT_BYTES as u64 {
             let extent = self.build(store)?;
             store.change_set(|table| table.adopt(id, extent, self))?;
         } else if self.len > 0 {
