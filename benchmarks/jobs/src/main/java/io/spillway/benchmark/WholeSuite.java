@@ -35,7 +35,7 @@ public final class WholeSuite implements Suite {
     return parts.stream().flatMap(part -> part.goals().stream()).collect(Collectors.toList());
   }
 
-  /** It has 45 minutes on two cores. docs/benchmarks.md says how it was chosen. */
+  /** It has 45 minutes on two cores. benchmarks/README.md says how it was chosen. */
   @Override
   public Map<String, List<Contender>> shortSelection() {
     Map<String, List<Contender>> selection = new HashMap<>();

@@ -47,6 +47,8 @@ final class Session implements AutoCloseable, ExtensionContext.Store.CloseableRe
             "metrics.fetcher.update-interval", "200 ms",
             "rest.retry.delay", "100 ms",
             "rest.retry.max-attempts", "1200"));
+    // After this time Flink fails a job at once if no TaskManager has registered yet.
+    flink.settings.put("resourcemanager.standalone.start-up-time", "1 d");
     flink.startJobManager();
     rest = new RestClusterClient<>(Configuration.fromMap(flink.settings), "session");
   }

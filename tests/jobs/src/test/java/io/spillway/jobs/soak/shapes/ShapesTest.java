@@ -32,7 +32,8 @@ class ShapesTest {
   static LongStream seeds() {
     long first = Sizes.of("firstDraw", 0, 0);
     return LongStream.concat(
-            LongStream.range(first, first + Sizes.of("draws", 3, 200)), LongStream.of(HARDEST_SEEDS))
+            LongStream.range(first, first + Sizes.of("draws", 3, 200)),
+            LongStream.of(HARDEST_SEEDS))
         .distinct();
   }
 
@@ -64,7 +65,10 @@ class ShapesTest {
     };
     Map<String, Long> own = run(OWN_JDK, Draw.HEAP_MEGABYTES, Backend.SPILLWAY, flags);
     String peer = "";
-    if (Sizes.FULL && (seed % 10 == 0 || LongStream.of(HARDEST_SEEDS).anyMatch(hard -> hard == seed) || own.get("slowest") * 10 < own.get("first"))) {
+    if (Sizes.FULL
+        && (seed % 10 == 0
+            || LongStream.of(HARDEST_SEEDS).anyMatch(hard -> hard == seed)
+            || own.get("slowest") * 10 < own.get("first"))) {
       long rate = run(OWN_JDK, Draw.HEAP_MEGABYTES, Backend.ROCKSDB, flags).get("rate");
       peer = ", RocksDB " + rate + (own.get("slowest") < rate ? " MISSED" : "");
     }
