@@ -49,7 +49,12 @@ fn run(plan: Plan) -> Option<usize> {
     let options = SpillOptions {
         access: plan.access,
         max_unwritten_bytes: 32 << 10,
+        has_helpers: false,
         disk: disk_with(move |call| {
+            // Nothing is read ahead of pages that are cached.
+            if (call.kind, plan.kind) == (Kind::IsCached, Kind::ReadAhead) {
+                return Some(BROKEN);
+            }
             let is_due = call.kind == plan.kind && counted.fetch_add(1, SeqCst) == plan.number;
             let has_fired = fires.fetch_or(is_due, SeqCst);
             (is_due || has_fired && plan.fault == Fault::Panic).then_some(plan.fault)
@@ -159,6 +164,7 @@ fn fault_each_call(access: FileAccess) {
     assert!(fault_each(access, Kind::Sync, &[BROKEN], 1) > 0);
     assert_eq!(fault_each(access, Kind::Punch, &[BROKEN], 1), 0);
     assert_eq!(fault_each(access, Kind::Unlink, &[BROKEN], 1), 0);
+    assert_eq!(fault_each(access, Kind::ReadAhead, &[BROKEN], 5), 0);
 }
 
 #[test]

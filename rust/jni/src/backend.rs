@@ -10,7 +10,9 @@ use jni::{Env, NativeMethod};
 use once_cell::sync::Lazy;
 use spillway_engine::heap::{Footprint, Thresholds};
 use spillway_engine::insight::Surveyor;
-use spillway_engine::store::{self, Compression, Digests, PartitionId, SlotMemory, Store};
+use spillway_engine::store::{
+    self, Background, Compression, Digests, PartitionId, SlotMemory, Store,
+};
 use spillway_engine::tiering::{Controller, HeapAccount, Mode, Report, Work};
 use spillway_engine::{BusErrorGuard, DiskQuota, DiskUsage, FileAccess, SpillOptions};
 
@@ -56,7 +58,10 @@ type GuardHandle = Handle<BusErrorGuard>;
 type MemoryHandle = Handle<Arc<SlotMemory>>;
 pub type BackendHandle = Handle<Backend>;
 
+/// Its fields are dropped in order, and those that may wait for the disk come after the membership.
 pub struct Backend {
+    membership: Membership,
+    _background: Option<Background>,
     pub store: Store,
     pub digests: Digests,
     pub controller: Controller,
@@ -64,7 +69,6 @@ pub struct Backend {
     /// Room for the reply to a call on a collection.
     pub page: Vec<u8>,
     pub insight: Insight,
-    membership: Membership,
 }
 
 #[inline]
@@ -141,7 +145,10 @@ fn open_backend(
         Mode::Random => Compression::Eager,
         Mode::Auto | Mode::Always | Mode::Never => Compression::Auto,
     })?;
+    // A run of the random mode must be the same each time.
+    let has_background = files.has_helpers && mode != Mode::Random;
     Ok(Handle::create(Backend {
+        _background: has_background.then(|| Background::start(&store)).flatten(),
         store,
         digests: Digests::new(seed),
         controller: Controller::new(name.clone(), mode, is_incremental, seed),
@@ -230,6 +237,7 @@ fn report<'local>(
         directive.record_pin_bytes,
         directive.max_map_bytes,
         directive.kept_partitions.into(),
+        (stats.meets_disk || backend.controller.feigns_disk()).into(),
     ];
     arrays::new_longs(env, &fields)
 }

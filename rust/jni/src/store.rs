@@ -3,7 +3,7 @@
 use jni::objects::{JByteArray, JClass, JLongArray};
 use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, EnvUnowned, NativeMethod};
-use spillway_engine::store::{self, Stamp, Store, SweepPosition, batch};
+use spillway_engine::store::{self, Need, Stamp, Store, SweepPosition, batch};
 
 use crate::arrays;
 use crate::backend::{Backend, BackendHandle, partition_id};
@@ -13,6 +13,7 @@ pub const METHODS: &[NativeMethod] = &[
     method!(raw fn get(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
     method!(raw fn put(backend: BackendHandle, partition: jint, key_len: jint, len: jint, stamp: jint)),
     method!(raw fn expect_search(backend: BackendHandle, partition: jint, key_len: jint)),
+    method!(raw fn prefetch(backend: BackendHandle, partition: jint, lengths: jlong, need: jint, round: jint) -> jboolean),
     method!(raw fn take(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
     method!(raw fn remove(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
     method!(fn expire(backend: BackendHandle, partition: jint, cutoff_ms: jlong, cursor: jlong[]) -> jbyte[]),
@@ -81,6 +82,33 @@ fn expect_search(
     serve(env, backend, key_len, |store, key| {
         store.expect_search(partition_id(partition), key)
     });
+}
+
+/// The request is a key and then any map key. `lengths` has that of the key in its upper half, and that
+/// of the request in the lower. `need` is the code of one of Java's `Need`s.
+fn prefetch(
+    env: EnvUnowned<'_>,
+    _: JClass<'_>,
+    mut backend: BackendHandle,
+    partition: jint,
+    lengths: jlong,
+    need: jint,
+    round: jint,
+) -> jboolean {
+    guard(env, || {
+        let Backend {
+            store,
+            controller,
+            exchange,
+            ..
+        } = backend.get();
+        let is_ready = exchange.serve(lengths as u32 as usize, |request, _| {
+            let (key, map_key) = request.split_at((lengths >> 32) as usize);
+            let need = [Need::Entry, Need::Element(map_key), Need::Elements][need as usize];
+            store.prefetch(partition_id(partition), key, need, round.cast_unsigned())
+        })?;
+        Ok(is_ready && !(round < 2 && controller.feigns_disk()))
+    })
 }
 
 /// The entry's stamp in the lower half, or -1. Bit 32 is set if the partition has entries left.

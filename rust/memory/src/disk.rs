@@ -93,8 +93,10 @@ pub trait Disk: Send + Sync {
     fn unlink(&self, file: &DiskFile) -> io::Result<()>;
     /// Whether the files in `dir` take memory rather than disk.
     fn is_memory(&self, dir: &Path) -> bool;
-    /// Whether a byte of the mapping can be read without the disk. True if that is not known.
-    fn is_cached(&self, file: &DiskFile, mapping: &Mapping, offset: usize) -> bool;
+    /// Whether a byte can be read without the disk. True if that is not known.
+    fn is_cached(&self, file: &DiskFile, mapping: Option<&Mapping>, offset: usize) -> bool;
+    /// Has the disk read a range into the page cache, and does not wait for it.
+    fn read_ahead(&self, file: &DiskFile, offset: u64, len: u64) -> io::Result<()>;
 }
 
 /// The operating system's file systems.
@@ -143,12 +145,19 @@ impl Disk for LocalDisk {
         system::is_memory(dir)
     }
 
-    fn is_cached(&self, _: &DiskFile, mapping: &Mapping, offset: usize) -> bool {
+    fn is_cached(&self, file: &DiskFile, mapping: Option<&Mapping>, offset: usize) -> bool {
+        let Some(mapping) = mapping else {
+            return system::reads_at_once(&file.file, offset as u64);
+        };
         let page = (mapping.0.as_mut_ptr()).wrapping_add(offset - offset % page_size());
         let mut flags = 0;
         // SAFETY: the call does not read the page, and writes one byte for it to `flags`.
         let failed = unsafe { libc::mincore(page.cast(), 1, &raw mut flags) } != 0;
         failed || flags & 1 != 0
+    }
+
+    fn read_ahead(&self, file: &DiskFile, offset: u64, len: u64) -> io::Result<()> {
+        system::read_ahead(&file.file, offset, len)
     }
 }
 
@@ -199,9 +208,11 @@ fn is_unlocked(path: &Path) -> bool {
 
 #[cfg(target_os = "linux")]
 mod system {
+    use std::num::NonZeroU64;
     use std::os::fd::AsRawFd;
 
-    use rustix::fs::{FallocateFlags, fallocate, fstatfs, statfs};
+    use rustix::fs::{Advice, FallocateFlags, fadvise, fallocate, fstatfs, statfs};
+    use rustix::io::{Errno, ReadWriteFlags, preadv2};
 
     use super::{File, Path, io};
 
@@ -230,6 +241,19 @@ mod system {
             Some(libc::ENOSYS | libc::EOPNOTSUPP | libc::EINVAL | libc::EPERM) => file.sync_data(),
             _ => Err(error),
         }
+    }
+
+    pub fn reads_at_once(file: &File, offset: u64) -> bool {
+        let mut byte = [0];
+        let into = &mut [io::IoSliceMut::new(&mut byte)];
+        preadv2(file, into, offset, ReadWriteFlags::NOWAIT) != Err(Errno::AGAIN)
+    }
+
+    pub fn read_ahead(file: &File, offset: u64, len: u64) -> io::Result<()> {
+        // Without a length it would read the rest of the file.
+        NonZeroU64::new(len).map_or(Ok(()), |len| {
+            Ok(fadvise(file, offset, Some(len), Advice::WillNeed)?)
+        })
     }
 
     /// A union file system has no pages of its own, so `sync_file_range` finds nothing to do there.
@@ -277,6 +301,20 @@ mod system {
 
     #[cfg(not(target_os = "macos"))]
     pub fn punch(_: &File, _: u64, _: u64) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn reads_at_once(_: &File, _: u64) -> bool {
+        true
+    }
+
+    #[cfg(target_os = "macos")]
+    pub fn read_ahead(file: &File, offset: u64, len: u64) -> io::Result<()> {
+        Ok(rustix::fs::fcntl_rdadvise(file, offset, len)?)
+    }
+
+    #[cfg(not(target_os = "macos"))]
+    pub fn read_ahead(_: &File, _: u64, _: u64) -> io::Result<()> {
         Err(io::ErrorKind::Unsupported.into())
     }
 

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{ptr, slice};
 
+use rustix::param::page_size;
+
 use crate::file_set::offset_of;
 use crate::spill_file::SpillFile;
 use crate::{Error, SpillSpace};
@@ -53,7 +55,19 @@ impl FileBlock {
         Some(unsafe { slice::from_raw_parts(start, self.len) })
     }
 
-    /// Whether a byte can be read through the mapping without the disk.
+    /// Starts to read a range, unless it is in the page cache. True if it is, going by its ends.
+    pub fn prefetch(&self, range: Range<usize>) -> bool {
+        let start = self.lease.offset() + range.start as u64;
+        let is_one_page = start as usize % page_size() + range.len() <= page_size();
+        let is_cached =
+            self.is_cached(range.start) && (is_one_page || self.is_cached(range.end - 1));
+        if !is_cached {
+            (self.lease.space).read_ahead(&self.lease.file, start, range.len());
+        }
+        is_cached
+    }
+
+    /// Whether a byte can be read without the disk.
     pub(crate) fn is_cached(&self, offset: usize) -> bool {
         (self.lease.file).is_cached(self.lease.offset() + offset as u64)
     }

@@ -52,6 +52,13 @@ impl FileTime {
         })
     }
 
+    pub(crate) fn read_ahead<T>(start: impl FnOnce() -> T) -> T {
+        timed(start, |spent, nanos| {
+            spent.uncached_read_nanos += nanos;
+            spent.uncached_reads += 1;
+        })
+    }
+
     pub(crate) fn write<T>(write: impl FnOnce() -> T) -> T {
         timed(write, |spent, nanos| spent.cached_nanos += nanos)
     }

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::thread;
 
 use crate::{Disk, DiskQuota, LocalDisk};
 
@@ -25,6 +26,8 @@ pub struct SpillOptions {
     /// About how much all spaces under the quota may leave in dirty pages. Write-back starts at
     /// a quarter of this. Writers slow down from half of it on, and wait for the disk at all of it.
     pub max_unwritten_bytes: usize,
+    /// Whether threads of its own start reads and do writes. On one core they would only cost time.
+    pub has_helpers: bool,
     /// The file system.
     pub disk: Arc<dyn Disk>,
 }
@@ -37,6 +40,7 @@ impl SpillOptions {
             quota,
             access: FileAccess::Mapped,
             max_unwritten_bytes: 512 << 20,
+            has_helpers: thread::available_parallelism().is_ok_and(|cores| cores.get() > 1),
             disk: Arc::new(LocalDisk),
         }
     }

@@ -5,6 +5,7 @@
 //! `MADV_RANDOM` would stop that too, but then some kernels do not see which pages are in use.
 
 use std::cell::Cell;
+use std::ops::Range;
 
 use crate::{Error, FileBlock};
 
@@ -25,29 +26,46 @@ impl ReadRoute {
     /// The block's bytes from `offset` on, unless they should be read with `pread`.
     #[inline]
     pub fn mapped<'a>(&self, block: &'a FileBlock, offset: usize) -> Option<&'a [u8]> {
-        let bytes = &block.mapped()?[offset..];
-        match self.reads_until_sample.get().checked_sub(1) {
-            Some(left) => self.reads_until_sample.set(left),
-            None => self.sample(block, offset),
-        }
-        (self.cached_samples_wanted.get() == 0).then_some(bytes)
+        self.sample(|| block.is_cached(offset));
+        let bytes = block.mapped().filter(|_| !self.meets_disk())?;
+        Some(&bytes[offset..])
+    }
+
+    /// Whether reads have lately missed the page cache.
+    #[inline]
+    pub fn meets_disk(&self) -> bool {
+        self.cached_samples_wanted.get() > 0
+    }
+
+    /// See [`FileBlock::prefetch`]. It counts as a read, since the one that follows will not miss.
+    pub fn prefetch(&self, block: &FileBlock, range: Range<usize>) -> bool {
+        let is_cached = block.prefetch(range);
+        self.sample(|| is_cached);
+        is_cached
     }
 
     /// All of the block's bytes, unless they should be read with `pread`. A block may have left
     /// the cache long before the ones that are sampled, so this asks about it as well.
     pub fn mapped_whole<'a>(&self, block: &'a FileBlock) -> Result<Option<&'a [u8]>, Error> {
         block.check()?;
-        let is_cached = self.cached_samples_wanted.get() == 0 && block.is_cached(0);
+        let is_cached = !self.meets_disk() && block.is_cached(0);
         Ok(block.mapped().filter(|_| is_cached))
     }
 
+    #[inline]
+    fn sample(&self, is_cached: impl FnOnce() -> bool) {
+        match self.reads_until_sample.get().checked_sub(1) {
+            Some(left) => self.reads_until_sample.set(left),
+            None => self.note(is_cached()),
+        }
+    }
+
     #[cold]
-    fn sample(&self, block: &FileBlock, offset: usize) {
+    fn note(&self, is_cached: bool) {
         self.reads_until_sample.set(READS_PER_SAMPLE - 1);
-        self.cached_samples_wanted.set(if block.is_cached(offset) {
-            self.cached_samples_wanted.get().saturating_sub(1)
-        } else {
-            CACHED_SAMPLES_TO_MAP
+        self.cached_samples_wanted.set(match is_cached {
+            true => self.cached_samples_wanted.get().saturating_sub(1),
+            false => CACHED_SAMPLES_TO_MAP,
         });
     }
 }

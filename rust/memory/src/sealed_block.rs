@@ -34,9 +34,15 @@ impl<const PAGE_BYTES: usize> SealedBlock<PAGE_BYTES> {
         FileBlock::HEAP_BYTES + size_of_val(&*self.checksums) + 4 * size_of::<usize>()
     }
 
+    /// Where the page with this number is.
+    pub fn place_of_page(&self, number: usize) -> (&FileBlock, Range<usize>) {
+        let end = self.len().min((number + 1) * PAGE_BYTES);
+        (&self.block, number * PAGE_BYTES..end)
+    }
+
     /// The page with this number.
     pub fn page(&self, number: usize, route: &ReadRoute) -> Result<Cow<'_, [u8]>, Error> {
-        let range = number * PAGE_BYTES..self.len().min((number + 1) * PAGE_BYTES);
+        let (_, range) = self.place_of_page(number);
         let mapped = route.mapped(&self.block, range.start);
         match mapped.map(|bytes| &bytes[..range.len()]) {
             Some(page) => self.verify(number, page).map(|()| Cow::Borrowed(page)),

@@ -87,8 +87,15 @@ impl SpillFile {
     }
 
     pub(crate) fn is_cached(&self, offset: u64) -> bool {
-        let is_cached = |mapping| self.disk.is_cached(&self.file, mapping, offset as usize);
-        self.mapping.as_ref().is_some_and(is_cached)
+        (self.disk).is_cached(&self.file, self.mapping.as_ref(), offset as usize)
+    }
+
+    /// A refusal only costs time, and the read itself meets any fault of the disk.
+    pub(crate) fn read_ahead(&self, offset: u64, len: usize) {
+        let start = || self.disk.read_ahead(&self.file, offset, len as u64);
+        if let Some(Err(error)) = contain("reading ahead", start) {
+            log::debug!("A spill file is not read ahead: {error}");
+        }
     }
 
     /// Gives a range's disk space back. False if that cannot be done.

@@ -16,6 +16,8 @@ use crate::{Error, FileBlock, FileTime, SpillOptions, disk};
 const FULL_DIR_REST_TURNS: usize = 256;
 /// A long write is cut up, so that it cannot pass the bound on unwritten pages by more than this.
 const MAX_WRITE_BYTES: usize = 1 << 20;
+/// More than the records that Flink lets an operator have in flight.
+const MAX_WAITING_READS: usize = 8192;
 
 /// The spill files of one store. A file is created when needed and deleted when it is empty.
 pub struct SpillSpace {
@@ -28,7 +30,10 @@ pub struct SpillSpace {
     mappings_have_failed: Vec<Arc<AtomicBool>>,
     dirs: Vec<PathBuf>,
     upkeep: Arc<Upkeep>,
-    worker: Worker,
+    /// Punching a hole or writing pages out can take milliseconds.
+    janitor: Worker,
+    /// Handing a read to a device takes several times as long as the rest of an access.
+    reader: Option<Worker>,
 }
 
 impl SpillSpace {
@@ -60,7 +65,8 @@ impl SpillSpace {
             upkeep: Arc::new(Upkeep::new(options, &mappings_have_failed)),
             mappings_have_failed,
             dirs: options.dirs.clone(),
-            worker: Worker::default(),
+            janitor: Worker::new("spillway-files", 1),
+            reader: (options.has_helpers).then(|| Worker::new("spillway-reads", MAX_WAITING_READS)),
         }))
     }
 
@@ -169,11 +175,27 @@ impl SpillSpace {
             let wants_write_back = unwritten.wants_write_back();
             drop(unwritten);
             if wants_write_back {
-                self.worker.wake(&self.upkeep);
+                self.wake_janitor();
             }
             offset += piece.len() as u64;
         }
         Ok(())
+    }
+
+    /// Has the disk read a range into the page cache, unless very many such wishes wait.
+    pub(crate) fn read_ahead(&self, file: &Arc<SpillFile>, offset: u64, len: usize) {
+        let file = Arc::clone(file);
+        let start = move || file.read_ahead(offset, len);
+        FileTime::read_ahead(|| match &self.reader {
+            Some(reader) => reader.offer(start),
+            None => start(),
+        });
+    }
+
+    /// If a job waits already, that one will do.
+    fn wake_janitor(&self) {
+        let upkeep = Arc::clone(&self.upkeep);
+        self.janitor.offer(move || upkeep.catch_up());
     }
 
     /// Never panics.
@@ -184,7 +206,7 @@ impl SpillSpace {
             let needs_trimming = set.needs_trimming();
             drop(set);
             if needs_trimming {
-                self.worker.wake(&self.upkeep);
+                self.wake_janitor();
             }
         });
     }

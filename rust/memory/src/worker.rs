@@ -1,42 +1,48 @@
-//! The thread that does a spill space's upkeep: punching a hole or writing pages out can take
-//! milliseconds.
+//! A thread that does slow calls on spill files for a task.
 
-use std::sync::Arc;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::{self, JoinHandle};
 
 use once_cell::sync::OnceCell;
 
-use crate::upkeep::Upkeep;
+type Job = Box<dyn FnOnce() + Send>;
 
-/// The thread starts with the first call, and is joined on drop: none may outlive the library.
-#[derive(Default)]
-pub(crate) struct Worker(OnceCell<(SyncSender<()>, JoinHandle<()>)>);
+/// The thread starts with the first job, and is joined on drop: none may outlive the library.
+pub(crate) struct Worker {
+    name: &'static str,
+    max_waiting_jobs: usize,
+    running: OnceCell<(SyncSender<Job>, JoinHandle<()>)>,
+}
 
 impl Worker {
-    pub(crate) fn wake(&self, upkeep: &Arc<Upkeep>) {
-        let running = self.0.get_or_try_init(|| {
-            let (bell, rings) = sync_channel(1);
-            let upkeep = Arc::clone(upkeep);
-            let work = move || rings.iter().for_each(|()| upkeep.catch_up());
-            let thread = thread::Builder::new()
-                .name("spillway-files".into())
-                .spawn(work);
-            thread.map(|thread| (bell, thread))
+    pub(crate) fn new(name: &'static str, max_waiting_jobs: usize) -> Self {
+        Self {
+            name,
+            max_waiting_jobs,
+            running: OnceCell::new(),
+        }
+    }
+
+    /// Drops the job if too many wait, and does it at once if the system refuses a thread. A job must
+    /// contain its panics.
+    pub(crate) fn offer(&self, job: impl FnOnce() + Send + 'static) {
+        let running = self.running.get_or_try_init(|| {
+            let (jobs, waiting) = sync_channel::<Job>(self.max_waiting_jobs);
+            let work = move || waiting.iter().for_each(|job| job());
+            let thread = thread::Builder::new().name(self.name.into()).spawn(work);
+            thread.map(|thread| (jobs, thread))
         });
         match running {
-            // A full channel means that the thread will look again in any case.
-            Ok((bell, _)) => _ = bell.try_send(()),
-            Err(_) => upkeep.catch_up(),
+            Ok((jobs, _)) => _ = jobs.try_send(Box::new(job)),
+            Err(_) => job(),
         }
     }
 }
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        if let Some((bell, thread)) = self.0.take() {
-            drop(bell);
-            // The thread contains and reports its own panics.
+        if let Some((jobs, thread)) = self.running.take() {
+            drop(jobs);
             let _ = thread.join();
         }
     }

@@ -142,8 +142,34 @@ fn a_page_that_was_just_written_is_cached_and_a_hole_is_not() {
     let mapping = LocalDisk.map(&file, 128 * MIB).unwrap();
     LocalDisk.write(&file, 100 * MIB as u64, b"state").unwrap();
 
-    assert!(LocalDisk.is_cached(&file, &mapping, 100 * MIB + 3));
-    assert!(!LocalDisk.is_cached(&file, &mapping, 50 * MIB + 3));
+    assert!(LocalDisk.is_cached(&file, Some(&mapping), 100 * MIB + 3));
+    assert!(!LocalDisk.is_cached(&file, Some(&mapping), 50 * MIB + 3));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_page_that_has_left_the_cache_returns_when_it_is_read_ahead() {
+    use rustix::fs::{Advice, fadvise};
+    use spillway_memory::{Disk, LocalDisk};
+    let dir = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let file = LocalDisk.create(dir.path()).unwrap();
+    let mapping = LocalDisk.map(&file, 8 * MIB).unwrap();
+    LocalDisk.write(&file, 0, &vec![1; 8 * MIB]).unwrap();
+    let path = dir.path().read_dir().unwrap().next().unwrap().unwrap();
+    let same = std::fs::File::open(path.path()).unwrap();
+    same.sync_data().unwrap();
+    fadvise(&same, 0, None, Advice::DontNeed).unwrap();
+    let is_cached = |offset| LocalDisk.is_cached(&file, Some(&mapping), offset);
+    assert!(!is_cached(MIB) && !is_cached(5 * MIB));
+
+    LocalDisk.read_ahead(&file, MIB as u64, 100).unwrap();
+
+    let has_come = (0..60_000).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(1));
+        is_cached(MIB)
+    });
+    assert!(has_come && LocalDisk.is_cached(&file, None, MIB));
+    assert!(!is_cached(5 * MIB));
 }
 
 #[test]

@@ -78,7 +78,7 @@ impl Store {
         let of_maps = self.with_table(|table| Ok(table.holds_map_elements(id.state)))?;
         let written = self.with_collections(if of_maps { roots_of(id) } else { id }, |it| {
             for run in records.chunks(LOOKAHEAD) {
-                it.table().warm(id, run.iter().map(|(key, _)| *key));
+                it.table().warm(id, run.iter().map(|(key, _)| *key))?;
                 for (key, value) in run {
                     match (of_maps, deletes) {
                         (true, true) => it.remove_element_at(key)?,

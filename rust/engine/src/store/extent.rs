@@ -9,6 +9,7 @@ use std::sync::Arc;
 use spillway_memory::{Block, FileBlock, Pool, ReadRoute, Share, SpillSpace, prefetch};
 
 use super::liveness::{DeadSet, Liveness};
+use super::prefetch::Patience;
 use super::queue::{self, Ticket};
 use super::record::{self, Entry, Record};
 use super::{Epoch, Error, Outline};
@@ -96,6 +97,21 @@ impl Contents {
     }
 }
 
+/// Seals records, and adds them to an extent's part in a file. On failure that stays as it was.
+pub(super) fn append_sealed(
+    filed: &mut Option<FileBlock>,
+    records: &mut [u8],
+    salt: u32,
+    files: &Arc<SpillSpace>,
+) -> Result<(), Error> {
+    record::seal(records, salt);
+    match filed {
+        Some(filed) => filed.append(records)?,
+        None => *filed = Some(files.write(records)?),
+    }
+    Ok(())
+}
+
 #[derive(Default)]
 pub(super) struct Extent {
     filed: Option<FileBlock>,
@@ -107,7 +123,7 @@ pub(super) struct Extent {
     live_bytes: u32,
     /// The bytes before this offset belong to a view, and must not be overwritten.
     frozen_len: u32,
-    /// How many views have yet to read this extent.
+    /// How many views and chores have yet to read this extent.
     pins: u32,
     records: u16,
     /// See [`record::seal`].
@@ -147,8 +163,8 @@ impl Extent {
         files: &Arc<SpillSpace>,
         records: &mut [u8],
     ) -> Result<Self, Error> {
-        record::seal(records, self.salt);
-        (self.filed, self.filed_len) = (Some(files.write(records)?), self.len);
+        append_sealed(&mut self.filed, records, self.salt, files)?;
+        self.filed_len = self.len;
         Ok(self)
     }
 
@@ -174,6 +190,19 @@ impl Extent {
         self.len as usize
     }
 
+    /// The block that has its first [`Self::filed_len`] bytes.
+    pub fn filed(&self) -> Option<&FileBlock> {
+        self.filed.as_ref()
+    }
+
+    pub fn filed_len(&self) -> usize {
+        self.filed_len as usize
+    }
+
+    pub fn salt(&self) -> u32 {
+        self.salt
+    }
+
     /// The size of the buffer.
     pub fn memory_bytes(&self) -> usize {
         self.buffer.as_ref().map_or(0, |block| block.bytes().len())
@@ -193,6 +222,10 @@ impl Extent {
     #[inline]
     pub fn is_in_memory(&self, offset: usize) -> bool {
         offset >= self.filed_len as usize
+    }
+
+    pub fn is_alive(&self, ordinal: u16) -> bool {
+        !self.dead.contains(ordinal)
     }
 
     pub fn is_dead(&self) -> bool {
@@ -220,8 +253,7 @@ impl Extent {
     /// Reads a record that is in the file to the start of `into`.
     pub fn fetch(&self, offset: usize, into: &mut Vec<u8>) -> Result<(), Error> {
         let filed = self.filed.as_ref().expect("the record is in a file");
-        let guess = (2 * self.mean_record_bytes()).clamp(MIN_FETCH_BYTES, MAX_FETCH_BYTES);
-        let guess = guess.min(filed.len() - offset);
+        let guess = self.first_fetch_bytes(offset);
         into.resize(guess, 0);
         filed.read_at(offset, into)?;
         let size = Record::claims(into).map_or(0, |(_, size)| size);
@@ -232,6 +264,27 @@ impl Extent {
         match Record::read_sealed(into, self.salt) {
             Some(_) => Ok(()),
             None => Err(filed.report_damage().into()),
+        }
+    }
+
+    /// The step of a [prefetch](super::prefetch) that reads a record.
+    pub fn prefetch(
+        &self,
+        offset: usize,
+        patience: Patience,
+        route: &ReadRoute,
+    ) -> Option<Patience> {
+        let Some(filed) = self.filed.as_ref().filter(|_| !self.is_in_memory(offset)) else {
+            return Some(patience);
+        };
+        let len = self.first_fetch_bytes(offset).max(self.mean_record_bytes());
+        patience.reach(filed, offset..filed.len().min(offset + len), route)
+    }
+
+    /// Starts to read all that it has in a file.
+    pub fn prefetch_whole(&self) {
+        if let Some(filed) = &self.filed {
+            filed.prefetch(0..filed.len());
         }
     }
 
@@ -316,12 +369,20 @@ impl Extent {
             return Ok(());
         };
         let buffered = &mut block.bytes_mut()[..(self.len - self.filed_len) as usize];
-        record::seal(buffered, self.salt);
-        match &mut self.filed {
-            Some(filed) => filed.append(buffered)?,
-            None => self.filed = Some(files.write(buffered)?),
-        }
+        append_sealed(&mut self.filed, buffered, self.salt, files)?;
         (self.buffer, self.filed_len) = (None, self.len);
+        Ok(())
+    }
+
+    /// Takes a longer block of a file in place of its own. What that lacks stays in a buffer.
+    pub fn finish_write(&mut self, filed: FileBlock, pool: &Arc<Pool>) -> Result<(), Error> {
+        let rest = &self.buffered()[filed.len() - self.filed_len()..];
+        let mut buffer = None;
+        if !rest.is_empty() {
+            let block = buffer.insert(pool.allocate(rest.len())?);
+            block.bytes_mut()[..rest.len()].copy_from_slice(rest);
+        }
+        (self.filed_len, self.filed, self.buffer) = (filed.len() as u32, Some(filed), buffer);
         Ok(())
     }
 
@@ -387,7 +448,12 @@ impl Extent {
         (self.len / u32::from(self.records)) as usize
     }
 
-    fn buffered(&self) -> &[u8] {
+    fn first_fetch_bytes(&self, offset: usize) -> usize {
+        let guess = (2 * self.mean_record_bytes()).clamp(MIN_FETCH_BYTES, MAX_FETCH_BYTES);
+        guess.min(self.filed_len as usize - offset)
+    }
+
+    pub fn buffered(&self) -> &[u8] {
         let len = (self.len - self.filed_len) as usize;
         self.buffer.as_ref().map_or(&[], |it| &it.bytes()[..len])
     }

@@ -12,7 +12,7 @@ use super::space::heap_bytes;
 pub(super) struct DeadSet(Option<Arc<[u64]>>);
 
 impl DeadSet {
-    fn contains(&self, ordinal: u16) -> bool {
+    pub fn contains(&self, ordinal: u16) -> bool {
         let word = self
             .0
             .as_ref()

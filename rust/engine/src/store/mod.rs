@@ -3,9 +3,10 @@
 //! Entries are grouped into *partitions*, one per state and key group. A partition has a hash
 //! index and a set of *extents*, runs of records that start in memory and move to files.
 //! One lock guards a store. The task thread takes it for each call; a reader of a [`View`] takes
-//! it once per extent.
+//! it once per extent, and the [`Background`] for each small step.
 
 mod address;
+mod background;
 pub mod batch;
 mod changes;
 mod collections;
@@ -23,6 +24,7 @@ mod outline;
 mod page;
 mod partition;
 mod placement;
+mod prefetch;
 mod queue;
 mod record;
 mod restore;
@@ -41,6 +43,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use spillway_memory::{SpillOptions, SpillSpace};
 
+pub use self::background::{Background, Chore};
 pub use self::collections::{CollectionKind, ListScan, MapScan, Outcome};
 pub use self::compression::Compression;
 pub use self::error::Error;
@@ -48,6 +51,7 @@ pub use self::expiry::{Expired, SweepPosition};
 use self::hasher::KeyHasher;
 pub use self::id::PartitionId;
 pub use self::outline::Outline;
+pub use self::prefetch::Need;
 pub use self::restore::{BlockKind, Restorer};
 pub use self::row::Size;
 pub use self::slot_memory::SlotMemory;
@@ -94,6 +98,8 @@ pub struct Stats {
     pub memory_reads: u64,
     /// Reads that found their record in a file.
     pub file_reads: u64,
+    /// Whether reads have lately missed the page cache, so that it pays to [prefetch](Store::prefetch).
+    pub meets_disk: bool,
 }
 
 impl Store {
@@ -286,6 +292,7 @@ impl Store {
     /// What follows every write.
     #[inline]
     fn tidy(&self, table: &mut Table) -> Result<(), Error> {
+        self.wake_if_due(table);
         table.clean_on_credit()?;
         self.memory.make_room(table)
     }

@@ -31,6 +31,11 @@ impl<T: Copy> Queue<T> {
         self.members.first_key_value().map(|(_, member)| *member)
     }
 
+    /// The member that has so many before it.
+    pub fn nth(&self, position: usize) -> Option<T> {
+        self.members.values().nth(position).copied()
+    }
+
     /// Puts `member` at the back, giving up the place that `ticket` held.
     pub fn send_to_back(&mut self, ticket: &mut Option<Ticket>, member: T) {
         self.leave(ticket);

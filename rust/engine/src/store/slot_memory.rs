@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use spillway_memory::{Pool, Share, Total, contain};
 
 use super::Error;
+use super::background::Lead;
 use super::index::MAX_SEGMENT_BYTES;
 use super::table::Table;
 
@@ -19,6 +20,9 @@ const MIN_RECORD_BYTES: usize = 8 << 20;
 /// An index keeps this fraction of its size in files for its overlays, even beyond the budget. So
 /// no merge writes more than this many times the memory that it frees.
 const MIN_OVERLAY_DIVISOR: usize = 128;
+/// The background keeps once or twice this much free, or a sixteenth of the budget. With less than a
+/// few extents, the task would reach the limit first.
+const MAX_LEAD_BYTES: usize = 2 << 20;
 
 /// The memory that all stores of one task slot draw from: for indexes, for records, and for the
 /// metadata of both.
@@ -93,6 +97,16 @@ impl SlotMemory {
     /// Whether there is room to spare for a segment of an index, to which records would give way.
     pub(super) fn has_room_for_segment(&self) -> bool {
         self.used_bytes() + MAX_SEGMENT_BYTES <= self.spare_below_bytes + self.records.bytes()
+    }
+
+    /// Whether memory is nearly full, and the table has a fair part of the records that could leave it.
+    #[inline]
+    pub(super) fn wants_write(&self, table: &Table, lead: Lead) -> bool {
+        let lead_bytes = MAX_LEAD_BYTES.min(self.full_at_bytes / 16);
+        let free_bytes = if lead == Lead::Long { 2 } else { 1 } * lead_bytes;
+        self.used_bytes() + free_bytes > self.full_at_bytes
+            && self.records.bytes() > self.min_record_bytes
+            && table.buffer_bytes() * self.tenants.lock().len() >= self.records.bytes() / 8 * 7
     }
 
     /// Moves things to files until the pool is inside its budget. The caller has locked `own`.

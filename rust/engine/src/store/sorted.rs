@@ -4,6 +4,7 @@
 //! itself. Pages are not merged, but freed when they are empty, so a scan has nothing to skip.
 
 use super::page::Page;
+use super::prefetch::Patience;
 use super::table::Table;
 use super::{Error, PartitionId};
 
@@ -74,16 +75,40 @@ impl<'a> SortedSet<'a> {
     pub fn scan(mut self, from: &[u8], mut visit: impl FnMut(&[u8]) -> bool) -> Result<(), Error> {
         let mut subtree = Some(ROOT);
         while let Some(top) = subtree {
-            let wants_more = self.at_leaf(top, from, |leaf| {
-                let (Ok(first) | Err(first)) = leaf.search(from);
-                (first..leaf.count()).all(|position| visit(leaf.entry(position).0))
-            })?;
+            let wants_more = self.at_leaf(top, from, |leaf| visit_leaf(leaf, from, &mut visit))?;
             subtree = match wants_more {
                 Some((_, true)) => self.next_subtree()?,
                 _ => None,
             };
         }
         Ok(())
+    }
+
+    /// The steps of a prefetch that lead to the leaf in which a scan begins. If they get there, it
+    /// scans that leaf.
+    pub fn prefetch(
+        self,
+        from: &[u8],
+        mut patience: Patience,
+        mut visit: impl FnMut(&[u8]) -> bool,
+    ) -> Result<Option<Patience>, Error> {
+        let mut next = Some(ROOT);
+        while let Some(number) = next.map(u64::to_le_bytes) {
+            match self.table.prefetch(self.pages, &number, patience)? {
+                Some(left) => patience = left,
+                None => return Ok(None),
+            }
+            let child = self.table.glance(self.pages, &number, |bytes| {
+                let page = Page(bytes);
+                if page.level() > 0 {
+                    return Some(page.child(page.position_for(from)));
+                }
+                visit_leaf(page, from, &mut visit);
+                None
+            })?;
+            next = child.flatten();
+        }
+        Ok(Some(patience))
     }
 
     /// Goes down from `top` to the leaf in which `key` belongs. An empty set has none.
@@ -156,6 +181,12 @@ impl<'a> SortedSet<'a> {
     fn delete(&mut self, number: u64) -> Result<(), Error> {
         self.table.take(self.pages, &number.to_le_bytes()).map(drop)
     }
+}
+
+/// Passes `visit` a leaf's keys from `from` on. False once that wants no more.
+fn visit_leaf(leaf: Page<&[u8]>, from: &[u8], visit: &mut impl FnMut(&[u8]) -> bool) -> bool {
+    let (Ok(first) | Err(first)) = leaf.search(from);
+    (first..leaf.count()).all(|position| visit(leaf.entry(position).0))
 }
 
 /// The key under which a parent has the upper part of a page. Between leaves the shortest will do,

@@ -14,8 +14,6 @@ use super::{Epoch, KeyHasher, PartitionId, SlotMemory};
 const MIN_BUFFER_BYTES: usize = 128;
 /// Little credit can be saved up, or a backlog would be met with a burst of cleaning.
 const MAX_CLEANING_CREDIT_BYTES: i64 = 64 << 10;
-/// Garbage below this is never worth cleaning.
-const GARBAGE_ALLOWANCE_BYTES: u64 = 256 << 10;
 
 #[derive(Clone, Copy)]
 pub(super) struct ExtentId {
@@ -116,13 +114,6 @@ impl Space {
     pub fn pay_for_garbage(&mut self, bytes: usize) {
         let credit_bytes = self.cleaning_credit_bytes + 3 * bytes as i64;
         self.cleaning_credit_bytes = credit_bytes.min(MAX_CLEANING_CREDIT_BYTES);
-    }
-
-    /// Waiting until garbage nearly equals live data lets extents decay, so that fewer records
-    /// are copied, and still keeps the store under twice its live size.
-    #[inline]
-    pub fn needs_cleaning(&self) -> bool {
-        self.garbage_bytes > self.live_bytes - self.live_bytes / 8 + GARBAGE_ALLOWANCE_BYTES
     }
 }
 

@@ -180,6 +180,11 @@ impl Controller {
         }
     }
 
+    /// Whether to act as if the disk were to be waited for. So tests on little state meet those ways.
+    pub fn feigns_disk(&mut self) -> bool {
+        self.mode == Mode::Random && self.rng.u32(..3) > 0
+    }
+
     /// Answers a report.
     pub fn direct(&mut self, report: Report, budget_share: BudgetShare) -> Directive {
         let hot_bytes = report.footprint.hot_bytes;

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use spillway_engine::store::{Compression, Epoch, Error, PartitionId, SlotMemory, Store};
+use spillway_engine::store::{Chore, Compression, Epoch, Error, PartitionId, SlotMemory, Store};
 use spillway_engine::{DiskQuota, SpillOptions};
 
 pub use self::input::Input;
@@ -41,6 +41,8 @@ pub struct Run {
     /// The entries at the start of the last few epochs.
     earlier: BTreeMap<Epoch, Entries>,
     views: Vec<OpenView>,
+    /// What the background is in the middle of.
+    chore: Option<Chore>,
     neighbour: Store,
     neighbour_keys: usize,
     /// Whether an error is excusable by now.
@@ -74,6 +76,7 @@ impl Run {
             epoch,
             earlier: BTreeMap::from([(epoch, Entries::new())]),
             views: Vec::new(),
+            chore: None,
             neighbour: Store::open_seeded(memory, &sound, 2).unwrap(),
             neighbour_keys: 0,
             has_fault: Box::new(has_fault),
@@ -84,11 +87,12 @@ impl Run {
     }
 
     pub fn step(&mut self, input: &mut Input<'_>) -> Result<(), Refused> {
+        self.do_chores(input.below(4))?;
         match input.below(32) {
             0..6 => self.put(input)?,
             6..9 => self.remove(input)?,
             9..11 => self.take(input)?,
-            11..13 => self.get(input)?,
+            11..13 => self.prefetch(input).and_then(|()| self.get(input))?,
             13..16 => self.write_all(input, false)?,
             16 => self.write_all(input, true)?,
             17 => self.expire(input)?,
@@ -109,6 +113,17 @@ impl Run {
         if let Some(stats) = self.attempt(Store::stats)? {
             assert_eq!(stats.live.entries, self.entries.len() as u64);
             self.index_overflowed |= stats.index_file_bytes > 0;
+        }
+        Ok(())
+    }
+
+    /// Takes the background's place, so that its steps fall between all kinds of others.
+    fn do_chores(&mut self, steps: usize) -> Result<(), Refused> {
+        for _ in 0..steps {
+            self.chore = match self.chore.take() {
+                None => self.attempt(Store::next_chore)?.flatten(),
+                Some(mut chore) => (self.attempt(|_| chore.step())? == Some(true)).then_some(chore),
+            };
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use spillway_engine::store::{PartitionId, Stamp, SweepPosition, batch};
+use spillway_engine::store::{Need, PartitionId, Stamp, SweepPosition, batch};
 
 use super::{DIRECTORY, GROUPS, Input, Key, Refused, Run, SECRET, TIMERS, VALUES};
 
@@ -35,6 +35,16 @@ impl Run {
     pub(super) fn get(&mut self, input: &mut Input<'_>) -> Result<(), Refused> {
         let key = self.key(input);
         assert!(self.read(&key)?.as_ref() == self.entries.get(&key));
+        Ok(())
+    }
+
+    pub(super) fn prefetch(&mut self, input: &mut Input<'_>) -> Result<(), Refused> {
+        let ((id, key), round) = (self.key(input), input.below(3) as u32);
+        let is_ready = self.attempt(|store| store.prefetch(id, &key, Need::Entry, round))?;
+        assert!(
+            is_ready != Some(false) || round < 2,
+            "a value is two reads away"
+        );
         Ok(())
     }
 

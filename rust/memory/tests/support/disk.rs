@@ -21,6 +21,7 @@ pub enum Kind {
     IsMemory,
     /// A failure makes the answer no.
     IsCached,
+    ReadAhead,
 }
 
 #[derive(Clone, Copy)]
@@ -114,8 +115,13 @@ impl<R: Fn(Call<'_>) -> Option<Fault> + Send + Sync> Disk for RuledDisk<R> {
         self.call((Kind::IsMemory, dir, 0, 0), |_| Ok(())).is_err()
     }
 
-    fn is_cached(&self, file: &DiskFile, _: &Mapping, offset: usize) -> bool {
+    fn is_cached(&self, file: &DiskFile, _: Option<&Mapping>, offset: usize) -> bool {
         let call = (Kind::IsCached, file.dir(), offset as u64, 0);
         self.call(call, |_| Ok(())).is_ok()
+    }
+
+    fn read_ahead(&self, file: &DiskFile, offset: u64, len: u64) -> io::Result<()> {
+        let call = (Kind::ReadAhead, file.dir(), offset, len as usize);
+        self.call(call, |_| LocalDisk.read_ahead(file, offset, len))
     }
 }

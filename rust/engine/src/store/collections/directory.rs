@@ -62,7 +62,7 @@ impl Collections<'_> {
             return self.list_run(&run);
         };
         for (id, liveness) in pinned {
-            let bytes = self.table.contents(id).read(&liveness)?;
+            let bytes = self.table.extent(id).contents().read(&liveness)?;
             self.table.unpin(id);
             for (_, record) in liveness.records(&bytes) {
                 batch::push(&mut run, record.entry.key, &[]);

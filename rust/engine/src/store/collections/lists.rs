@@ -105,7 +105,7 @@ fn inline_page(root: Root<'_>, page: &mut Vec<u8>) -> Option<Head> {
     root.head()
 }
 
-fn chunk_key(head: Head, chunk: u64) -> [u8; 16] {
+pub(super) fn chunk_key(head: Head, chunk: u64) -> [u8; 16] {
     (u128::from(head.number) << 64 | u128::from(chunk)).to_be_bytes()
 }
 
@@ -182,11 +182,11 @@ impl Collections<'_> {
     }
 
     /// Starts to fetch the chunks from this one on, so that their cache misses overlap.
-    pub(super) fn expect_chunks(&mut self, head: Head, from: u64) {
+    pub(super) fn expect_chunks(&mut self, head: Head, from: u64) -> Result<(), Error> {
         let chunks = (from..head.end_chunk).take(LOOKAHEAD);
         let keys: Vec<_> = chunks.map(|chunk| chunk_key(head, chunk)).collect();
         self.table
-            .warm(self.parts(), keys.iter().map(|key| &key[..]));
+            .warm(self.parts(), keys.iter().map(|key| &key[..]))
     }
 
     fn read_chunks(
@@ -202,7 +202,7 @@ impl Collections<'_> {
         let (mut next, mut count) = (first, 0);
         while next < head.end_chunk && count < limit && page.len() < PAGE_BYTES {
             if limit > 1 && (next - first).is_multiple_of(LOOKAHEAD as u64) {
-                self.expect_chunks(head, next);
+                self.expect_chunks(head, next)?;
             }
             if let Some(elements) = self.chunk(head, next)? {
                 batch::push(page, &next.to_be_bytes(), elements);

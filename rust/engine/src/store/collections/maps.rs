@@ -302,7 +302,7 @@ impl Collections<'_> {
         for run in keys.chunks(LOOKAHEAD) {
             let has_room = |page: &[u8]| scan.with_elements && page.len() < MAX_PAGE_ELEMENT_BYTES;
             if has_room(page) {
-                self.table.warm(parts, run.iter().copied());
+                self.table.warm(parts, run.iter().copied())?;
             }
             for part_key in run {
                 let part = match has_room(page) {

@@ -20,6 +20,7 @@ mod lists;
 mod load_cost;
 mod maps;
 mod oversize;
+mod prefetch;
 mod purge;
 mod root;
 

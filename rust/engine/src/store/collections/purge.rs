@@ -104,7 +104,7 @@ impl Collections<'_> {
     /// Deletes up to so many parts, and tells whether that was all.
     fn purge(&mut self, head: &mut Head, parts: usize) -> Result<bool, Error> {
         if self.table.collection_kind(self.roots.state) == Some(CollectionKind::Lists) {
-            self.expect_chunks(*head, head.first_chunk);
+            self.expect_chunks(*head, head.first_chunk)?;
             for chunk in (head.first_chunk..head.end_chunk).take(parts) {
                 self.name_part(head.number, &chunk.to_be_bytes());
                 self.remove_part()?;

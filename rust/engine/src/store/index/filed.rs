@@ -11,6 +11,7 @@ use spillway_memory::{Pool, ReadRoute, SealedBlock, SpillSpace};
 use super::slots::{MIN_SLOTS, SLOT_BYTES, Slots, Tag};
 use crate::store::Error;
 use crate::store::address::Address;
+use crate::store::prefetch::Patience;
 
 /// What one checksum covers, and one `pread` fetches. Most runs of slots end within it.
 const PAGE_BYTES: usize = 896;
@@ -110,6 +111,13 @@ impl Filed {
             }
             slot %= self.slots();
         }
+    }
+
+    /// The step of a prefetch that reads where a search for `tag` begins.
+    pub fn prefetch(&self, tag: Tag, patience: Patience, route: &ReadRoute) -> Option<Patience> {
+        let start = tag.home(self.slots()) * SLOT_BYTES;
+        let (block, range) = self.base.place_of_page(start / PAGE_BYTES);
+        patience.reach(block, range, route)
     }
 
     /// Makes room for one more word in the overlay. False if it is time to merge instead.

@@ -22,6 +22,7 @@ pub(super) use self::slots::Tag;
 use self::slots::{MAX_SLOTS, Slots};
 use super::Error;
 use super::address::Address;
+use super::prefetch::Patience;
 use super::space::Space;
 
 /// Where a slot is. It holds until the index next changes or moves.
@@ -121,6 +122,30 @@ impl Index {
         if let Some(slots) = segment.and_then(|&id| self.segments[id as usize].resident()) {
             slots.expect_search(tag);
         }
+    }
+
+    /// The steps of a prefetch that lead through the index, and on by way of each address under `tag`.
+    pub fn prefetch(
+        &self,
+        tag: Tag,
+        patience: Patience,
+        route: &ReadRoute,
+        step: impl Fn(Address, Patience) -> Option<Patience>,
+    ) -> Result<Option<Patience>, Error> {
+        let Some(&segment) = self.directory.get(tag.prefix(self.depth)) else {
+            return Ok(Some(patience));
+        };
+        let mut left = match &self.segments[segment as usize].body {
+            Body::Resident(_) => Some(patience),
+            Body::Filed(filed) => filed.prefetch(tag, patience, route),
+        };
+        if let Some(patience) = left {
+            self.search(tag, route, |address| {
+                left = left.and(step(address, patience));
+                Ok(false)
+            })?;
+        }
+        Ok(left)
     }
 
     /// Prepares for [`Self::insert`].

@@ -1,5 +1,7 @@
 //! The life of a partition's extents: how they fill, move, decay and go, and what each step costs.
 
+use spillway_memory::FileBlock;
+
 use super::{Fate, Partition, Placed};
 use crate::store::Error;
 use crate::store::address::Address;
@@ -21,6 +23,15 @@ pub(in crate::store) fn extent_bytes(partition_bytes: u64) -> usize {
 impl Partition {
     pub fn move_to_file(&mut self, space: &mut Space, id: usize) -> Result<(), Error> {
         self.edit(space, id, |it, space| it.move_to_file(&space.files))
+    }
+
+    pub fn finish_write(
+        &mut self,
+        space: &mut Space,
+        id: usize,
+        filed: FileBlock,
+    ) -> Result<(), Error> {
+        self.edit(space, id, |it, space| it.finish_write(filed, &space.pool))
     }
 
     /// The first extent from `from` on that could return to memory.

@@ -1,12 +1,12 @@
 //! The entries of one state in one key group: an index over extents.
 
+mod cleaning;
 mod extents;
 mod search;
 
-use std::borrow::Cow;
-
 use slab::Slab;
 
+pub(super) use self::cleaning::Survivor;
 pub(super) use self::extents::extent_bytes;
 use super::address::Address;
 use super::extent::Extent;
@@ -344,51 +344,6 @@ impl Partition {
             );
         }
         Ok(Some((id, records)))
-    }
-
-    /// Frees an extent by copying its live records to the tail. Those whose dictionary has expired
-    /// are compressed anew.
-    pub fn clean(&mut self, space: &mut Space, extent: usize) -> Result<(), Error> {
-        self.tail.take_if(|tail| *tail == extent);
-        let liveness = self.extents[extent].liveness();
-        let contents = self.extents[extent].contents();
-        let bytes = match contents.mapped(&space.route, &liveness)? {
-            Some(bytes) => Cow::Borrowed(bytes),
-            None => Cow::Owned(contents.read(&liveness)?),
-        };
-        let survivors: Vec<_> = liveness
-            .records(&bytes)
-            .map(|(offset, record)| (Tag::of(space.hasher.hash(record.entry.key)), offset, record))
-            .collect();
-        let mut room = Vec::new();
-        for group in survivors.chunks(LOOKAHEAD) {
-            group
-                .iter()
-                .for_each(|(tag, ..)| self.index.expect_search(*tag));
-            for &(tag, offset, record) in group {
-                let old = Address { extent, offset };
-                let position = self.index.position_of(tag, old, &space.route)?;
-                let (old, state) = (Placed::of(old, record), self.id.state);
-                let replace = |this: &mut Self, space: &mut Space, entry: Entry<'_>| {
-                    this.replace(space, position, tag, old, entry, Fate::Moved)
-                };
-                if old
-                    .compressed
-                    .is_some_and(|it| space.codecs.has_expired(state, it.dictionary))
-                {
-                    let value = space.codecs.plain(state, record.entry, &mut room)?;
-                    let entry = Entry {
-                        value,
-                        is_compressed: false,
-                        ..record.entry
-                    };
-                    self.stored_as(space, entry, true, replace)?;
-                } else {
-                    replace(self, space, record.entry)?;
-                }
-            }
-        }
-        Ok(())
     }
 
     /// Pins every extent that may have live records of the epoch `since` or later, and says which.

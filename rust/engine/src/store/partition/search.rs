@@ -6,6 +6,7 @@ use super::Partition;
 use crate::store::Error;
 use crate::store::address::Address;
 use crate::store::index::{Position, Probe, Tag};
+use crate::store::prefetch::Patience;
 use crate::store::record::Record;
 use crate::store::space::Space;
 
@@ -58,8 +59,29 @@ impl Partition {
         }))
     }
 
+    /// The steps of a prefetch that lead to the key's record.
+    pub fn prefetch(
+        &self,
+        space: &Space,
+        key: &[u8],
+        patience: Patience,
+    ) -> Result<Option<Patience>, Error> {
+        let (tag, route) = (Tag::of(space.hasher.hash(key)), &space.route);
+        self.index.prefetch(tag, patience, route, |at, patience| {
+            self.extents[at.extent].prefetch(at.offset, patience, route)
+        })
+    }
+
     /// Fetches what a search for each key would read first, in the index and then in the extents.
-    pub fn warm<'a>(&self, space: &Space, keys: impl Iterator<Item = &'a [u8]>) {
+    pub fn warm<'a>(
+        &self,
+        space: &Space,
+        mut keys: impl Iterator<Item = &'a [u8]>,
+    ) -> Result<(), Error> {
+        if space.route.meets_disk() {
+            return keys
+                .try_for_each(|key| self.prefetch(space, key, Patience::default()).map(drop));
+        }
         let tags: Vec<_> = keys.map(|key| Tag::of(space.hasher.hash(key))).collect();
         tags.iter().for_each(|&tag| self.index.expect_search(tag));
         for tag in tags {
@@ -67,6 +89,7 @@ impl Partition {
                 self.extents[address.extent].expect_read(address.offset, &space.route);
             }
         }
+        Ok(())
     }
 
     /// Starts to fetch the key's place in the index.

@@ -1,16 +1,19 @@
 //! The key-group table: a store's partitions by state and key group, and what each one holds.
 
+mod cleaning;
 mod guests;
+mod hints;
 mod moves;
 mod totals;
 
 use std::collections::HashMap;
 
 use self::moves::Hand;
+use super::background::Bell;
 use super::collections::{Catalog, CollectionKind};
 use super::compression::Codecs;
 use super::deletions::DeletionLog;
-use super::extent::{Contents, Extent, MAX_FETCH_BYTES};
+use super::extent::{Extent, MAX_FETCH_BYTES};
 use super::hasher::KeyHasher;
 use super::liveness::Liveness;
 use super::partition::Partition;
@@ -26,6 +29,8 @@ use super::{Epoch, Error, Found, Outline, PartitionId, Selection, Size, Stamp};
 pub(super) type Frozen = HashMap<PartitionId, Vec<(usize, Liveness)>>;
 
 pub(super) struct Table {
+    /// Nothing while no thread works beside the task.
+    pub bell: Option<Bell>,
     states: Vec<StateRow>,
     space: Space,
     deletions: DeletionLog,
@@ -50,6 +55,7 @@ pub(super) struct Table {
 impl Table {
     pub fn new(space: Space) -> Self {
         Self {
+            bell: None,
             states: Vec::new(),
             deletions: DeletionLog::new(&space.memory, &space.files),
             space,
@@ -154,18 +160,6 @@ impl Table {
         }
     }
 
-    /// Whether the key has a record. That counts as no read.
-    pub fn has(&mut self, id: PartitionId, key: &[u8]) -> Result<bool, Error> {
-        let (place, key) = match self.home(id) {
-            Home::Own(place) => (place, key),
-            Home::Host(place) => {
-                self.mark_key(id, key);
-                (place, &self.guest_key[..])
-            }
-        };
-        partition(&mut self.states, place).map_or(Ok(false), |it| it.has(&mut self.space, key))
-    }
-
     /// Adds an extent that has the staged records. After a failure the table is unusable.
     pub fn adopt(
         &mut self,
@@ -191,24 +185,6 @@ impl Table {
 
     pub fn codecs(&mut self) -> &mut Codecs {
         &mut self.space.codecs
-    }
-
-    pub fn warm<'a>(&mut self, id: PartitionId, keys: impl Iterator<Item = &'a [u8]>) {
-        if let Home::Own(place) = self.home(id)
-            && let Some(partition) = partition(&mut self.states, place)
-            && partition.size().entries > 0
-        {
-            partition.warm(&self.space, keys);
-        }
-    }
-
-    #[inline]
-    pub fn expect_search(&mut self, id: PartitionId, key: &[u8]) {
-        if let Home::Own(place) = self.home(id)
-            && let Some(partition) = partition(&mut self.states, place)
-        {
-            partition.expect_search(&self.space, key);
-        }
     }
 
     /// Removes a record that lives on elsewhere, and returns its stamp.
@@ -392,40 +368,6 @@ impl Table {
         }
     }
 
-    /// As [`Self::clean`], if writes have paid for it.
-    #[inline]
-    pub fn clean_on_credit(&mut self) -> Result<bool, Error> {
-        Ok(self.space.cleaning_credit_bytes > 0 && self.clean()?)
-    }
-
-    /// Cleans the extent that has been sparse longest, if there is enough garbage. False if there
-    /// is nothing to do for now.
-    #[inline]
-    pub fn clean(&mut self) -> Result<bool, Error> {
-        if !self.space.needs_cleaning() {
-            return Ok(false);
-        }
-        let Some(id) = self.space.sparse.front() else {
-            return Ok(false);
-        };
-        self.change(id.partition, |partition, space| {
-            let extent = partition.extent(id.extent());
-            if !extent.is_sparse() {
-                // A tail has filled up again.
-                space.sparse.leave(&mut extent.sparse_ticket);
-                return Ok(true);
-            }
-            if extent.is_pinned() {
-                // Cleaning would free nothing before the view has read it.
-                space.sparse.send_to_back(&mut extent.sparse_ticket, id);
-                return Ok(false);
-            }
-            space.cleaning_credit_bytes =
-                (space.cleaning_credit_bytes - extent.len() as i64).max(-(extent.len() as i64));
-            partition.clean(space, id.extent()).map(|()| true)
-        })
-    }
-
     /// Lets go of the room that a long record was read into.
     pub fn trim_scratch(&mut self) {
         let Space {
@@ -491,10 +433,14 @@ impl Table {
         )
     }
 
-    /// The bytes of an extent that the caller has pinned.
-    pub fn contents(&mut self, id: ExtentId) -> Contents {
+    /// An extent that exists: one that is pinned, or in a queue.
+    pub fn extent(&mut self, id: ExtentId) -> &mut Extent {
+        self.extent_in_space(id).0
+    }
+
+    fn extent_in_space(&mut self, id: ExtentId) -> (&mut Extent, &mut Space) {
         let partition = partition(&mut self.states, id.partition).expect("it has an extent");
-        partition.extent(id.extent()).contents()
+        (partition.extent(id.extent()), &mut self.space)
     }
 
     pub fn unpin(&mut self, id: ExtentId) {

@@ -1,9 +1,12 @@
 //! What moves between a store's memory and its files, and in which order.
 
-use super::{Table, partition};
+use spillway_memory::FileBlock;
+
+use super::Table;
 use crate::store::index::Footprint;
 use crate::store::partition::Partition;
 use crate::store::row::StateRow;
+use crate::store::space::ExtentId;
 use crate::store::{Error, PartitionId};
 
 /// Goes round the extents or the segments of all partitions. It needs no memory for each of them.
@@ -49,26 +52,44 @@ impl Table {
         self.space.index
     }
 
-    /// Moves a run of the log to a file, or else the coldest extent in memory, giving those in
-    /// use a second chance.
+    /// Moves a run of the log to a file, or else the coldest extent in memory.
     pub fn move_records_to_file(&mut self) -> Result<(), Error> {
         if self.deletions.move_to_file()? {
             return Ok(());
         }
+        self.coldest_extent().map_or(Ok(()), |id| {
+            self.change(id.partition, |it, space| {
+                it.move_to_file(space, id.extent())
+            })
+        })
+    }
+
+    /// The extent in memory that should go to a file first, giving those in use a second chance. It
+    /// goes to the back of the queue, so that it is not chosen again while it is being written.
+    pub fn coldest_extent(&mut self) -> Option<ExtentId> {
         // After this many, all are as warm as each other, and the search is not worth its time.
         let mut chances = self.space.buffered.len().min(1024);
-        while let Some(id) = self.space.buffered.front() {
-            let partition = partition(&mut self.states, id.partition).expect("it has an extent");
-            let extent = partition.extent(id.extent());
+        loop {
+            let id = self.space.buffered.front()?;
+            let (extent, space) = self.extent_in_space(id);
+            space.buffered.send_to_back(&mut extent.buffered_ticket, id);
             if !extent.referenced.take() || chances == 0 {
-                return partition.move_to_file(&mut self.space, id.extent());
+                return Some(id);
             }
-            self.space
-                .buffered
-                .send_to_back(&mut extent.buffered_ticket, id);
             chances -= 1;
         }
-        Ok(())
+    }
+
+    /// See [`Extent::finish_write`](crate::store::extent::Extent::finish_write).
+    pub fn finish_write(&mut self, id: ExtentId, filed: FileBlock) -> Result<(), Error> {
+        self.change(id.partition, |it, space| {
+            it.finish_write(space, id.extent(), filed)
+        })
+    }
+
+    /// The buffers of its extents.
+    pub fn buffer_bytes(&self) -> usize {
+        self.space.resident.bytes()
     }
 
     /// Segments take turns, which under even load picks the fullest overlay. Some segment must

@@ -79,6 +79,7 @@ impl Table {
             garbage_bytes: self.space.garbage_bytes,
             memory_reads: self.memory_reads,
             file_reads: self.file_reads,
+            meets_disk: self.space.route.meets_disk() && self.space.files.used_bytes() > 0,
         }
     }
 }

@@ -120,7 +120,7 @@ impl<'a> OpenQueue<'a> {
                 self.metadata.front = Front::of(&self.read(0)?);
             }
             let (id, firsts) = (self.id(0), self.metadata.front.pop(HANDOVER_BYTES));
-            (self.table).warm(id, batch::records(&firsts).map(|(timer, _)| timer));
+            (self.table).warm(id, batch::records(&firsts).map(|(timer, _)| timer))?;
             taken.reserve(2 * firsts.len());
             for (timer, group) in batch::records(&firsts) {
                 if let Some(stamp) = self.table.read_and_take(id, timer)? {

@@ -317,9 +317,13 @@ impl View {
             return Ok(None);
         };
         self.bookkeeping.subtract(held_bytes(&liveness));
+        let next = self.frozen[&id].last().map(|it| ExtentId::new(id, it.0));
         let id = ExtentId::new(id, extent);
         let contents = self.store.with_table(|table| {
-            let contents = table.contents(id);
+            if let Some(next) = next {
+                table.extent(next).prefetch_whole();
+            }
+            let contents = table.extent(id).contents();
             table.unpin(id);
             Ok(contents)
         })?;

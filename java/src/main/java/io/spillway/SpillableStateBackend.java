@@ -5,6 +5,7 @@ import io.spillway.config.Settings;
 import io.spillway.keyed.HeapOnly;
 import io.spillway.keyed.KeyedBackendBuilder;
 import io.spillway.keyed.StateV2Adaptor;
+import io.spillway.keyed.StateV2Backend;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ReadableConfig;
@@ -78,7 +79,13 @@ public final class SpillableStateBackend implements ConfigurableStateBackend {
   @Override
   public <K> AsyncKeyedStateBackend<K> createAsyncKeyedStateBackend(
       KeyedStateBackendParameters<K> parameters) throws Exception {
-    return StateV2Adaptor.over(createKeyedStateBackend(parameters));
+    CheckpointableKeyedStateBackend<K> backend = createKeyedStateBackend(parameters);
+    // Flink 2.0 has other futures and another controller.
+    return StateBackend.class.getResource(
+                "/org/apache/flink/core/asyncprocessing/AsyncFutureImpl.class")
+            != null
+        ? StateV2Backend.over(backend, parameters)
+        : StateV2Adaptor.over(backend);
   }
 
   @Override

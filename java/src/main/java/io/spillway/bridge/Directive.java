@@ -32,6 +32,7 @@ public final class Directive {
   public final long recordPinBytes;
   public final long maxMapBytes;
   public final int keptPartitions;
+  public final boolean meetsDisk;
 
   Directive(long[] fields) {
     work = Work.values()[(int) fields[0]];
@@ -55,6 +56,7 @@ public final class Directive {
     recordPinBytes = fields[17];
     maxMapBytes = fields[18];
     keptPartitions = (int) fields[19];
+    meetsDisk = fields[20] != 0;
   }
 
   /** What to spend the next slice on, in the order of Rust's numbers. */

@@ -98,6 +98,8 @@ final class Native {
 
   static native void expectSearch(long backend, int partition, int keyLength);
 
+  static native boolean prefetch(long backend, int partition, long lengths, int need, int round);
+
   static native long take(long backend, int partition, int keyLength);
 
   static native long remove(long backend, int partition, int keyLength);

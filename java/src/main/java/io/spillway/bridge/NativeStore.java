@@ -10,6 +10,7 @@ import java.util.function.LongFunction;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The store and the controller of one keyed backend. Callers take turns under a lock of their own.
@@ -41,27 +42,34 @@ public final class NativeStore implements AutoCloseable {
       NativeMonitor monitor,
       long seed) {
     Settings.Triggers triggers = settings.triggers;
-    synchronized (memory) {
-      synchronized (monitor) {
-        long address =
-            Native.openBackend(
-                memory.address(),
-                monitor.address(),
-                exchange,
-                name,
-                settings.mode,
-                dirs.stream().map(Path::toString).toArray(String[]::new),
-                settings.diskQuotaBytes,
-                settings.mapsFiles,
-                settings.compresses,
-                settings.incremental,
-                settings.observation.hasInsights,
-                triggers.spillShare,
-                triggers.loadShare,
-                triggers.gcTimeMs,
-                triggers.resourceCheckIntervalMs,
-                seed);
-        handle = new Handle(address, Native::closeBackend);
+    BusErrorGuard guard = settings.mapsFiles ? new BusErrorGuard() : null;
+    try {
+      synchronized (memory) {
+        synchronized (monitor) {
+          long address =
+              Native.openBackend(
+                  memory.address(),
+                  monitor.address(),
+                  exchange,
+                  name,
+                  settings.mode,
+                  dirs.stream().map(Path::toString).toArray(String[]::new),
+                  settings.diskQuotaBytes,
+                  settings.mapsFiles,
+                  settings.compresses,
+                  settings.incremental,
+                  settings.observation.hasInsights,
+                  triggers.spillShare,
+                  triggers.loadShare,
+                  triggers.gcTimeMs,
+                  triggers.resourceCheckIntervalMs,
+                  seed);
+          handle = new Handle(address, store -> Closer.close(name, () -> close(store, guard)));
+        }
+      }
+    } catch (Throwable e) {
+      try (guard) {
+        throw e;
       }
     }
   }
@@ -132,6 +140,13 @@ public final class NativeStore implements AutoCloseable {
     } finally {
       activity.setInStore(false);
     }
+  }
+
+  /** See {@code Store::prefetch}. */
+  public boolean prefetch(int partition, byte[] key, Need need, byte[] mapKey, int round) {
+    return call(
+        store ->
+            Native.prefetch(store, partition, send(key, mapKey, mapKey.length), need.code, round));
   }
 
   /**
@@ -297,6 +312,13 @@ public final class NativeStore implements AutoCloseable {
   @Override
   public void close() {
     handle.close();
+  }
+
+  /** The store's threads may read through a mapping until they have ended. */
+  private static void close(long store, @Nullable BusErrorGuard guard) {
+    try (guard) {
+      Native.closeBackend(store);
+    }
   }
 
   long address() {

@@ -61,6 +61,7 @@ public final class Lists<T> {
       @Nullable UnaryOperator<T> copy,
       Consumer<List<T>> handedOut) {
     Partition partition = table.access(group, key, namespace);
+    table.prefetcher.noteScan();
     List<T> list =
         read(partition, key, namespace, copy == null ? Access.EXPOSE : Access.READ, handedOut);
     if (list == null) {

@@ -72,6 +72,7 @@ public final class OpenMap {
     stored = maps.stored;
     sharing = maps.table.codec.sharing;
     partition = maps.table.access(group, key, namespace);
+    maps.table.prefetcher.noteScan();
     lookUp();
   }
 

@@ -12,6 +12,7 @@ import io.spillway.table.EntryKey;
 import io.spillway.table.EntryWeigher;
 import io.spillway.table.GuardedCodec;
 import io.spillway.table.Partition;
+import io.spillway.table.Prefetcher;
 import io.spillway.table.SpilledValues;
 import io.spillway.table.StateTable;
 import io.spillway.table.StoredKeys;
@@ -37,6 +38,7 @@ abstract class StoredCollections<C, P> implements SpilledValues<C>, HeldParts.St
   final GuardedCodec<C> codec;
   final EntryWeigher<C> weigher;
   final AccessCounters counters;
+  final Prefetcher prefetcher;
   final HeldParts<P> held;
 
   /** Whether the job may change elements in place, and has such changes kept. */
@@ -59,6 +61,7 @@ abstract class StoredCollections<C, P> implements SpilledValues<C>, HeldParts.St
     codec = context.codec;
     weigher = context.weigher;
     counters = context.counters;
+    prefetcher = context.prefetcher;
     keys = context.keys;
     ReleasedObjects released =
         codec.values.elementSerializer.isImmutableType() ? null : context.released;

@@ -59,7 +59,7 @@ final class StoredLists<T> extends StoredCollections<List<T>, List<T>> {
     } else {
       List<T> elements = new ArrayList<>(1);
       elements.add(element);
-      tiers.store.expectSearch(entry.partition.id, entry.keyBytes);
+      prefetcher.expectWrite(entry);
       held.addUnwritten(entry, null, elements, bytes);
     }
   }

@@ -100,6 +100,7 @@ final class StoredMaps extends StoredCollections<HeapMap, Object> {
       held.grow(part, Math.max(0, bytes - part.bytes));
       held.markUnwritten(part);
     } else {
+      prefetcher.expectWrite(entry);
       held.addUnwritten(entry, mapKey, element, bytes);
     }
     entry.maybeStored = true;

@@ -43,9 +43,10 @@ import org.apache.flink.util.StateMigrationException;
  * snapshots. Memory and files go in {@link #dispose}.
  */
 class SpillableKeyedStateBackend<K> extends AbstractKeyedStateBackend<K> {
+  final Tiers tiers;
+  final StateRegistry<K> states;
+
   private final TaskResources resources;
-  private final Tiers tiers;
-  private final StateRegistry<K> states;
   private final TimerQueues timers;
   private final KeyScope<K> scope;
   private final StateContext context;

@@ -1,6 +1,5 @@
 package io.spillway.keyed;
 
-import io.spillway.bridge.BusErrorGuard;
 import io.spillway.bridge.NativeLibrary;
 import io.spillway.bridge.NativeMemory;
 import io.spillway.bridge.NativeStore;
@@ -63,9 +62,6 @@ final class TaskResources implements AutoCloseable {
       NativeMemory memory =
           hold(reserveMemory(environment.getMemoryManager(), parameters.getManagedMemoryFraction()))
               .getResourceHandle();
-      if (settings.mapsFiles) {
-        hold(new BusErrorGuard());
-      }
       boolean replays = settings.isRandom();
       long seed =
           replays

@@ -41,6 +41,7 @@ public final class KnownState<K, N, V> {
   StateSnapshotTransformFactory<?> snapshotFilter = StateSnapshotTransformFactory.noTransform();
 
   @Nullable TableState<K, N, V> view;
+  StateUser user = StateUser.JOB;
 
   /** Its table while only the replay of a changelog has opened it. */
   @Nullable StateTable<?> replayed;

@@ -249,6 +249,16 @@ final class SpillableMapState<K, N, U, V> extends TableState<K, N, Map<U, V>>
     maps.remove(group, key, namespace, mapKey);
   }
 
+  /** Empty if it cannot be serialized, which the call that has this key will find out. */
+  @SuppressWarnings("unchecked")
+  byte[] tryBytesOf(@Nullable Object mapKey) {
+    try {
+      return mapKeys.bytesOf(mapKeys.toNormal((U) mapKey));
+    } catch (IOException | RuntimeException e) {
+      return new byte[0];
+    }
+  }
+
   private Object normalMapKey(@Nullable U mapKey) {
     keyLimit.check(mapKey);
     try {

@@ -1,5 +1,7 @@
 package io.spillway.state;
 
+import static java.util.Objects.requireNonNull;
+
 import io.spillway.storage.Storage;
 import io.spillway.table.StateTable;
 import java.io.IOException;
@@ -101,7 +103,15 @@ public final class StateRegistry<K> {
     TableState<K, N, V> view =
         new StateOpener<>(context, known, user, clock).open(keys, descriptor);
     known.view = view;
+    known.user = user;
     return view;
+  }
+
+  /** For a state that has been registered. */
+  public StateProbe probeOf(String name) {
+    KnownState<K, ?, ?> known = requireNonNull(states.get(name));
+    return new StateProbe(
+        requireNonNull(known.view), requireNonNull(storage.tables.table(known.id)), known.user);
   }
 
   private <N, V> KnownState<K, N, V> add(RegisteredKeyValueStateBackendMetaInfo<N, V> metaInfo) {

@@ -123,7 +123,7 @@ final class CacheAccess<V> {
   private Entry add(Partition partition, int hash, Object key, Object namespace) {
     synchronized (tiers) {
       Entry entry = context.keys.resolve(partition, hash, key, namespace);
-      tiers.store.expectSearch(partition.id, entry.keyBytes);
+      context.prefetcher.expectWrite(entry);
       context.counters.blindMisses++;
       tiers.trimCache();
       if (released != null) {

@@ -31,6 +31,7 @@ public final class StateTable<V> {
   public final EntryWeigher<V> weigher;
   public final TierMoves<V> moves;
   public final Partitions partitions;
+  public final Prefetcher prefetcher;
   final SpilledValues<V> spilled;
 
   /** Both are null unless the job can change objects in place, and has such changes kept. */
@@ -73,6 +74,7 @@ public final class StateTable<V> {
     moves = new TierMoves<>(context, spilled, released, resident);
     viaCache = new CacheAccess<>(context, spilled, moves, released);
     partitions = context.partitions;
+    prefetcher = context.prefetcher;
   }
 
   /** The entry's value, or null. Any state may move first. */
@@ -90,6 +92,7 @@ public final class StateTable<V> {
     if (--counters.untilSample == 0) {
       tiers.sampleKey(counters, () -> codec.tryKey(key, namespace));
     }
+    prefetcher.noteAccess(group, key, namespace);
     return partitions.get(group);
   }
 

@@ -13,6 +13,7 @@ public final class TableContext<V> {
   public final GuardedCodec<V> codec;
   public final StoredKeys keys;
   public final EntryWeigher<V> weigher;
+  public final Prefetcher prefetcher;
 
   /** Null unless the job can change objects in place, and has such changes kept. */
   public final @Nullable ReleasedObjects released;
@@ -32,6 +33,7 @@ public final class TableContext<V> {
     boolean changesWhenExposed =
         codec.sharing == Sharing.SHARED && codec.values.changesWhenExposed();
     partitions = new Partitions(tiers, counters.state, layout);
+    prefetcher = new Prefetcher(tiers, partitions, codec);
     weigher =
         new EntryWeigher<>(tiers, counters.state, codec, layout, partitions, changesWhenExposed);
     released =

@@ -29,6 +29,7 @@ public final class Tiers implements AutoCloseable {
   public final HeapLedger ledger = new HeapLedger();
   public final Stamps stamps = new Stamps();
   public final Pins pins = new Pins();
+  public final LookAhead lookAhead = new LookAhead();
   public final ReleaseQueue releases = new ReleaseQueue(ledger);
   public final TableNumbers numbers = new TableNumbers();
   public final ObjectSizer objectSizer = new ObjectSizer();
@@ -105,6 +106,11 @@ public final class Tiers implements AutoCloseable {
 
   public boolean hasRoom() {
     return ledger.bytes() + cache.reservedBytes() < directive.admitBelowBytes;
+  }
+
+  /** Whether reads have lately had to wait for the disk, so that it pays to prefetch. */
+  public boolean meetsDisk() {
+    return directive.meetsDisk;
   }
 
   /** Whether everything that has spilled is on its way back. */

@@ -2,10 +2,12 @@ package io.spillway.timer;
 
 import io.spillway.bridge.Activity;
 import io.spillway.jit.OutOfLine;
+import io.spillway.key.TimerForm;
 import io.spillway.limits.Limit;
 import io.spillway.limits.LimitCheck;
 import io.spillway.snapshot.Views;
 import io.spillway.storage.Storage;
+import io.spillway.table.LookAhead;
 import io.spillway.table.Spillable;
 import io.spillway.table.Tiers;
 import java.util.Collection;
@@ -17,6 +19,8 @@ import org.apache.flink.runtime.state.KeyGroupedInternalPriorityQueue;
 import org.apache.flink.runtime.state.Keyed;
 import org.apache.flink.runtime.state.PriorityComparable;
 import org.apache.flink.runtime.state.heap.HeapPriorityQueueElement;
+import org.apache.flink.streaming.api.operators.InternalTimer;
+import org.apache.flink.streaming.api.operators.TimerSerializer;
 import org.apache.flink.util.CloseableIterator;
 import org.jspecify.annotations.Nullable;
 
@@ -32,13 +36,21 @@ final class SpillableTimerQueue<
     implements KeyGroupedInternalPriorityQueue<T>, Spillable {
   private static final int PLACES_PER_EVICTION = 128;
 
+  /** A timer's state is prefetched in rounds, between which this many others fire. */
+  private static final int TIMERS_PER_ROUND = 64;
+
+  private static final int ROUNDS = 3;
+
   final TimerTable<T> table;
   private final Tiers tiers;
   private final Activity activity;
   private final Views views;
-  private final HotTimers<T> hot = new HotTimers<>();
+  private final TimerOrder<T> hot = new TimerOrder<>();
   private final LimitCheck<T> limit;
   private final KeyGroupRange range;
+
+  /** Null until a timer fires while reads wait for the disk. */
+  private LookAhead.@Nullable Member leader;
 
   /** Null while nothing is spilled, and after a restore until the first timers are fetched. */
   private @Nullable T floor;
@@ -76,6 +88,9 @@ final class SpillableTimerQueue<
     T head = hot.poll();
     if (head != null) {
       table.removeHot(table.form().groupOfNormal(head), head);
+      if (tiers.meetsDisk() && table.serializer() instanceof TimerSerializer) {
+        OutOfLine.run(() -> lookAheadOf(head));
+      }
     }
     activity.leave(table.state);
     return shown;
@@ -170,7 +185,7 @@ final class SpillableTimerQueue<
 
   @Override
   public long evictableBytes() {
-    return hot.size() > 1 ? table.account.bytes() : 0;
+    return hot.unstaged.size() > 1 ? table.account.bytes() : 0;
   }
 
   /** Each look evicts only the latest quarter of what it sees. */
@@ -181,7 +196,7 @@ final class SpillableTimerQueue<
 
   @Override
   public int evictSome() {
-    for (T timer : hot.findLate(PLACES_PER_EVICTION)) {
+    for (T timer : hot.unstaged.findLate(PLACES_PER_EVICTION)) {
       table.spill(table.form().groupOfNormal(timer), timer);
       noteSpilled(timer);
       hot.remove(timer);
@@ -197,12 +212,53 @@ final class SpillableTimerQueue<
   private @Nullable T head() {
     table.failures.check();
     T head = hot.peek();
-    while (table.coldSize() > 0
-        && (head == null || floor == null || head.comparePriorityTo(floor) > 0)) {
+    while (mayFollowSpilled(head)) {
       OutOfLine.run(this::fetchEarliest);
       head = hot.peek();
     }
     return head;
+  }
+
+  private boolean mayFollowSpilled(@Nullable T timer) {
+    return table.coldSize() > 0
+        && (timer == null || floor == null || timer.comparePriorityTo(floor) > 0);
+  }
+
+  /** Has the disk read the state that the next timers will use, going by what earlier ones did. */
+  private void lookAheadOf(T fired) {
+    if (leader == null) {
+      TimerSerializer<?, ?> timers = (TimerSerializer<?, ?>) table.serializer();
+      leader = tiers.lookAhead.join(timers.getNamespaceSerializer(), null);
+    }
+    leader.noteFiring(TimerForm.keyOf(fired));
+    if (!leader.hasFollowers()) {
+      return;
+    }
+    while (hot.stagedCount() < ROUNDS * TIMERS_PER_ROUND) {
+      T next = hot.unstaged.peek();
+      if (mayFollowSpilled(next)) {
+        fetchEarliest();
+      } else if (next == null) {
+        break;
+      } else {
+        hot.stage(next);
+        prefetch(leader, next, 0);
+      }
+    }
+    for (int round = 1; round < ROUNDS; round++) {
+      int distance = (ROUNDS - round) * TIMERS_PER_ROUND;
+      if (distance < hot.stagedCount()) {
+        prefetch(leader, hot.stagedAt(distance), round);
+      }
+    }
+  }
+
+  private void prefetch(LookAhead.Member queue, T timer, int round) {
+    queue.prefetchFollowers(
+        table.form().groupOfNormal(timer),
+        TimerForm.keyOf(timer),
+        ((InternalTimer<?, ?>) timer).getNamespace(),
+        round);
   }
 
   private T toNormal(T timer, int group) {

@@ -7,9 +7,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
+import org.apache.flink.api.common.state.ValueStateDescriptor;
+import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.VoidNamespace;
+import org.apache.flink.runtime.state.VoidNamespaceSerializer;
 import org.apache.flink.streaming.api.operators.TimerHeapInternalTimer;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -60,14 +63,22 @@ class TimerSpillTest {
   }
 
   private static void assertFiresAll(
-      Operator operator, Set<TimerHeapInternalTimer<Object, Object>> expected) {
+      Operator operator, Set<TimerHeapInternalTimer<Object, Object>> expected) throws Exception {
     for (Subtask subtask : operator.subtasks) {
       var queue = subtask.timers("timers", Namespaces.NONE);
+      var state =
+          subtask.backend.getPartitionedState(
+              VoidNamespace.INSTANCE,
+              VoidNamespaceSerializer.INSTANCE,
+              new ValueStateDescriptor<>("value", Types.INT));
       long last = Long.MIN_VALUE;
       for (var timer = queue.peek(); timer != null; timer = queue.peek()) {
         // State moves here, which must not move the head.
         queue.remove(absentLike(timer));
+        subtask.backend.setCurrentKey(timer.getKey());
         assertThat(queue.poll()).isSameAs(timer);
+        // Timers that use state are taken from the queue ahead of their turn, to prefetch that.
+        assertThat(state.value()).isNull();
         assertThat(timer.getTimestamp()).isGreaterThanOrEqualTo(last);
         assertThat(expected.remove(timer)).as("%s is expected", timer).isTrue();
         last = timer.getTimestamp();

@@ -18,8 +18,16 @@ public final class Gauges implements MetricReporterFactory, MetricReporter {
   private static final List<String> READS = List.of("managedMemoryReads", "fileReads");
   private static final List<Map.Entry<String, Gauge<?>>> BY_OPERATOR = new CopyOnWriteArrayList<>();
 
+  private static final List<String> ASYNC_OPERATORS = new CopyOnWriteArrayList<>();
+
   static void forget() {
     BY_OPERATOR.clear();
+    ASYNC_OPERATORS.clear();
+  }
+
+  /** The operators that used State V2. */
+  static List<String> asyncOperators() {
+    return List.copyOf(ASYNC_OPERATORS);
   }
 
   /** For each operator that ran on Spillway, the reads from the store in all its attempts. */
@@ -37,6 +45,9 @@ public final class Gauges implements MetricReporterFactory, MetricReporter {
 
   @Override
   public void notifyOfAddedMetric(Metric metric, String name, MetricGroup group) {
+    if (name.equals("numInFlightRecords")) {
+      ASYNC_OPERATORS.add(group.getAllVariables().get("<operator_name>"));
+    }
     if (READS.contains(name) && Arrays.asList(group.getScopeComponents()).contains("spillway")) {
       BY_OPERATOR.add(Map.entry(group.getAllVariables().get("<operator_name>"), (Gauge<?>) metric));
     }

@@ -61,6 +61,8 @@ class SqlTest {
           "WindowAggregate",
           "WindowJoin");
 
+  private static final String ASYNC_STATE = "table.exec.async-state.enabled";
+
   private static Map<String, Map<String, Integer>> expected;
 
   @TempDir Path checkpoints;
@@ -97,12 +99,34 @@ class SqlTest {
     return compare(cluster, Jobs.spillway("random"), true);
   }
 
+  /** The random mode makes records pause at random. */
+  @TestFactory
+  Stream<DynamicTest> asyncState(Cluster cluster) throws Exception {
+    return compare(cluster, withAsyncState(), false);
+  }
+
+  @TestFactory
+  Stream<DynamicTest> asyncStateWithObjectReuse(Cluster cluster) throws Exception {
+    return compare(cluster, withAsyncState(), true);
+  }
+
+  private static Configuration withAsyncState() {
+    Configuration backend = Jobs.spillway("random");
+    backend.setString(ASYNC_STATE, "true");
+    return backend;
+  }
+
   private Stream<DynamicTest> compare(Cluster cluster, Configuration backend, boolean reuse)
       throws Exception {
     Configuration config = Jobs.withOneRestart(backend, checkpoints);
     config.setString("pipeline.object-reuse", Boolean.toString(reuse));
     var actual = cluster.run(job(config, true));
     EventSource.assertRestoredOnceInTheMiddle();
+    if (config.containsKey(ASYNC_STATE)) {
+      assertThat(Gauges.asyncOperators())
+          .map(SqlTest::kindOf)
+          .contains("GroupAggregate", "Join", "Rank", "WindowJoin");
+    }
     Map<String, Long> reads = Gauges.storeReads();
 
     List<DynamicTest> tests = new ArrayList<>();
@@ -110,9 +134,7 @@ class SqlTest {
         dynamicTest(
             "every keyed operator read from the store",
             () -> {
-              assertThat(reads.keySet())
-                  .map(operator -> operator.replaceAll("\\[\\d+]", ""))
-                  .containsAll(OPERATORS);
+              assertThat(reads.keySet()).map(SqlTest::kindOf).containsAll(OPERATORS);
               assertThat(reads)
                   .allSatisfy((operator, count) -> assertThat(count).as(operator).isPositive());
             }));
@@ -127,6 +149,10 @@ class SqlTest {
                       .isEqualTo(expected.get(query.name))));
     }
     return tests.stream();
+  }
+
+  private static String kindOf(String operator) {
+    return operator.replaceAll("\\[\\d+]", "");
   }
 
   /** Plans each query by itself, because a statement set has one set of options for all. */

@@ -1,0 +1,83 @@
+//! When a table's garbage is cleaned, and which extent is next.
+
+use super::Table;
+use crate::store::Error;
+use crate::store::background::Lead;
+use crate::store::partition::Survivor;
+use crate::store::space::ExtentId;
+
+/// Garbage below this is never worth cleaning.
+const GARBAGE_ALLOWANCE_BYTES: u64 = 256 << 10;
+/// An extent is read from the disk while this many before it are cleaned.
+const CLEANINGS_AHEAD: usize = 4;
+
+impl Table {
+    /// As [`Self::clean`], if writes have paid for it and no thread keeps up with them.
+    #[inline]
+    pub fn clean_on_credit(&mut self) -> Result<bool, Error> {
+        let sixty_fourths = if self.bell.is_some() { 60 } else { 56 };
+        Ok(self.space.cleaning_credit_bytes > 0
+            && self.has_garbage(sixty_fourths)
+            && self.clean()?)
+    }
+
+    /// Cleans one extent, if there is enough garbage. False if there is nothing to do for now.
+    #[inline(never)]
+    pub fn clean(&mut self) -> Result<bool, Error> {
+        let is_due = self.wants_cleaning(Lead::Long);
+        let Some(id) = is_due.then(|| self.next_to_clean()).flatten() else {
+            return Ok(false);
+        };
+        self.change(id.partition, |partition, space| {
+            let len = partition.extent(id.extent()).len() as i64;
+            space.cleaning_credit_bytes = (space.cleaning_credit_bytes - len).max(-len);
+            partition.clean(space, id.extent()).map(|()| true)
+        })
+    }
+
+    /// Waiting until garbage nearly equals live data lets extents decay, so that fewer records
+    /// are copied, and still keeps the store under twice its live size.
+    #[inline]
+    pub fn wants_cleaning(&self, lead: Lead) -> bool {
+        self.has_garbage(if lead == Lead::Long { 56 } else { 57 }) && self.space.sparse.len() > 0
+    }
+
+    /// The extent that has been sparse longest. Nothing if that is pinned, and it then goes last:
+    /// cleaning would free nothing.
+    pub fn next_to_clean(&mut self) -> Option<ExtentId> {
+        if self.space.route.meets_disk()
+            && let Some(later) = self.space.sparse.nth(CLEANINGS_AHEAD)
+        {
+            self.extent(later).prefetch_whole();
+        }
+        loop {
+            let id = self.space.sparse.front()?;
+            let (extent, space) = self.extent_in_space(id);
+            if extent.is_sparse() {
+                space.sparse.send_to_back(&mut extent.sparse_ticket, id);
+                return (!extent.is_pinned()).then_some(id);
+            }
+            // A tail has filled up again.
+            space.sparse.leave(&mut extent.sparse_ticket);
+        }
+    }
+
+    /// Moves some records of an extent that the caller has pinned.
+    pub fn relocate(
+        &mut self,
+        id: ExtentId,
+        bytes: &[u8],
+        survivors: &[Survivor],
+    ) -> Result<(), Error> {
+        self.change(id.partition, |partition, space| {
+            partition.relocate(space, id.extent(), bytes, survivors)
+        })
+    }
+
+    /// Whether garbage is over so many sixty-fourths of the live data.
+    #[inline]
+    fn has_garbage(&self, sixty_fourths: u64) -> bool {
+        let allowed_bytes = self.space.live_bytes * sixty_fourths / 64;
+        self.space.garbage_bytes > allowed_bytes + GARBAGE_ALLOWANCE_BYTES
+    }
+}
