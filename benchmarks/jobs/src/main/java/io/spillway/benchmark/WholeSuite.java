@@ -5,6 +5,7 @@ import static io.spillway.benchmark.runner.Contender.ROCKSDB_BLOOM;
 import static io.spillway.benchmark.runner.Contender.SPILLWAY;
 import static io.spillway.benchmark.runner.Contender.SPILLWAY_ROOMY;
 
+import io.spillway.benchmark.disk.DiskSuite;
 import io.spillway.benchmark.keyed.KeyedSuite;
 import io.spillway.benchmark.runner.Contender;
 import io.spillway.benchmark.runner.Goal;
@@ -20,7 +21,7 @@ import java.util.stream.Collectors;
 /** Every scenario of keyed state and SQL, and the part of them that is run after each change. */
 public final class WholeSuite implements Suite {
   private final List<Suite> parts =
-      List.of(new KeyedSuite(), new SqlBenchmark(), new NexmarkLikeSuite());
+      List.of(new KeyedSuite(), new DiskSuite(), new SqlBenchmark(), new NexmarkLikeSuite());
 
   /** Creates the suite; each trial's JVM calls this. */
   public WholeSuite() {}

@@ -221,7 +221,7 @@ public final class KeyedSuite implements Suite {
                 run ->
                     (run.get(Figure.HEAP_BYTES) + run.get(Figure.SPILLED_BYTES))
                         / run.get(Figure.FREE_MEMORY_BYTES)))
-        .seconds(60, 60)
+        .seconds(30, 30)
         .onRequest()
         .build();
   }
