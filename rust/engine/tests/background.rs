@@ -231,7 +231,7 @@ fn any_call_of_a_chore_may_fail_while_the_task_writes_between_its_steps() {
             it.fill().unwrap();
             // The task cannot clean what a view holds.
             let view = it.store.freeze(&[0], 0).unwrap();
-            let mut doomed = (0..KEYS).filter(|key| key / GROUPS % 4 > 0);
+            let mut doomed = (0..KEYS).filter(|key| !(key / GROUPS).is_multiple_of(4));
             doomed.try_for_each(|key| it.set(key, 0)).unwrap();
             drop(view);
 
