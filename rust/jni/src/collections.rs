@@ -39,8 +39,7 @@ const IS_USE: jint = 4;
 /// The room for a reply is kept while it is no larger.
 const MAX_KEPT_REPLY_BYTES: usize = 64 << 10;
 
-/// `lengths` has that of the key in its upper half, and that of the request in the lower. A call
-/// that `is_use` counts towards its collection's claim to the heap.
+/// A call that `is_use` counts towards its collection's claim to the heap.
 #[inline]
 fn serve(
     env: EnvUnowned<'_>,
@@ -63,8 +62,7 @@ fn serve(
             ..
         } = backend.get();
         page.clear();
-        let outcome = exchange.serve(lengths as u32 as usize, |request, reply| {
-            let (key, rest) = request.split_at((lengths >> 32) as usize);
+        let outcome = exchange.serve_keyed(lengths, |key, rest, reply| {
             answer(store, key, rest, page).inspect(|_| reply.send(page))
         })?;
         let len = page.len() as jlong;

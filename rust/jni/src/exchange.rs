@@ -50,6 +50,20 @@ impl Exchange {
             None => answer(&std::mem::take(&mut self.long_request)[..len], reply),
         }
     }
+
+    /// The same for a request that is a key and a rest. `lengths` has that of the key in its upper half,
+    /// and that of the request in the lower.
+    #[inline]
+    pub fn serve_keyed<T>(
+        &mut self,
+        lengths: i64,
+        answer: impl FnOnce(&[u8], &[u8], Reply<'_>) -> T,
+    ) -> T {
+        self.serve(lengths as u32 as usize, |request, reply| {
+            let (key, rest) = request.split_at((lengths >> 32) as usize);
+            answer(key, rest, reply)
+        })
+    }
 }
 
 pub struct Reply<'a> {

@@ -84,8 +84,7 @@ fn expect_search(
     });
 }
 
-/// The request is a key and then any map key. `lengths` has that of the key in its upper half, and that
-/// of the request in the lower. `need` is the code of one of Java's `Need`s.
+/// The request is a key and then any map key. `need` is the code of one of Java's `Need`s.
 fn prefetch(
     env: EnvUnowned<'_>,
     _: JClass<'_>,
@@ -102,8 +101,7 @@ fn prefetch(
             exchange,
             ..
         } = backend.get();
-        let is_ready = exchange.serve(lengths as u32 as usize, |request, _| {
-            let (key, map_key) = request.split_at((lengths >> 32) as usize);
+        let is_ready = exchange.serve_keyed(lengths, |key, map_key, _| {
             let need = [Need::Entry, Need::Element(map_key), Need::Elements][need as usize];
             store.prefetch(partition_id(partition), key, need, round.cast_unsigned())
         })?;

@@ -1,7 +1,7 @@
 //! Starts the disk's reads for an operation that is yet to come, so that many are in flight at once.
 //!
-//! The reads go to the page cache, and the operation finds them there. So a prefetch needs no thread
-//! and no buffer, changes nothing, and cannot make an answer wrong.
+//! The reads go to the page cache, and the operation finds them there. So a prefetch needs no buffer,
+//! changes nothing, and cannot make an answer wrong.
 //!
 //! One read may tell where the next is: a page of the index, then a root, then the parts. So a
 //! prefetch has *rounds*. Round `n` waits for the first `n` reads of such a chain, which the earlier

@@ -14,11 +14,11 @@ impl Store {
         need: Need<'_>,
         patience: Patience,
     ) -> Result<bool, Error> {
-        let outcome = self.with_collections(id, |it| {
-            it.outcome.found = it.prefetch_parts(key, need, patience)?;
-            Ok(())
+        let mut is_ready = true;
+        self.with_collections(id, |it| {
+            (it.prefetch_parts(key, need, patience)).map(|answer| is_ready = answer)
         })?;
-        Ok(outcome.found)
+        Ok(is_ready)
     }
 }
 

@@ -8,6 +8,14 @@ use crate::store::space::ExtentId;
 
 /// Garbage below this is never worth cleaning.
 const GARBAGE_ALLOWANCE_BYTES: u64 = 256 << 10;
+/// The garbage, in sixty-fourths of the live data, from which on extents are cleaned. Waiting until it
+/// nearly equals live data lets extents decay, so that fewer records are copied, and still keeps the
+/// store under twice its live size.
+const CLEAN_AT: u64 = 56;
+/// The store's thread is woken a little later, so that it then has several extents to clean.
+const WAKE_AT: u64 = CLEAN_AT + 1;
+/// By here that thread has fallen behind, and the task cleans too.
+const HELP_AT: u64 = CLEAN_AT + 4;
 /// An extent is read from the disk while this many before it are cleaned.
 const CLEANINGS_AHEAD: usize = 4;
 
@@ -15,7 +23,11 @@ impl Table {
     /// As [`Self::clean`], if writes have paid for it and no thread keeps up with them.
     #[inline]
     pub fn clean_on_credit(&mut self) -> Result<bool, Error> {
-        let sixty_fourths = if self.bell.is_some() { 60 } else { 56 };
+        let sixty_fourths = if self.bell.is_some() {
+            HELP_AT
+        } else {
+            CLEAN_AT
+        };
         Ok(self.space.cleaning_credit_bytes > 0
             && self.has_garbage(sixty_fourths)
             && self.clean()?)
@@ -35,11 +47,13 @@ impl Table {
         })
     }
 
-    /// Waiting until garbage nearly equals live data lets extents decay, so that fewer records
-    /// are copied, and still keeps the store under twice its live size.
     #[inline]
     pub fn wants_cleaning(&self, lead: Lead) -> bool {
-        self.has_garbage(if lead == Lead::Long { 56 } else { 57 }) && self.space.sparse.len() > 0
+        self.has_garbage(if lead == Lead::Long {
+            CLEAN_AT
+        } else {
+            WAKE_AT
+        }) && self.space.sparse.len() > 0
     }
 
     /// The extent that has been sparse longest. Nothing if that is pinned, and it then goes last:

@@ -2,6 +2,8 @@ package io.spillway.async;
 
 import static org.apache.flink.util.Preconditions.checkNotNull;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Function;
 import org.apache.flink.api.common.state.v2.StateFuture;
 import org.apache.flink.api.java.tuple.Tuple2;
@@ -26,7 +28,7 @@ final class DeferredFuture<T> extends AsyncFutureImpl<T> {
   private @Nullable InternalAsyncFuture<T> source;
 
   /** Callbacks whose turn came before the step's. */
-  private @Nullable Runnable early;
+  private final List<Runnable> early = new ArrayList<>();
 
   DeferredFuture(OpenRecord record) {
     super(null, null);
@@ -38,9 +40,7 @@ final class DeferredFuture<T> extends AsyncFutureImpl<T> {
     source =
         (InternalAsyncFuture<T>)
             (result != null ? result : StateFutureUtils.<T>completedVoidFuture());
-    if (early != null) {
-      early.run();
-    }
+    early.forEach(Runnable::run);
   }
 
   @Override
@@ -147,17 +147,10 @@ final class DeferredFuture<T> extends AsyncFutureImpl<T> {
   }
 
   private void whenKnown(Runnable callback) {
-    Runnable before = early;
     if (source != null) {
       callback.run();
-    } else if (before == null) {
-      early = callback;
     } else {
-      early =
-          () -> {
-            before.run();
-            callback.run();
-          };
+      early.add(callback);
     }
   }
 }

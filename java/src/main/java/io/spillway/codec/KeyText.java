@@ -29,6 +29,8 @@ public final class KeyText {
   private static final Pattern WINDOW =
       Pattern.compile("TimeWindow\\{start=(-?\\d+), end=(-?\\d+)}");
 
+  private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
+
   private final KeyCodec codec;
 
   public KeyText(TypeSerializer<?> keys, TypeSerializer<?> namespaces) {
@@ -116,7 +118,7 @@ public final class KeyText {
   /** A key is the job's input, and must not send commands to a terminal. */
   private static String printable(String text) {
     String start = text.length() > MAX_LENGTH ? text.substring(0, MAX_LENGTH) + "..." : text;
-    return Pattern.compile("\\p{Cc}")
+    return CONTROL
         .matcher(start)
         .replaceAll(control -> String.format("\\\\x%02x", (int) control.group().charAt(0)));
   }

@@ -3,6 +3,7 @@ package io.spillway.collection;
 import io.spillway.bridge.Reply;
 import io.spillway.codec.MapCodec;
 import io.spillway.codec.RecordBatch;
+import io.spillway.codec.ValueInput;
 import io.spillway.limits.Failures;
 import java.util.Arrays;
 import org.apache.flink.core.memory.DataInputDeserializer;
@@ -29,7 +30,7 @@ final class MapPage {
   private final MapCodec codec;
   private final Failures failures;
   private final byte[] bytes;
-  private final DataInputDeserializer in = new DataInputDeserializer();
+  private final DataInputDeserializer in = new ValueInput();
 
   /** For each entry, the start and the length of its key and of its element. */
   private int[] bounds = new int[4 * FIELDS];

@@ -6,6 +6,7 @@ import io.spillway.bridge.NativeCollections;
 import io.spillway.bridge.Reply;
 import io.spillway.codec.ListCodec;
 import io.spillway.codec.ValueCodec;
+import io.spillway.codec.ValueInput;
 import io.spillway.limits.Limit;
 import io.spillway.size.HeapLayout;
 import io.spillway.table.Entry;
@@ -19,7 +20,6 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
-import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
@@ -328,7 +328,7 @@ final class StoredLists<T> extends StoredCollections<List<T>, List<T>> {
   private void decode(ListCodec<T> reader, ListPage page, List<T> target) {
     codec.failures.activity.setSerializing(true);
     try {
-      reader.readElements(page.elements(new DataInputDeserializer()), target);
+      reader.readElements(page.elements(new ValueInput()), target);
     } catch (Throwable e) {
       throw codec.failures.failure("deserialize a value", e);
     } finally {

@@ -7,6 +7,7 @@ import io.spillway.bridge.Reply;
 import io.spillway.codec.HeapMap;
 import io.spillway.codec.MapCodec;
 import io.spillway.codec.RecordBatch;
+import io.spillway.codec.ValueInput;
 import io.spillway.key.KeyForm;
 import io.spillway.limits.Limit;
 import io.spillway.table.Entry;
@@ -31,7 +32,7 @@ final class StoredMaps extends StoredCollections<HeapMap, Object> {
 
   final MapCodec maps;
 
-  private final DataInputDeserializer in = new DataInputDeserializer();
+  private final DataInputDeserializer in = new ValueInput();
 
   /** Only a record's first call on a map counts as a use of it. */
   private @Nullable Entry used;
@@ -381,7 +382,7 @@ final class StoredMaps extends StoredCollections<HeapMap, Object> {
   private HeapMap decodeInline(MapCodec reader, Reply inline) {
     codec.failures.activity.setSerializing(true);
     try {
-      return reader.readEntries(inline.bytes, new DataInputDeserializer());
+      return reader.readEntries(inline.bytes, new ValueInput());
     } catch (Throwable e) {
       throw codec.failures.failure("deserialize a value", e);
     } finally {

@@ -30,6 +30,7 @@ public final class EntrySizer {
   private static final long TTL_BYTES = new ClassShape(TtlValue.class).shallowBytes;
 
   private final SampleRateLimiter limiter;
+  private final SampleRateLimiter outlierLimiter;
 
   /**
    * Busy entries may be far larger than those that come to the heap, so each kind is sampled by
@@ -59,6 +60,7 @@ public final class EntrySizer {
     this.serializedBytes = serializedBytes;
     this.objects = objects;
     limiter = new SampleRateLimiter(nanos);
+    outlierLimiter = new SampleRateLimiter(nanos);
     this.countsKeys = countsKeys;
     this.kind = kind;
   }
@@ -77,8 +79,11 @@ public final class EntrySizer {
       return isOutlier && objects.wasSampled() ? Math.max(bytes, oldBytes) : bytes;
     } else if (isOutlier) {
       // A collection that has shrunk is cheap to walk, and may never be used again.
-      objects.grant(kind == Kind.COLLECTION && count(value) <= FEW_ELEMENTS ? FEW_ELEMENTS : 1);
-      return reweigh(key, namespace, value, oldBytes);
+      if ((kind == Kind.COLLECTION && count(value) <= FEW_ELEMENTS) || outlierLimiter.isOver()) {
+        objects.grant(FEW_ELEMENTS);
+        return reweigh(key, namespace, value, oldBytes);
+      }
+      return oldBytes;
     }
     return guess;
   }

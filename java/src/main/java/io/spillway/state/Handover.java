@@ -43,7 +43,7 @@ final class Handover<T> {
     copiesOut = copied && mutable;
     access = mutable && !copied ? Access.EXPOSE : Access.READ;
     aliases =
-        mutable && table.codec.sharing == Sharing.SHARED
+        table.codec.sharesMutableElements()
             ? new StateAliases<>(context.aliases, context.tiers, table, serializer, holder)
             : null;
   }

@@ -2,7 +2,6 @@ package io.spillway.state;
 
 import io.spillway.bridge.Need;
 import io.spillway.table.Prefetcher;
-import io.spillway.table.Sharing;
 import io.spillway.table.StateTable;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -23,9 +22,7 @@ public final class StateProbe {
     this.state = state;
     prefetcher = table.prefetcher;
     isForSql = user != StateUser.JOB;
-    sharesObjects =
-        table.codec.sharing == Sharing.SHARED
-            && !table.codec.values.elementSerializer.isImmutableType();
+    sharesObjects = table.codec.sharesMutableElements();
   }
 
   /**

@@ -145,10 +145,11 @@ public final class EntryWeigher<V> {
     return mayBe;
   }
 
-  private void reweigh(int group, int hash) {
+  private long reweigh(int group, int hash) {
     if (reweighedAs < 0) {
-      return;
+      return 0;
     }
+    long bytesBefore = tiers.ledger.bytes();
     Partition partition = partitions.get(group);
     HotTable hot = partition.hot();
     Segment found = hot.segment(hash);
@@ -170,6 +171,7 @@ public final class EntryWeigher<V> {
                 entry,
                 entries.reweigh(
                     entry.key, entry.namespace, requireNonNull(entry.value), entry.bytes)));
+    return tiers.ledger.bytes() - bytesBefore;
   }
 
   /** How much a value that the job may change is expected to grow. */

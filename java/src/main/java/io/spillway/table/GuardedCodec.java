@@ -33,6 +33,11 @@ public final class GuardedCodec<V> {
     this.failures = failures;
   }
 
+  /** Whether state holds the job's own elements, and the job can change them. */
+  public boolean sharesMutableElements() {
+    return sharing == Sharing.SHARED && !values.elementSerializer.isImmutableType();
+  }
+
   /** An empty buffer, which is the caller's until its next call of any method. */
   public DataOutputSerializer buffer() {
     if (out.getSharedBuffer().length > MAX_KEPT_BUFFER_BYTES) {
@@ -113,12 +118,15 @@ public final class GuardedCodec<V> {
    * Null if the value cannot be copied, which a job that never changes it in place need not know.
    */
   public @Nullable V tryCopy(V value) {
+    failures.activity.setSerializing(true);
     try {
       return values.copy(value);
     } catch (RuntimeException e) {
       return null;
     } catch (Error e) {
       throw failures.failure("copy a value", e);
+    } finally {
+      failures.activity.setSerializing(false);
     }
   }
 

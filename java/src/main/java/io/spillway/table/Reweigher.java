@@ -11,6 +11,9 @@ import java.util.function.LongSupplier;
  * place. Whatever it has must have been allocated, and Flink deserializes records on the task
  * thread. So when that thread has allocated much, the entries that it has just had are weighed in
  * full, with an effort in proportion to those bytes.
+ *
+ * <p>Some operators make much garbage for each record, as a Top-N does. So what counts as much
+ * rises while such weighing finds nothing, and falls back as soon as it does.
  */
 final class Reweigher {
   /** A reading costs about as much as an access. */
@@ -22,12 +25,15 @@ final class Reweigher {
    */
   private static final int ENTRIES = 16;
 
-  private static final long NOTABLE_BYTES = 64 << 10;
+  private static final long MIN_NOTABLE_BYTES = 64 << 10;
 
   /** After this much, each touch is checked, since a few more such values could fill the heap. */
   private static final long ALARMING_BYTES = 1 << 20;
 
   private static final int BYTES_PER_WALKED_OBJECT = 256;
+
+  /** What counts as much loses this part of itself with each check. */
+  private static final int DECAY_DIVISOR = 128;
 
   private final LongSupplier allocatedBytes;
   private final ObjectSizer sizer;
@@ -41,6 +47,7 @@ final class Reweigher {
   private int touchesUntilCheck = 1;
   private int gap = 1;
   private long allocatedAtCheck;
+  private long notableBytes = MIN_NOTABLE_BYTES;
 
   /** A record's large field is allocated before the touch that stores it. */
   private int watchfulTouches;
@@ -78,7 +85,9 @@ final class Reweigher {
     long allocated = allocatedBytes.getAsLong();
     long bytes = Math.abs(allocated - allocatedAtCheck);
     allocatedAtCheck = allocated;
-    if (bytes > NOTABLE_BYTES) {
+    notableBytes = Math.max(MIN_NOTABLE_BYTES, notableBytes - notableBytes / DECAY_DIVISOR);
+    if (bytes > notableBytes) {
+      notableBytes = Math.min(notableBytes + notableBytes / 2, ALARMING_BYTES);
       sizer.grant(bytes / BYTES_PER_WALKED_OBJECT);
       watchfulTouches = TOUCHES_PER_CHECK + gap;
     }
@@ -86,7 +95,10 @@ final class Reweigher {
       watchfulTouches -= gap;
       for (int i = 0; i < unweighed; i++) {
         long entry = touched[(latest + ENTRIES - i) % ENTRIES];
-        tables.get((int) (entry >>> 48)).reweigh((char) (entry >>> 32), (int) entry);
+        Table table = tables.get((int) (entry >>> 48));
+        if (table.reweigh((char) (entry >>> 32), (int) entry) > MIN_NOTABLE_BYTES / 2) {
+          notableBytes = MIN_NOTABLE_BYTES;
+        }
       }
       // The job may still be changing the last one.
       unweighed = Math.min(unweighed, 1);
@@ -97,7 +109,9 @@ final class Reweigher {
 
   /** What has entries. */
   interface Table {
-    /** Weighs those with this hash again, if they are on the heap. */
-    void reweigh(int group, int hash);
+    /**
+     * Weighs those with this hash again, if they are on the heap. Returns what they have gained.
+     */
+    long reweigh(int group, int hash);
   }
 }

@@ -2,6 +2,7 @@ package io.spillway.table;
 
 import io.spillway.bridge.NativeStore;
 import io.spillway.codec.RecordBatch;
+import io.spillway.codec.ValueInput;
 import io.spillway.hot.Stamps;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -22,7 +23,7 @@ public final class SpilledObjects<V> implements SpilledValues<V> {
   private final StoredKeys keys;
   private final AccessCounters counters;
   private final UnchangedWriteFilter unchanged = new UnchangedWriteFilter();
-  private final DataInputDeserializer in = new DataInputDeserializer();
+  private final DataInputDeserializer in = new ValueInput();
 
   public SpilledObjects(TableContext<V> context) {
     store = context.tiers.store;

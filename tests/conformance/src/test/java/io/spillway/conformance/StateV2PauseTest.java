@@ -9,10 +9,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.function.IntConsumer;
+import org.apache.flink.api.common.state.v2.StateFuture;
 import org.apache.flink.api.common.state.v2.ValueState;
 import org.apache.flink.api.common.state.v2.ValueStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.IntSerializer;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.asyncprocessing.CompletedAsyncFuture;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -104,6 +106,35 @@ class StateV2PauseTest {
       counters.task.processUnordered(key, () -> counters.state.asyncValue().thenAccept(read::add));
 
       assertThat(read).containsExactly(-key);
+    }
+  }
+
+  @Test
+  void callbacksOnAFutureWhoseCallIsYetToRunComeInOrder() throws Exception {
+    try (Counters counters = new Counters()) {
+      List<String> seen = new ArrayList<>();
+      int key = 0;
+      while (counters.task.inFlight() == 0) {
+        counters.task.process(
+            ++key,
+            () -> {
+              StateFuture<Integer> first = counters.state.asyncValue();
+              if (first instanceof CompletedAsyncFuture) {
+                return;
+              }
+              List<StateFuture<Integer>> later = new ArrayList<>();
+              first.thenAccept(
+                  value -> {
+                    later.get(0).thenAccept(it -> seen.add("first " + it));
+                    later.get(0).thenAccept(it -> seen.add("second " + it));
+                  });
+              counters.state.asyncUpdate(-1);
+              later.add(counters.state.asyncValue());
+            });
+        assertThat(key).isLessThan(20_000);
+      }
+      counters.task.drain();
+      assertThat(seen).containsExactly("first -1", "second -1");
     }
   }
 
