@@ -260,3 +260,19 @@ fn a_store_whose_every_read_is_prefetched_still_knows_that_it_meets_the_disk() {
 
     assert_eq!([true, false].map(meets_disk_after), [true, false]);
 }
+
+#[test]
+fn an_extent_that_is_being_worked_through_is_read_whole() {
+    let it = Subject::with_values(4 << 20, 150_000);
+    let waits_after = |prefetched: [u32; 4]| {
+        *it.cache.lock() = Cache::default();
+        for key in prefetched.map(u32::to_be_bytes) {
+            assert_eq!(it.prefetch(VALUES, &key, Need::Entry), 1);
+        }
+        it.read(&(prefetched[0] + 900).to_be_bytes());
+        it.cache.lock().waits
+    };
+
+    assert_eq!(waits_after([10_000, 20_000, 30_000, 40_000]), 1);
+    assert_eq!(waits_after([0, 200, 400, 600]), 0);
+}

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
-use spillway_engine::store::{Error, PartitionId, SlotMemory, Stamp, Store, View, batch};
+use spillway_engine::store::{Error, PartitionId, SlotMemory, Stamp, Store, Ties, View, batch};
 use spillway_engine::{DiskQuota, SpillOptions};
 use tempfile::TempDir;
 
@@ -124,14 +124,17 @@ fn timers_leave_in_order_with_their_stamps_however_they_came() {
         // A full bucket, and then timers that come down towards it.
         |number| (if number < 5000 { number } else { !number }).into(),
     ];
-    for timestamp in orders {
+    let runs = orders.map(|order| [(order, Ties::ByBytes), (order, Ties::ByKeyGroup)]);
+    for &(timestamp, ties) in runs.as_flattened() {
         let (store, _dir) = open(1 << 20, u64::MAX);
+        store.declare_timers(STATE, ties).unwrap();
         let mut expected = BTreeMap::new();
         for number in 0..COUNT {
             let (id, timer) = (home(number), timer(timestamp(number), number));
             assert!(store.add_timer(id, &timer, Stamp(number)).unwrap());
             let value = [&number.to_be_bytes()[..], &id.group.to_be_bytes()].concat();
-            expected.insert(timer, value);
+            let group = (ties == Ties::ByKeyGroup).then_some(id.group);
+            expected.insert((timestamp(number), group, timer), value);
         }
         let stats = store.stats().unwrap();
         assert!(stats.bookkeeping_bytes < stats.live.bytes / 14, "{stats:?}");
@@ -139,7 +142,8 @@ fn timers_leave_in_order_with_their_stamps_however_they_came() {
             let first = store.take_first_timers(STATE).unwrap();
             assert!((1..4 << 10).contains(&first.len()));
             for (timer, value) in batch::records(&first) {
-                assert_eq!(expected.pop_first(), Some((timer.into(), value.into())));
+                let ((_, _, first), its_value) = expected.pop_first().unwrap();
+                assert_eq!((&first[..], &its_value[..]), (timer, value));
             }
         }
     }

@@ -3,7 +3,7 @@
 use jni::objects::{JByteArray, JClass};
 use jni::sys::{jboolean, jint};
 use jni::{Env, EnvUnowned, NativeMethod};
-use spillway_engine::store::Stamp;
+use spillway_engine::store::{Stamp, Ties};
 
 use crate::backend::{Backend, BackendHandle, partition_id};
 use crate::error::Result;
@@ -12,7 +12,7 @@ use crate::store::serve;
 pub const METHODS: &[NativeMethod] = &[
     method!(raw fn add_timer(backend: BackendHandle, partition: jint, len: jint, stamp: jint) -> jboolean),
     method!(raw fn remove_timer(backend: BackendHandle, partition: jint, len: jint) -> jboolean),
-    method!(fn declare_timers(backend: BackendHandle, state: jint)),
+    method!(fn declare_timers(backend: BackendHandle, state: jint, ties_by_key_group: jboolean)),
     method!(fn take_first_timers(backend: BackendHandle, state: jint) -> jbyte[]),
     method!(raw fn list_key(backend: BackendHandle, partition: jint, len: jint) -> jboolean),
     method!(raw fn unlist_key(backend: BackendHandle, partition: jint, len: jint)),
@@ -49,8 +49,14 @@ fn declare_timers(
     _: JClass<'_>,
     mut backend: BackendHandle,
     state: jint,
+    ties_by_key_group: jboolean,
 ) -> Result<()> {
-    Ok(backend.get().store.declare_timers(state as u16)?)
+    let ties = if ties_by_key_group {
+        Ties::ByKeyGroup
+    } else {
+        Ties::ByBytes
+    };
+    Ok(backend.get().store.declare_timers(state as u16, ties)?)
 }
 
 fn take_first_timers<'local>(

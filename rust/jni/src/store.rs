@@ -17,7 +17,7 @@ pub const METHODS: &[NativeMethod] = &[
     method!(raw fn take(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
     method!(raw fn remove(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
     method!(fn expire(backend: BackendHandle, partition: jint, cutoff_ms: jlong, cursor: jlong[]) -> jbyte[]),
-    method!(fn stage_long_request(backend: BackendHandle, request: jbyte[], len: jint)),
+    method!(fn stage_long_request(backend: BackendHandle, key: jbyte[], rest: jbyte[], rest_len: jint)),
     method!(fn take_long_reply(backend: BackendHandle) -> jbyte[]),
     method!(fn peek(backend: BackendHandle, partition: jint) -> jbyte[]),
     method!(fn mark_loadable(backend: BackendHandle, state: jint) -> jlong[]),
@@ -156,10 +156,14 @@ fn stage_long_request(
     env: &mut Env<'_>,
     _: JClass<'_>,
     mut backend: BackendHandle,
-    request: JByteArray<'_>,
-    len: jint,
+    key: JByteArray<'_>,
+    rest: JByteArray<'_>,
+    rest_len: jint,
 ) -> Result<()> {
-    let request = arrays::bytes(env, &request, len as usize)?;
+    let key_len = key.len(env)?;
+    let mut request = vec![0; key_len + rest_len as usize];
+    arrays::fill(env, &key, &mut request[..key_len])?;
+    arrays::fill(env, &rest, &mut request[key_len..])?;
     backend.get().exchange.stage_long_request(request);
     Ok(())
 }

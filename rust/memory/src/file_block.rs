@@ -10,6 +10,7 @@ use std::{ptr, slice};
 use rustix::param::page_size;
 
 use crate::file_set::offset_of;
+use crate::locality::Locality;
 use crate::spill_file::SpillFile;
 use crate::{Error, SpillSpace};
 
@@ -62,9 +63,21 @@ impl FileBlock {
         let is_cached =
             self.is_cached(range.start) && (is_one_page || self.is_cached(range.end - 1));
         if !is_cached {
-            (self.lease.space).read_ahead(&self.lease.file, start, range.len());
+            self.read_ahead(range);
         }
         is_cached
+    }
+
+    pub(crate) fn read_ahead(&self, range: Range<usize>) {
+        let start = self.lease.offset() + range.start as u64;
+        (self.lease.space).read_ahead(&self.lease.file, start, range.len());
+    }
+
+    /// See [`Locality::note_miss`].
+    pub(crate) fn note_miss(&self, offset: usize, locality: &mut Locality) -> bool {
+        let lease = &self.lease;
+        let block = lease.address ^ u64::from(lease.dir);
+        locality.note_miss(block, offset, lease.space.used_bytes())
     }
 
     /// Whether a byte can be read without the disk.

@@ -14,6 +14,7 @@ mod error;
 mod file_block;
 mod file_set;
 mod file_time;
+mod locality;
 pub mod lz4;
 mod options;
 mod pool;

@@ -4,9 +4,10 @@
 //! hundreds of kilobytes around its page and pushes as much out, where `pread` reads what it needs.
 //! `MADV_RANDOM` would stop that too, but then some kernels do not see which pages are in use.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
+use crate::locality::Locality;
 use crate::{Error, FileBlock};
 
 /// A prime, so that samples do not keep step with a pattern of reads.
@@ -20,6 +21,7 @@ const CACHED_SAMPLES_TO_MAP: u32 = 256;
 pub struct ReadRoute {
     reads_until_sample: Cell<u32>,
     cached_samples_wanted: Cell<u32>,
+    locality: RefCell<Locality>,
 }
 
 impl ReadRoute {
@@ -39,8 +41,12 @@ impl ReadRoute {
 
     /// See [`FileBlock::prefetch`]. It counts as a read, since the one that follows will not miss.
     pub fn prefetch(&self, block: &FileBlock, range: Range<usize>) -> bool {
+        let offset = range.start;
         let is_cached = block.prefetch(range);
         self.sample(|| is_cached);
+        if !is_cached && block.note_miss(offset, &mut self.locality.borrow_mut()) {
+            block.read_ahead(0..block.len());
+        }
         is_cached
     }
 

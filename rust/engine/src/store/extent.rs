@@ -16,7 +16,8 @@ use super::{Epoch, Error, Outline};
 
 /// Only an extent of a single record is longer.
 pub(super) const FULL_EXTENT_BYTES: usize = 1 << 18;
-/// The first `pread` of a record takes twice the extent's average, within these bounds.
+/// The first `pread` of a record takes twice the extent's average, within these bounds, and no more
+/// than its longest record.
 const MIN_FETCH_BYTES: usize = 256;
 pub(super) const MAX_FETCH_BYTES: usize = 64 << 10;
 
@@ -24,11 +25,13 @@ pub(super) const MAX_FETCH_BYTES: usize = 64 << 10;
 /// A larger value is the only compressed one in its extent.
 const MAX_PLAIN_BYTES: usize = 2 << 20;
 
-/// What an extent's compressed values have in common, dead ones included.
+/// What an extent's records have in common, dead ones included.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Summary {
+    longest_bytes: u32,
+    /// Of the compressed values.
     plain_bytes: u32,
-    /// A bit for each one's dictionary, which others may share.
+    /// A bit for each such value's dictionary, which others may share.
     dictionaries: u32,
 }
 
@@ -42,6 +45,7 @@ impl Summary {
 
     #[inline]
     pub fn add(&mut self, entry: Entry<'_>) {
+        self.longest_bytes = self.longest_bytes.max(entry.size() as u32);
         if let Some(value) = entry.compressed() {
             self.plain_bytes += value.plain_len as u32;
             self.dictionaries |= 1 << (value.dictionary % 32);
@@ -450,7 +454,8 @@ impl Extent {
 
     fn first_fetch_bytes(&self, offset: usize) -> usize {
         let guess = (2 * self.mean_record_bytes()).clamp(MIN_FETCH_BYTES, MAX_FETCH_BYTES);
-        guess.min(self.filed_len as usize - offset)
+        let left = self.filed_len as usize - offset;
+        guess.min(self.summary.longest_bytes as usize).min(left)
     }
 
     pub fn buffered(&self) -> &[u8] {

@@ -58,6 +58,7 @@ pub use self::slot_memory::SlotMemory;
 use self::space::Space;
 pub use self::stamp::{Epoch, Stamp};
 use self::table::Table;
+pub use self::timers::Ties;
 pub use self::view::{Digests, SLICES_PER_GROUP, Selection, View};
 
 /// One call of [`Store::clean`] brings things back from files until it has reached one of these.

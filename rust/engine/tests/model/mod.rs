@@ -12,7 +12,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use spillway_engine::store::{Chore, Compression, Epoch, Error, PartitionId, SlotMemory, Store};
+use spillway_engine::store::{
+    Chore, Compression, Epoch, Error, PartitionId, SlotMemory, Store, Ties,
+};
 use spillway_engine::{DiskQuota, SpillOptions};
 
 pub use self::input::Input;
@@ -65,6 +67,7 @@ impl Run {
         let store = opened
             .inspect_err(|error| check_error(error, has_fault()))
             .ok()?;
+        store.declare_timers(TIMERS, Ties::ByKeyGroup).unwrap();
         let sound = SpillOptions::new(options.dirs.clone(), DiskQuota::new(u64::MAX));
         let epoch = store.raise_epoch().unwrap();
         store.log_deletions().unwrap();

@@ -164,7 +164,14 @@ impl Run {
     pub(super) fn take_first_timers(&mut self) -> Result<(), Refused> {
         let timers = self.entries.keys().filter(|(id, _)| id.state == TIMERS);
         let mut expected: Vec<_> = timers.cloned().collect();
-        expected.sort_by(|a, b| b.1.cmp(&a.1));
+        expected.sort_by_cached_key(|(id, timer)| {
+            (
+                timer[..timer.len().min(8)].to_vec(),
+                id.group,
+                timer.clone(),
+            )
+        });
+        expected.reverse();
         let first = self.insist(|store| store.take_first_timers(TIMERS))?;
         assert_eq!(first.is_empty(), expected.is_empty());
         for (timer, value) in batch::records(&first) {

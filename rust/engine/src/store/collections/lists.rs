@@ -9,6 +9,9 @@ use crate::store::{Error, PartitionId, Stamp, Store, batch};
 const SEPARATOR: u8 = b',';
 /// An append rewrites an inline list, or the last chunk, only if the result is no longer.
 const MAX_REWRITTEN_BYTES: usize = 512;
+/// A list of up to this length also stays inline while it is not half again as long as the addition.
+/// A split would rewrite as much, and leave three records in place of one.
+const MAX_INLINE_BYTES: usize = 16 << 10;
 /// A list that has been split is not read to see whether elements this long would fit its last chunk.
 const OWN_CHUNK_BYTES: usize = MAX_REWRITTEN_BYTES / 4;
 /// Stands for the number of an inline list in a page.
@@ -122,9 +125,14 @@ impl Collections<'_> {
             root.head()
         })?;
         let fits = |old: usize| !alone && old + 1 + elements.len() <= MAX_REWRITTEN_BYTES;
+        let is_short = |old: usize| {
+            !alone && 2 * old <= 3 * elements.len() && old + elements.len() < MAX_INLINE_BYTES
+        };
         let head = match root {
             Some(Some(head)) => Some(head),
-            Some(None) if !fits(value.len()) => Some(self.split_list(&value)?),
+            Some(None) if !fits(value.len()) && !is_short(value.len()) => {
+                Some(self.split_list(&value)?)
+            }
             _ => None,
         };
         let chunk = if let Some(head) = head {

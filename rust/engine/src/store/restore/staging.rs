@@ -54,7 +54,6 @@ impl Staging {
         let value = entry.write(&mut self.bytes[self.len..end], self.tags.len() as u16);
         if let Some(Compressed { plain_len, .. }) = entry.compressed() {
             value[0] = dictionary;
-            self.summary.add(Entry { value, ..entry });
             let mut run = self.runs.pop_if(|last| last.dictionary == dictionary);
             let run = run.get_or_insert(Run {
                 dictionary,
@@ -64,6 +63,7 @@ impl Staging {
             (run.count, run.plain_bytes) = (run.count + 1, run.plain_bytes + plain_len as u64);
             self.runs.push(*run);
         }
+        self.summary.add(Entry { value, ..entry });
         self.tags.push(Tag::of(key_hash));
         self.offsets.push(self.len as u32);
         self.plain_size += entry.plain_size() as u64;

@@ -2,15 +2,16 @@
 
 use std::mem;
 
-use super::prefix;
+use super::order::Rank;
 use crate::store::space::heap_bytes;
 
 struct Bucket {
-    /// The least timer that it may have. The first bucket has no such bound.
+    /// The least timer that it may have, of whose bytes the start is enough. The first bucket has no
+    /// such bound.
+    from_rank: Rank,
     from: Box<[u8]>,
-    from_prefix: u64,
-    /// None of its timers has a higher prefix.
-    last_prefix: u64,
+    /// None of its timers is later.
+    last_timestamp: u64,
     partition: u16,
 }
 
@@ -39,63 +40,58 @@ impl Buckets {
 
     /// The bucket in which a timer belongs, if there is any.
     #[inline]
-    pub fn find(&self, timer: &[u8]) -> Option<usize> {
-        let wanted = (prefix(timer), timer);
+    pub fn find(&self, rank: Rank, timer: &[u8]) -> Option<usize> {
         let later = self.all.get(1..)?;
-        Some(later.partition_point(|it| (it.from_prefix, &*it.from) <= wanted))
+        Some(later.partition_point(|it| (it.from_rank, &*it.from) <= (rank, timer)))
     }
 
     /// As [`Self::find`], for a timer that is likely to be at this position or the next.
     #[inline]
-    pub fn find_from(&self, near: usize, timer: &[u8]) -> usize {
-        let wanted = prefix(timer);
+    pub fn find_from(&self, near: usize, rank: Rank, timer: &[u8]) -> usize {
         let holds = |&at: &usize| {
-            self.all.get(at).is_some_and(|it| it.from_prefix < wanted)
-                && (self.all.get(at + 1)).is_none_or(|next| wanted < next.from_prefix)
+            self.all.get(at).is_some_and(|it| it.from_rank < rank)
+                && (self.all.get(at + 1)).is_none_or(|next| rank < next.from_rank)
         };
         let found = (near..near + 2).find(holds);
         found
-            .or_else(|| self.find(timer))
+            .or_else(|| self.find(rank, timer))
             .expect("there is a bucket")
     }
 
     /// Notes that a bucket has got a timer.
     #[inline]
-    pub fn note(&mut self, at: usize, timer: &[u8]) {
-        let last = &mut self.all[at].last_prefix;
-        *last = prefix(timer).max(*last);
+    pub fn note(&mut self, at: usize, timestamp: u64) {
+        let last = &mut self.all[at].last_timestamp;
+        *last = timestamp.max(*last);
     }
 
-    /// Adds an empty bucket, which takes the range of the one before it from `from` on.
-    pub fn insert(&mut self, at: usize, from: &[u8]) {
+    /// Adds an empty bucket, which takes the range of the one before it from a bound on.
+    pub fn insert(&mut self, at: usize, from_rank: Rank, from: &[u8]) {
         let bucket = Bucket {
+            from_rank,
             from: from.into(),
-            from_prefix: prefix(from),
-            last_prefix: 0,
+            last_timestamp: 0,
             partition: self.spare.pop().unwrap_or(self.len() as u16),
         };
         self.bound_bytes += heap_bytes(from.len());
         self.all.insert(at, bucket);
     }
 
-    /// Ends a bucket's range after its last timestamp and adds a bucket for the rest, if the timer
-    /// would go there.
-    pub fn close_before(&mut self, at: usize, timer: &[u8]) -> bool {
-        let last_prefix = self.all[at].last_prefix;
-        let is_later = prefix(timer) > last_prefix;
-        if is_later {
-            let next = last_prefix + 1;
-            let zeros = next.trailing_zeros() as usize / 8;
-            self.insert(at + 1, &next.to_be_bytes()[..8 - zeros]);
+    /// Ends a bucket's range after its last timestamp and adds a bucket for the rest, if a timer with
+    /// this one would go there.
+    pub fn close_before(&mut self, at: usize, timestamp: u64) -> bool {
+        let last = self.all[at].last_timestamp;
+        if timestamp > last {
+            self.insert(at + 1, Rank::first_at(last + 1), &[]);
         }
-        is_later
+        timestamp > last
     }
 
     /// Removes an empty bucket, and gives its range to the one after it.
     pub fn yield_to_next(&mut self, at: usize) {
         let [old, next] = (self.all.get_disjoint_mut([at, at + 1])).expect("there is a next one");
         mem::swap(&mut old.from, &mut next.from);
-        next.from_prefix = old.from_prefix;
+        next.from_rank = old.from_rank;
         self.remove(at);
     }
 

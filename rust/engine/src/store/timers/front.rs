@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::in_order;
+use super::order::{Rank, Ties};
 use crate::store::batch;
 use crate::store::space::heap_bytes;
 
-/// A timer's bytes and its key group.
-type Latecomer = Reverse<(Box<[u8]>, u16)>;
+/// A timer's rank, its bytes and its key group.
+type Latecomer = Reverse<(Rank, Box<[u8]>, u16)>;
 
 /// Empty, or else a copy of every timer of the first bucket and of some that it has lost.
 #[derive(Default)]
@@ -25,8 +25,8 @@ pub(super) struct Front {
 
 impl Front {
     /// Takes a batch of the bucket's records.
-    pub fn of(records: &[u8]) -> Self {
-        let timers = in_order(records);
+    pub fn of(records: &[u8], ties: Ties) -> Self {
+        let timers = ties.sort(records);
         let mut sorted = Vec::with_capacity(records.len());
         for timer in &timers {
             batch::push(&mut sorted, timer.bytes, timer.value);
@@ -42,26 +42,32 @@ impl Front {
         self.len
     }
 
-    pub fn push(&mut self, timer: &[u8], group: u16) {
+    pub fn push(&mut self, rank: Rank, timer: &[u8], group: u16) {
         self.latecomer_bytes += heap_bytes(timer.len());
-        self.latecomers.push(Reverse((timer.into(), group)));
+        self.latecomers.push(Reverse((rank, timer.into(), group)));
         self.len += 1;
     }
 
     /// The records of the first timers in order, as a batch that is just long enough to have
     /// `bytes`, or as all that are left.
-    pub fn pop(&mut self, bytes: usize) -> Vec<u8> {
+    pub fn pop(&mut self, bytes: usize, ties: Ties) -> Vec<u8> {
         let mut firsts = Vec::with_capacity(2 * bytes);
         while self.len > 0 && firsts.len() < bytes {
-            let latecomer = self.latecomers.peek().map(|Reverse((timer, _))| &**timer);
+            let latecomer =
+                (self.latecomers.peek()).map(|Reverse((rank, timer, _))| (*rank, &**timer));
             let next = batch::records(&self.sorted[self.start..]).next();
-            if let Some((timer, group)) = next.filter(|it| latecomer.is_none_or(|late| it.0 < late))
-            {
+            let is_first = |&it: &_| {
+                latecomer.is_none_or(|late| {
+                    let sorted = ties.timer(it);
+                    (sorted.rank, sorted.bytes) < late
+                })
+            };
+            if let Some((timer, group)) = next.filter(is_first) {
                 let len_before = firsts.len();
                 batch::push(&mut firsts, timer, group);
                 self.start += firsts.len() - len_before;
             } else {
-                let Reverse((timer, group)) = self.latecomers.pop().expect("it was counted");
+                let Reverse((_, timer, group)) = self.latecomers.pop().expect("it was counted");
                 self.latecomer_bytes -= heap_bytes(timer.len());
                 batch::push(&mut firsts, &timer, &group.to_be_bytes());
             }

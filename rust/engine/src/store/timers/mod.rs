@@ -8,11 +8,13 @@
 mod buckets;
 mod front;
 mod open;
+mod order;
 
 use self::buckets::Buckets;
 use self::front::Front;
 use self::open::OpenQueue;
-use super::{Error, PartitionId, Stamp, Store, batch};
+pub use self::order::Ties;
+use super::{Error, PartitionId, Stamp, Store};
 
 /// The length of a timer's value.
 pub(super) const VALUE_BYTES: u64 = size_of::<u16>() as u64;
@@ -20,6 +22,7 @@ pub(super) const VALUE_BYTES: u64 = size_of::<u16>() as u64;
 /// What a queue keeps beside its records.
 #[derive(Default)]
 pub(super) struct TimerMetadata {
+    ties: Ties,
     buckets: Buckets,
     front: Front,
 }
@@ -35,37 +38,6 @@ pub(super) fn group_in(value: &[u8]) -> u16 {
     u16::from_be_bytes(value.try_into().expect("a key group"))
 }
 
-/// A record of a batch whose keys are timers. Such records sort as their timers do.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Timer<'a> {
-    prefix: u64,
-    bytes: &'a [u8],
-    value: &'a [u8],
-}
-
-/// The records of such a batch, the earliest first.
-fn in_order(records: &[u8]) -> Vec<Timer<'_>> {
-    let mut timers: Vec<_> = batch::records(records)
-        .map(|(bytes, value)| Timer {
-            prefix: prefix(bytes),
-            bytes,
-            value,
-        })
-        .collect();
-    timers.sort_unstable();
-    timers
-}
-
-/// The first eight bytes, which are the timestamp. Comparing these first follows no pointer.
-fn prefix(timer: &[u8]) -> u64 {
-    let first = timer.first_chunk().copied().unwrap_or_else(|| {
-        let mut padded = [0; 8];
-        padded[..timer.len()].copy_from_slice(timer);
-        padded
-    });
-    u64::from_be_bytes(first)
-}
-
 impl Store {
     /// Adds a timer of key group `id.group` to the queue `id.state`. False if it was there.
     pub fn add_timer(&self, id: PartitionId, timer: &[u8], stamp: Stamp) -> Result<bool, Error> {
@@ -73,8 +45,13 @@ impl Store {
     }
 
     /// Makes a state a queue, before any timer has come.
-    pub fn declare_timers(&self, state: u16) -> Result<(), Error> {
-        self.change_queue(state, |_| Ok(()))
+    pub fn declare_timers(&self, state: u16, ties: Ties) -> Result<(), Error> {
+        self.change_set(|table| {
+            let mut metadata = table.lend_timer_metadata(state);
+            metadata.ties = ties;
+            table.return_timer_metadata(state, metadata);
+            Ok(())
+        })
     }
 
     /// Adds those of a checkpoint's timers that the queue lacks.
@@ -84,7 +61,7 @@ impl Store {
         mut timers: Vec<&[u8]>,
     ) -> Result<(), Error> {
         // Neighbours in time share a bucket.
-        timers.sort_by_cached_key(|timer| prefix(timer));
+        timers.sort_by_cached_key(|timer| order::timestamp(timer));
         self.change_queue(id.state, |queue| queue.add_all(&timers, id.group))
     }
 
@@ -93,7 +70,7 @@ impl Store {
         self.change_queue(id.state, |queue| queue.remove(timer, id.group))
     }
 
-    /// Takes the first few timers out for the heap, and returns them in order as a [`batch`]. Each
+    /// Takes the first few timers out for the heap, and returns them in order as a [`batch`](super::batch). Each
     /// value is the timer's stamp and then its key group, both big-endian.
     pub fn take_first_timers(&self, state: u16) -> Result<Vec<u8>, Error> {
         self.change_queue(state, |queue| queue.take_first())

@@ -1,7 +1,8 @@
 //! The changes to one queue, and the splits and merges that keep its buckets at their size.
 
+use super::TimerMetadata;
 use super::front::Front;
-use super::{Timer, TimerMetadata, in_order};
+use super::order::{self, Rank, Timer};
 use crate::store::partition::LOOKAHEAD;
 use crate::store::table::Table;
 use crate::store::{Error, PartitionId, Size, Stamp, Store, batch};
@@ -44,7 +45,7 @@ impl<'a> OpenQueue<'a> {
     }
 
     pub fn add(&mut self, timer: &[u8], group: u16, stamp: Stamp) -> Result<bool, Error> {
-        let at = self.find_or_start(timer);
+        let at = self.find_or_start(timer, group);
         self.add_at(at, timer, group, stamp)
     }
 
@@ -61,29 +62,42 @@ impl<'a> OpenQueue<'a> {
         }
         if self.is_full(at) {
             // Timers that come in order leave full buckets behind, and none of them moves.
-            if !self.metadata.buckets.close_before(at, timer) {
+            if !self
+                .metadata
+                .buckets
+                .close_before(at, order::timestamp(timer))
+            {
                 self.split(at)?;
             }
-            at = self.find_or_start(timer);
+            at = self.find_or_start(timer, group);
         }
         self.put(at, timer, &group.to_be_bytes(), stamp)?;
         if at == 0 && self.metadata.front.len() > 0 {
-            self.metadata.front.push(timer, group);
+            let rank = self.rank(timer, group);
+            self.metadata.front.push(rank, timer, group);
         }
         Ok(true)
     }
 
     /// Timers that are nearly in order go in fastest.
     pub fn add_all(&mut self, timers: &[&[u8]], group: u16) -> Result<(), Error> {
-        let mut at = timers.first().map_or(0, |first| self.find_or_start(first));
+        let mut at = timers
+            .first()
+            .map_or(0, |first| self.find_or_start(first, group));
         for run in timers.chunks(LOOKAHEAD) {
             let mut ahead = at;
             for timer in run {
-                ahead = self.metadata.buckets.find_from(ahead, timer);
+                ahead = self
+                    .metadata
+                    .buckets
+                    .find_from(ahead, self.rank(timer, group), timer);
                 self.table.expect_search(self.id(ahead), timer);
             }
             for timer in run {
-                at = self.metadata.buckets.find_from(at, timer);
+                at = self
+                    .metadata
+                    .buckets
+                    .find_from(at, self.rank(timer, group), timer);
                 self.add_at(at, timer, group, Stamp::born(0))?;
             }
             self.store.tidy(self.table)?;
@@ -92,7 +106,7 @@ impl<'a> OpenQueue<'a> {
     }
 
     pub fn remove(&mut self, timer: &[u8], group: u16) -> Result<bool, Error> {
-        let Some(at) = self.metadata.buckets.find(timer) else {
+        let Some(at) = self.metadata.buckets.find(self.rank(timer, group), timer) else {
             return Ok(false);
         };
         let Some(stamp) = self.table.read_and_take(self.id(at), timer)? else {
@@ -114,12 +128,12 @@ impl<'a> OpenQueue<'a> {
     }
 
     pub fn take_first(&mut self) -> Result<Vec<u8>, Error> {
-        let mut taken = Vec::new();
+        let (mut taken, ties) = (Vec::new(), self.metadata.ties);
         while taken.is_empty() && self.metadata.buckets.len() > 0 {
             if self.metadata.front.len() == 0 {
-                self.metadata.front = Front::of(&self.read(0)?);
+                self.metadata.front = Front::of(&self.read(0)?, ties);
             }
-            let (id, firsts) = (self.id(0), self.metadata.front.pop(HANDOVER_BYTES));
+            let (id, firsts) = (self.id(0), self.metadata.front.pop(HANDOVER_BYTES, ties));
             (self.table).warm(id, batch::records(&firsts).map(|(timer, _)| timer))?;
             taken.reserve(2 * firsts.len());
             for (timer, group) in batch::records(&firsts) {
@@ -135,10 +149,15 @@ impl<'a> OpenQueue<'a> {
         Ok(taken)
     }
 
-    fn find_or_start(&mut self, timer: &[u8]) -> usize {
+    fn rank(&self, timer: &[u8], group: u16) -> Rank {
+        self.metadata.ties.rank(timer, group)
+    }
+
+    fn find_or_start(&mut self, timer: &[u8], group: u16) -> usize {
+        let rank = self.rank(timer, group);
         let buckets = &mut self.metadata.buckets;
-        buckets.find(timer).unwrap_or_else(|| {
-            buckets.insert(0, &[]);
+        buckets.find(rank, timer).unwrap_or_else(|| {
+            buckets.insert(0, Rank::first_at(0), &[]);
             0
         })
     }
@@ -154,15 +173,22 @@ impl<'a> OpenQueue<'a> {
     #[cold]
     fn split(&mut self, at: usize) -> Result<(), Error> {
         let records = self.drain(at)?;
-        let timers = in_order(&records);
-        let (mut target, mut last): (_, &[u8]) = (at, &[]);
+        let timers = self.metadata.ties.sort(&records);
+        let (mut target, mut last) = (at, None::<&Timer<'_>>);
         for piece in timers.chunks(timers.len().div_ceil(PIECES)) {
-            let first = piece[0].bytes;
-            let shared = last.iter().zip(first).take_while(|(a, b)| a == b).count();
+            let Timer { rank, bytes, .. } = piece[0];
+            let telling_len = last.filter(|it| it.rank == rank).map_or(0, |last| {
+                1 + last
+                    .bytes
+                    .iter()
+                    .zip(bytes)
+                    .take_while(|(a, b)| a == b)
+                    .count()
+            });
             target += 1;
-            (self.metadata.buckets).insert(target, &first[..first.len().min(shared + 1)]);
+            (self.metadata.buckets).insert(target, rank, &bytes[..telling_len]);
             self.put_drained(target, piece)?;
-            last = piece[piece.len() - 1].bytes;
+            last = piece.last();
         }
         self.metadata.buckets.yield_to_next(at);
         Ok(())
@@ -176,7 +202,7 @@ impl<'a> OpenQueue<'a> {
             return Ok(());
         };
         let records = self.drain(at)?;
-        self.put_drained(target, &in_order(&records))?;
+        self.put_drained(target, &self.metadata.ties.sort(&records))?;
         if target > at {
             self.metadata.buckets.yield_to_next(at);
         } else {
@@ -213,7 +239,7 @@ impl<'a> OpenQueue<'a> {
 
     #[inline]
     fn put(&mut self, at: usize, timer: &[u8], group: &[u8], stamp: Stamp) -> Result<(), Error> {
-        self.metadata.buckets.note(at, timer);
+        self.metadata.buckets.note(at, order::timestamp(timer));
         self.table.put(self.id(at), timer, group, Some(stamp))
     }
 

@@ -110,7 +110,7 @@ final class Native {
 
   static native boolean removeTimer(long backend, int partition, int length);
 
-  static native void declareTimers(long backend, int state);
+  static native void declareTimers(long backend, int state, boolean tiesByKeyGroup);
 
   static native byte[] takeFirstTimers(long backend, int state);
 
@@ -195,7 +195,7 @@ final class Native {
 
   static native byte[] expire(long backend, int partition, long cutoffMs, long[] cursor);
 
-  static native void stageLongRequest(long backend, byte[] request, int length);
+  static native void stageLongRequest(long backend, byte[] key, byte[] rest, int restLength);
 
   static native byte[] takeLongReply(long backend);
 

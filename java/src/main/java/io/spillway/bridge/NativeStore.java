@@ -3,7 +3,6 @@ package io.spillway.bridge;
 import io.spillway.config.Settings;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongConsumer;
 import java.util.function.LongFunction;
@@ -172,8 +171,8 @@ public final class NativeStore implements AutoCloseable {
   }
 
   /** Makes a state a timer queue. */
-  public void declareTimers(int state) {
-    run(store -> Native.declareTimers(store, state));
+  public void declareTimers(int state, boolean tiesByKeyGroup) {
+    run(store -> Native.declareTimers(store, state, tiesByKeyGroup));
   }
 
   /** Adds a timer of the partition's key group to its queue. False if it was there. */
@@ -355,9 +354,7 @@ public final class NativeStore implements AutoCloseable {
   long send(byte[] key, byte[] rest, int restLength) {
     int length = key.length + restLength;
     if (length > HALF_BYTES) {
-      byte[] request = Arrays.copyOf(key, length);
-      System.arraycopy(rest, 0, request, key.length, restLength);
-      send(request, length);
+      Native.stageLongRequest(handle.get(), key, rest, restLength);
     } else {
       exchange.position(0).put(key).put(rest, 0, restLength);
     }
@@ -380,7 +377,7 @@ public final class NativeStore implements AutoCloseable {
   /** Returns the length. */
   private int send(byte[] request, int length) {
     if (length > HALF_BYTES) {
-      Native.stageLongRequest(handle.get(), request, length);
+      Native.stageLongRequest(handle.get(), NO_BYTES, request, length);
     } else {
       exchange.position(0).put(request, 0, length);
     }

@@ -67,6 +67,12 @@ public final class FrozenView implements AutoCloseable {
   private @Nullable Throwable parkingFailure;
   private boolean mayBeDropped;
 
+  /** The task asks this without the lock, which a reader may hold while it waits for the disk. */
+  private volatile boolean hasObjects;
+
+  /** A monitor is not fair, and a busy reader would keep the task out until it had read all. */
+  private volatile boolean taskWaits;
+
   /** Asking the reference itself during a marking would keep the owner alive. */
   private final ReferenceQueue<Object> ownerGone = new ReferenceQueue<>();
 
@@ -202,12 +208,21 @@ public final class FrozenView implements AutoCloseable {
     }
   }
 
-  synchronized boolean hasObjects() {
-    return !objects.isEmpty();
+  boolean hasObjects() {
+    return hasObjects;
   }
 
   /** Parks entries that the reader would reach last, and returns the heap that they take. */
-  synchronized long parkOneBatch() {
+  long parkOneBatch() {
+    taskWaits = true;
+    synchronized (this) {
+      taskWaits = false;
+      notifyAll();
+      return park();
+    }
+  }
+
+  private long park() {
     if (objects.isEmpty()) {
       return 0;
     }
@@ -233,6 +248,13 @@ public final class FrozenView implements AutoCloseable {
   /** Fills the batch with more of a partition's objects. False at their end. */
   private boolean serializeNext(int partition) throws IOException {
     mayBeDropped = false;
+    try {
+      while (taskWaits) {
+        wait();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
     if (Thread.currentThread().isInterrupted()) {
       throw new InterruptedIOException("The task was cancelled while it read its state.");
     } else if (parkingFailure != null) {
@@ -258,6 +280,7 @@ public final class FrozenView implements AutoCloseable {
                 new FrozenPartition(hot, NativeStore.partition(state, group), table);
             if (!frozen.segments.isEmpty()) {
               objects.put(readingOrder(frozen.id), frozen);
+              hasObjects = true;
             }
           }
         });
@@ -317,6 +340,7 @@ public final class FrozenView implements AutoCloseable {
       nextSlot = 0;
       if (segments.isEmpty()) {
         objects.remove(readingOrder(id));
+        hasObjects = !objects.isEmpty();
       }
     }
   }

@@ -6,6 +6,7 @@ import io.spillway.key.KeyForm;
 import io.spillway.limits.Failures;
 import io.spillway.limits.Limit;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.util.Arrays;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataInputDeserializer;
@@ -24,7 +25,10 @@ public final class GuardedCodec<V> {
   public final Failures failures;
 
   private final DataInputDeserializer in = new DataInputDeserializer();
-  private DataOutputSerializer out = new DataOutputSerializer(BUFFER_BYTES);
+  private DataOutputSerializer shortBuffer = new DataOutputSerializer(BUFFER_BYTES);
+
+  /** The buffer of the last long value, which serves the next ones until the collector takes it. */
+  private WeakReference<DataOutputSerializer> longBuffer = new WeakReference<>(null);
 
   public GuardedCodec(KeyCodec keys, ValueCodec<V> values, Sharing sharing, Failures failures) {
     this.keys = keys;
@@ -40,9 +44,9 @@ public final class GuardedCodec<V> {
 
   /** An empty buffer, which is the caller's until its next call of any method. */
   public DataOutputSerializer buffer() {
-    if (out.getSharedBuffer().length > MAX_KEPT_BUFFER_BYTES) {
-      out = new DataOutputSerializer(BUFFER_BYTES);
-    }
+    trimBuffer();
+    DataOutputSerializer roomy = longBuffer.get();
+    DataOutputSerializer out = roomy != null ? roomy : shortBuffer;
     out.clear();
     return out;
   }
@@ -57,15 +61,18 @@ public final class GuardedCodec<V> {
 
   /** Lets go of the room that a long value took. */
   public void trimBuffer() {
-    buffer();
+    if (shortBuffer.getSharedBuffer().length > MAX_KEPT_BUFFER_BYTES) {
+      longBuffer = new WeakReference<>(shortBuffer);
+      shortBuffer = new DataOutputSerializer(BUFFER_BYTES);
+    }
   }
 
-  /** Fills the {@link #buffer}. */
+  /** The result is the caller's until its next call of any method. */
   public DataOutputSerializer serializeKey(Object key, Object namespace) {
     failures.activity.setSerializing(true);
     try {
-      keys.write(key, namespace, buffer());
-      return out;
+      keys.write(key, namespace, keyBuffer());
+      return shortBuffer;
     } catch (Throwable e) {
       throw failures.failure("serialize a key", e);
     } finally {
@@ -76,8 +83,8 @@ public final class GuardedCodec<V> {
   /** The same, but null if that fails, which matters only once the key has to be serialized. */
   public @Nullable DataOutputSerializer tryKey(Object key, Object namespace) {
     try {
-      keys.write(key, namespace, buffer());
-      return out;
+      keys.write(key, namespace, keyBuffer());
+      return shortBuffer;
     } catch (IOException | RuntimeException e) {
       return null;
     } catch (Error e) {
@@ -89,7 +96,8 @@ public final class GuardedCodec<V> {
   public DataOutputSerializer serialize(byte[] prefix, V value) {
     failures.activity.setSerializing(true);
     try {
-      buffer().write(prefix);
+      DataOutputSerializer out = buffer();
+      out.write(prefix);
       values.write(value, out);
       Limit.checkRecordValue(out.length() - prefix.length);
       return out;
@@ -173,6 +181,12 @@ public final class GuardedCodec<V> {
     } catch (Error e) {
       throw failures.failure("measure a value", e);
     }
+  }
+
+  private DataOutputSerializer keyBuffer() {
+    trimBuffer();
+    shortBuffer.clear();
+    return shortBuffer;
   }
 
   private Object copyKey(KeyForm<?> form, Object key) {

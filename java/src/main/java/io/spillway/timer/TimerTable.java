@@ -29,6 +29,7 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.VoidNamespace;
 import org.apache.flink.streaming.api.operators.TimerHeapInternalTimer;
+import org.apache.flink.streaming.api.operators.TimerSerializer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,7 +76,8 @@ final class TimerTable<T> implements HotState {
     this.account = new HeapAccount(tiers.ledger);
     this.hot = new HotTable[tiers.groups()];
     synchronized (tiers) {
-      tiers.store.declareTimers(state);
+      // The priority of any other element may go on after its first eight bytes.
+      tiers.store.declareTimers(state, serializer instanceof TimerSerializer);
     }
   }
 

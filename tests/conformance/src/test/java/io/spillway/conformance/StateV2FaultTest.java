@@ -60,7 +60,7 @@ class StateV2FaultTest {
                 }
               })
           .hasStackTraceContaining("is damaged");
-      assertThatThrownBy(task::snapshot).isNotNull();
+      assertThatThrownBy(task::snapshot);
     }
     assertThat(answers).hasSizeGreaterThan(after);
     answers.forEach((path, answer) -> assertThat(answer).as(path).isEqualTo(ON_HASHMAP.get(path)));
