@@ -269,10 +269,10 @@ fn an_extent_that_is_being_worked_through_is_read_whole() {
         for key in prefetched.map(u32::to_be_bytes) {
             assert_eq!(it.prefetch(VALUES, &key, Need::Entry), 1);
         }
-        it.read(&(prefetched[0] + 900).to_be_bytes());
+        it.read(&(prefetched[0] + 300).to_be_bytes());
         it.cache.lock().waits
     };
 
     assert_eq!(waits_after([10_000, 20_000, 30_000, 40_000]), 1);
-    assert_eq!(waits_after([0, 200, 400, 600]), 0);
+    assert_eq!(waits_after([50_000, 50_060, 50_120, 50_180]), 0);
 }
