@@ -1,4 +1,4 @@
-//! A store whose extents are written and cleaned beside the task. `scripts/test-tsan.sh` runs these too.
+//! A store whose extents are written, compressed and cleaned beside the task. `scripts/test-tsan.sh` runs these too.
 
 #[path = "../../memory/tests/support/disk.rs"]
 mod disk;
@@ -9,7 +9,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::thread;
 use std::time::Duration;
 
-use spillway_engine::store::{Background, Error, Need, PartitionId, SlotMemory, Store, batch};
+use spillway_engine::store::{
+    Background, Compression, Error, Need, PartitionId, SlotMemory, Store, batch,
+};
 use spillway_engine::{DiskQuota, SpillOptions};
 use tempfile::TempDir;
 
@@ -42,6 +44,21 @@ impl Subject {
             versions: vec![0; KEYS],
             rng: fastrand::Rng::with_seed(1),
             dir,
+        }
+    }
+
+    /// It has half of the keys and a dictionary, and leaves compression to chores.
+    fn compressing() -> Self {
+        let mut it = Self::new(|_| None);
+        it.store.set_compression(Compression::Auto).unwrap();
+        (0..KEYS / 2).for_each(|key| it.set(key, 1).unwrap());
+        it.do_all_chores();
+        it
+    }
+
+    fn do_all_chores(&self) {
+        while let Some(mut chore) = self.store.next_chore().unwrap() {
+            while chore.step().unwrap() {}
         }
     }
 
@@ -152,6 +169,58 @@ fn the_thread_writes_and_cleans_while_the_task_and_its_views_see_what_they_shoul
     drop((background, store));
     let files = dir.path().read_dir().unwrap().count();
     assert_eq!((memory.used_bytes(), files), (0, 0));
+}
+
+#[test]
+fn the_thread_compresses_while_dictionaries_come_and_go() {
+    let mut it = Subject::new(|_| None);
+    it.store.set_compression(Compression::Eager).unwrap();
+    let _background = Background::start(&it.store).unwrap();
+
+    it.fill().unwrap();
+    it.churn(KEYS);
+    it.churn_under_a_view();
+
+    (0..KEYS).for_each(|key| it.check(key));
+    let stats = it.store.stats().unwrap();
+    assert!(stats.memory_bytes < stats.live.bytes * 3 / 4, "{stats:?}");
+}
+
+#[test]
+fn the_task_leaves_a_bounded_amount_to_be_compressed() {
+    let mut it = Subject::compressing();
+    let taken = |it: &Subject| {
+        let stats = it.store.stats().unwrap();
+        (stats.memory_bytes + stats.file_bytes - stats.index_bytes) >> 10
+    };
+    let before = taken(&it);
+
+    // They are 6 MB when they are plain, and 0.7 MB when they are not.
+    (KEYS / 2..KEYS).for_each(|key| it.set(key, 1).unwrap());
+    let waiting = taken(&it) - before;
+    it.do_all_chores();
+    let compressed = taken(&it).saturating_sub(before);
+
+    assert!((2000..3500).contains(&waiting), "{waiting} KiB");
+    assert!(compressed < 1300, "{compressed} KiB");
+    (0..KEYS).for_each(|key| it.check(key));
+}
+
+#[test]
+fn a_value_that_is_too_short_to_compress_may_replace_one_that_waits() {
+    let mut it = Subject::compressing();
+    // Their records are of one size.
+    for len in [32, 31] {
+        it.store
+            .put(home(0), b"tiny", &vec![1; len][..], None)
+            .unwrap();
+    }
+    (KEYS / 2..KEYS).for_each(|key| it.set(key, 1).unwrap());
+
+    it.do_all_chores();
+
+    let read = it.store.get(home(0), b"tiny", |it| it.value.to_vec());
+    assert_eq!(read.unwrap(), Some(vec![1; 31]));
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::error::{Result, guard};
 pub const METHODS: &[NativeMethod] = &[
     method!(raw fn get(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
     method!(raw fn put(backend: BackendHandle, partition: jint, key_len: jint, len: jint, stamp: jint)),
-    method!(raw fn expect_search(backend: BackendHandle, partition: jint, key_len: jint)),
+    method!(raw fn expect_search(backend: BackendHandle, partition: jint, key_len: jint, is_deferred: jboolean)),
     method!(raw fn prefetch(backend: BackendHandle, partition: jint, lengths: jlong, need: jint, round: jint) -> jboolean),
     method!(raw fn take(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
     method!(raw fn remove(backend: BackendHandle, partition: jint, key_len: jint) -> jlong),
@@ -78,9 +78,11 @@ fn expect_search(
     backend: BackendHandle,
     partition: jint,
     key_len: jint,
+    is_deferred: jboolean,
 ) {
-    serve(env, backend, key_len, |store, key| {
-        store.expect_search(partition_id(partition), key)
+    serve(env, backend, key_len, |store, key| match is_deferred {
+        true => store.expect_write(partition_id(partition), key),
+        false => store.expect_search(partition_id(partition), key),
     });
 }
 

@@ -30,12 +30,28 @@ unsafe extern "C" {
     ) -> c_int;
 }
 
-/// Compresses each input by itself, as if it followed the dictionary.
+/// Compresses each input by itself, as if it followed the dictionary. A clone shares that.
 pub struct Compressor {
-    /// The dictionary's hash table, which points into it.
-    loaded: Stream,
+    dictionary: Arc<Loaded>,
     working: Stream,
-    _dictionary: Arc<[u8]>,
+}
+
+/// A dictionary and its hash table, which points into it.
+struct Loaded {
+    table: Stream,
+    bytes: Arc<[u8]>,
+}
+
+// SAFETY: the library only reads a stream that is attached as a dictionary.
+unsafe impl Sync for Loaded {}
+
+impl Clone for Compressor {
+    fn clone(&self) -> Self {
+        Self {
+            dictionary: Arc::clone(&self.dictionary),
+            working: Stream::new(),
+        }
+    }
 }
 
 impl Compressor {
@@ -43,15 +59,19 @@ impl Compressor {
     pub const HEAP_BYTES: usize = 33 << 10;
 
     /// The dictionary may be empty.
-    pub fn new(dictionary: Arc<[u8]>) -> Self {
-        let loaded = Stream::new();
+    pub fn new(bytes: Arc<[u8]>) -> Self {
+        let table = Stream::new();
         // SAFETY: the bytes stay where they are, unchanged, for as long as the stream.
-        unsafe { LZ4_loadDictSlow(loaded.0.as_ptr(), dictionary.as_ptr(), len_of(&dictionary)) };
+        unsafe { LZ4_loadDictSlow(table.0.as_ptr(), bytes.as_ptr(), len_of(&bytes)) };
         Self {
-            loaded,
+            dictionary: Arc::new(Loaded { table, bytes }),
             working: Stream::new(),
-            _dictionary: dictionary,
         }
+    }
+
+    /// Whether one is a clone of the other, or was made of the same `Arc`.
+    pub fn shares_dictionary_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.dictionary.bytes, &other.dictionary.bytes)
     }
 
     /// Appends the compressed input to `output`, unless it would take more than `max_len`.
@@ -62,7 +82,7 @@ impl Compressor {
         // input and the dictionary, and writes only within `max_len`, the first `len` bytes whole.
         unsafe {
             LZ4_resetStream_fast(working);
-            LZ4_attach_dictionary(working, self.loaded.0.as_ptr());
+            LZ4_attach_dictionary(working, self.dictionary.table.0.as_ptr());
             let len = LZ4_compress_fast_continue(
                 working,
                 input.as_ptr(),

@@ -137,8 +137,11 @@ pub(super) struct Extent {
     pub newest_epoch: Epoch,
     /// Set by every access, and cleared when the extent is passed over for a move to a file.
     pub referenced: Cell<bool>,
+    /// Whether it has only values that were left for the background to compress.
+    pub is_uncompressed: bool,
     pub buffered_ticket: Option<Ticket>,
-    pub sparse_ticket: Option<Ticket>,
+    /// Its place among the uncompressed extents if it is one, and otherwise among the sparse ones.
+    pub cleaning_ticket: Option<Ticket>,
 }
 
 impl Extent {

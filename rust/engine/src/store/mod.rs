@@ -179,6 +179,15 @@ impl Store {
         })
     }
 
+    /// Says that the key will be written or deleted, but only after a few more that are announced so.
+    #[inline]
+    pub fn expect_write(&self, id: PartitionId, key: &[u8]) -> Result<(), Error> {
+        self.with_table(|table| {
+            table.expect_write(id, key);
+            Ok(())
+        })
+    }
+
     /// Deletes the key, and returns how many entries the partition then has.
     #[inline]
     pub fn remove(&self, id: PartitionId, key: &[u8]) -> Result<u64, Error> {

@@ -42,6 +42,10 @@ pub(super) struct Space {
     pub buffered: Queue<ExtentId>,
     /// The extents that have been under half live. The front has been decaying longest.
     pub sparse: Queue<ExtentId>,
+    /// The full extents whose values wait to be compressed, oldest first.
+    pub uncompressed: Queue<ExtentId>,
+    /// Whether anything does chores.
+    pub has_helper: bool,
     pub partitions: u64,
     pub index: Footprint,
     /// The buffers of extents.
@@ -75,6 +79,8 @@ impl Space {
             epoch: 0,
             buffered: Queue::new(),
             sparse: Queue::new(),
+            uncompressed: Queue::new(),
+            has_helper: false,
             partitions: 0,
             index: Footprint::default(),
             resident: memory.record_share(),

@@ -31,13 +31,12 @@ pub(super) fn choose(table: &mut Table, memory: &SlotMemory) -> Option<(ExtentId
         extent.pin();
         return Some((id, Work::Write(Write::of(extent))));
     }
-    if !table.wants_cleaning(Lead::Long) {
-        return None;
-    }
-    let (id, hasher) = (table.next_to_clean()?, table.hasher().clone());
-    let extent = table.extent(id);
-    extent.pin();
-    Some((id, Work::Cleaning(Cleaning::of(extent, hasher))))
+    let id = table.next_to_compress().or_else(|| {
+        let is_due = table.wants_cleaning(Lead::Long);
+        is_due.then(|| table.next_to_clean()).flatten()
+    })?;
+    table.extent(id).pin();
+    Some((id, Work::Cleaning(Cleaning::of(table, id))))
 }
 
 impl Chore {

@@ -1,10 +1,12 @@
-//! Cleans an extent: reads and checks it without the lock, and then moves a few records at a time.
+//! Cleans an extent: reads, checks and compresses it without the lock, and moves a few records at a time.
 
-use crate::store::extent::{Contents, Extent};
+use crate::store::compression::ValueCompressor;
+use crate::store::extent::Contents;
 use crate::store::hasher::KeyHasher;
 use crate::store::liveness::Liveness;
 use crate::store::partition::Survivor;
 use crate::store::space::ExtentId;
+use crate::store::table::Table;
 use crate::store::{Error, Store};
 
 /// What one step moves under the lock.
@@ -12,6 +14,8 @@ const STEP_RECORDS: usize = 8;
 
 pub(super) struct Cleaning {
     hasher: KeyHasher,
+    /// Nothing unless the extent is an uncompressed one.
+    compressor: Option<ValueCompressor>,
     liveness: Liveness,
     unread: Option<Contents>,
     bytes: Vec<u8>,
@@ -19,11 +23,18 @@ pub(super) struct Cleaning {
 }
 
 impl Cleaning {
-    pub fn of(extent: &Extent, hasher: KeyHasher) -> Self {
+    pub fn of(table: &mut Table, id: ExtentId) -> Self {
+        let extent = table.extent(id);
+        let (liveness, contents) = (extent.liveness(), extent.contents());
+        let compressor = match extent.is_uncompressed {
+            true => table.codecs().compressor(id.partition.state).cloned(),
+            false => None,
+        };
         Self {
-            hasher,
-            liveness: extent.liveness(),
-            unread: Some(extent.contents()),
+            hasher: table.hasher().clone(),
+            compressor,
+            liveness,
+            unread: Some(contents),
             bytes: Vec::new(),
             survivors: Vec::new(),
         }
@@ -36,8 +47,12 @@ impl Cleaning {
             return Ok(true);
         }
         let left = self.survivors.len().saturating_sub(STEP_RECORDS);
+        let survivors = &mut self.survivors[left..];
+        if let Some(compressor) = &mut self.compressor {
+            (survivors.iter_mut()).for_each(|it| it.compress(&self.bytes, compressor));
+        }
         store.with_table(|table| {
-            table.relocate(id, &self.bytes, &self.survivors[left..])?;
+            table.relocate(id, &self.bytes, survivors, self.compressor.as_ref())?;
             store.memory.make_room(table)
         })?;
         self.survivors.truncate(left);

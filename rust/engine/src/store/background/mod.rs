@@ -1,7 +1,7 @@
-//! Writing extents to files and cleaning them, on a thread beside the task's.
+//! Writing extents to files, compressing them and cleaning them, on a thread beside the task's.
 //!
 //! The thread starts on each a little before the task would have to. If it falls behind, the task does
-//! the same work itself, and that is all the back-pressure there is. So nothing queues up, and the
+//! the same work itself, and that is all the back-pressure there is. So only a few megabytes queue up, and the
 //! bounds on memory and garbage do not depend on the thread.
 
 mod chore;
@@ -52,6 +52,7 @@ impl Background {
             let outcome = contain("writing or cleaning", || work(&store, &stops));
             let mut table = store.table.lock();
             table.bell = None;
+            table.set_has_helper(false);
             match outcome {
                 Some(Ok(())) => {}
                 // A chore that fails changes nothing. The task meets a lasting fault in its own turn.
@@ -106,6 +107,7 @@ impl Store {
     /// What a [`Background`] would do next. If there is nothing, it will be woken when there is.
     pub fn next_chore(&self) -> Result<Option<Chore>, Error> {
         let work = self.with_table(|table| {
+            table.set_has_helper(true);
             let work = chore::choose(table, &self.memory);
             let stays_awake = work.is_some() || self.has_chore_due(table);
             if let Some(bell) = &mut table.bell {
@@ -130,6 +132,8 @@ impl Store {
 
     #[inline]
     fn has_chore_due(&self, table: &Table) -> bool {
-        self.memory.wants_write(table, Lead::Short) || table.wants_cleaning(Lead::Short)
+        self.memory.wants_write(table, Lead::Short)
+            || table.wants_cleaning(Lead::Short)
+            || table.wants_compression()
     }
 }

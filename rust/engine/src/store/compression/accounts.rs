@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use spillway_memory::Share;
 
-use super::{Compression, Dictionaries, Encoder, may_shrink};
+use super::{Compression, Dictionaries, Encoder, ValueCompressor, may_shrink};
 use crate::store::record::Entry;
 use crate::store::{Error, SlotMemory};
 
@@ -57,21 +57,28 @@ impl Codecs {
         self.compression = compression;
     }
 
-    /// Makes `output` the compressed value, if it is to be stored so.
+    /// Counts or samples a new value, and tells whether it should be compressed.
     #[inline]
-    pub fn compress(&mut self, state: u16, key: &[u8], value: &[u8], output: &mut Vec<u8>) -> bool {
+    pub fn admit(&mut self, state: u16, key: &[u8], value: &[u8]) -> bool {
         if !may_shrink(key, value) || self.compression == Compression::Off {
             return false;
         }
         if let Some(Some(codec)) = self.by_state.get_mut(usize::from(state))
             && codec.encoder.takes(value)
         {
-            return codec.encoder.compress(value, output);
+            return codec.encoder.dictionary().is_some();
         }
         if self.compression == Compression::Eager || self.memory.is_half_used() {
             self.sample(state, key, value);
         }
         false
+    }
+
+    /// The one that the state now uses, if any.
+    #[inline]
+    pub fn compressor(&mut self, state: u16) -> Option<&mut ValueCompressor> {
+        let codec = self.by_state.get_mut(usize::from(state))?.as_mut()?;
+        codec.encoder.compressor()
     }
 
     /// The entry's plain value, in `room` if it was compressed.

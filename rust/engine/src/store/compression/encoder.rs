@@ -20,8 +20,37 @@ struct Pace {
 
 enum Phase {
     Sampling(Sample),
-    Compressing(u8, Compressor),
+    Compressing(ValueCompressor),
     Resting,
+}
+
+/// Compresses with one dictionary. A clone can do so without the store's lock.
+#[derive(Clone)]
+pub(in crate::store) struct ValueCompressor {
+    number: u8,
+    lz4: Compressor,
+}
+
+impl ValueCompressor {
+    fn new(number: u8, dictionary: Arc<[u8]>) -> Self {
+        let lz4 = Compressor::new(dictionary);
+        Self { number, lz4 }
+    }
+
+    /// Whether the other's values can be read as its own.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.number == other.number && self.lz4.shares_dictionary_with(&other.lz4)
+    }
+
+    /// Makes `output` the compressed value, unless that would save less than an eighth.
+    #[inline]
+    pub fn compress(&mut self, value: &[u8], output: &mut Vec<u8>) -> bool {
+        output.clear();
+        output.push(self.number);
+        varint::write(value.len(), |byte| output.push(byte));
+        let max_len = value.len() - value.len() / 8 - output.len();
+        self.lz4.compress(value, max_len, output)
+    }
 }
 
 pub(in crate::store) struct Encoder {
@@ -51,15 +80,15 @@ impl Encoder {
 
     /// The number of the dictionary in use.
     pub fn dictionary(&self) -> Option<u8> {
-        match self.phase {
-            Phase::Compressing(number, _) => Some(number),
+        match &self.phase {
+            Phase::Compressing(compressor) => Some(compressor.number),
             Phase::Sampling(_) | Phase::Resting => None,
         }
     }
 
     /// Uses a dictionary for about `bytes` of values.
     pub fn start(&mut self, number: u8, dictionary: Arc<[u8]>, bytes: usize) {
-        self.phase = Phase::Compressing(number, Compressor::new(dictionary));
+        self.phase = Phase::Compressing(ValueCompressor::new(number, dictionary));
         self.left_bytes = bytes.max(self.pace.period_bytes);
     }
 
@@ -76,19 +105,19 @@ impl Encoder {
         }
     }
 
-    /// Counts a value. False if it must go to [`Self::sample`] and not to [`Self::compress`].
+    /// Counts a value. False if it must go to [`Self::sample`] and not to the [`Self::compressor`].
     #[inline]
     pub fn takes(&mut self, value: &[u8]) -> bool {
         self.left_bytes = self.left_bytes.saturating_sub(value.len());
         self.left_bytes > 0
     }
 
-    /// Makes `output` the compressed value, unless that would save less than an eighth.
+    /// Nothing while it samples or rests.
     #[inline]
-    pub fn compress(&mut self, value: &[u8], output: &mut Vec<u8>) -> bool {
+    pub fn compressor(&mut self) -> Option<&mut ValueCompressor> {
         match &mut self.phase {
-            Phase::Compressing(number, compressor) => compress(compressor, *number, value, output),
-            Phase::Sampling(_) | Phase::Resting => false,
+            Phase::Compressing(compressor) => Some(compressor),
+            Phase::Sampling(_) | Phase::Resting => None,
         }
     }
 
@@ -125,23 +154,15 @@ impl Encoder {
     }
 }
 
-#[inline]
-fn compress(compressor: &mut Compressor, number: u8, value: &[u8], output: &mut Vec<u8>) -> bool {
-    output.clear();
-    output.push(number);
-    varint::write(value.len(), |byte| output.push(byte));
-    let max_len = value.len() - value.len() / 8 - output.len();
-    compressor.compress(value, max_len, output)
-}
-
 /// Whether the sample's records would shrink by a quarter. A piece stands for its whole value.
 fn pays(dictionary: &Arc<[u8]>, sample: &Sample) -> bool {
     /// About what a record's header, key and slot take.
     const OVERHEAD_BYTES: usize = 32;
-    let (mut compressor, mut output) = (Compressor::new(Arc::clone(dictionary)), Vec::new());
+    let (mut compressor, mut output) =
+        (ValueCompressor::new(1, Arc::clone(dictionary)), Vec::new());
     let (mut saved_bytes, mut all_bytes) = (0, 0);
     for (piece, value_len) in sample.pieces.iter().zip(&sample.value_lens) {
-        if compress(&mut compressor, 1, piece, &mut output) {
+        if compressor.compress(piece, &mut output) {
             saved_bytes += (piece.len() - output.len()) * value_len / piece.len();
         }
         all_bytes += value_len + OVERHEAD_BYTES;

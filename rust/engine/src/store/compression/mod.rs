@@ -14,7 +14,7 @@ mod sample;
 
 pub(super) use self::accounts::Codecs;
 pub(super) use self::dictionaries::Dictionaries;
-pub(super) use self::encoder::Encoder;
+pub(super) use self::encoder::{Encoder, ValueCompressor};
 use super::varint;
 
 /// The tag of a value that is not compressed.

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::{Fate, LOOKAHEAD, Partition, Placed};
+use super::{Fate, LOOKAHEAD, Partition, Placed, Tail};
 use crate::store::Error;
 use crate::store::address::Address;
+use crate::store::compression::ValueCompressor;
 use crate::store::hasher::KeyHasher;
 use crate::store::index::Tag;
 use crate::store::liveness::Liveness;
@@ -15,6 +16,8 @@ use crate::store::space::Space;
 pub(in crate::store) struct Survivor {
     tag: Tag,
     offset: usize,
+    /// Its value, if that has been compressed since.
+    compressed: Option<Vec<u8>>,
 }
 
 impl Survivor {
@@ -22,8 +25,16 @@ impl Survivor {
         let survivor = |(offset, record): (usize, Record<'_>)| Self {
             tag: Tag::of(hasher.hash(record.entry.key)),
             offset,
+            compressed: None,
         };
         liveness.records(bytes).map(survivor).collect()
+    }
+
+    /// Does what its move would otherwise do under the lock. Its extent must be an uncompressed one.
+    pub fn compress(&mut self, bytes: &[u8], compressor: &mut ValueCompressor) {
+        let value = Record::read(&bytes[self.offset..]).entry.value;
+        let mut output = Vec::with_capacity(value.len());
+        self.compressed = compressor.compress(value, &mut output).then_some(output);
     }
 }
 
@@ -36,48 +47,60 @@ impl Partition {
             None => Cow::Owned(contents.read(&liveness)?),
         };
         let survivors = Survivor::all(&liveness, &bytes, &space.hasher);
-        (survivors.chunks(LOOKAHEAD)).try_for_each(|run| self.relocate(space, extent, &bytes, run))
+        (survivors.chunks(LOOKAHEAD))
+            .try_for_each(|run| self.relocate(space, extent, &bytes, run, None))
     }
 
-    /// Moves those that are still alive, given a copy of their extent. Records whose dictionary has
-    /// expired are compressed anew.
+    /// Moves those that are still alive, given a copy of their extent. Values that are plain for
+    /// now, or whose dictionary has expired, are compressed. That is not done again if the survivors
+    /// have been through a `compressor` that is still in use.
     pub fn relocate(
         &mut self,
         space: &mut Space,
         extent: usize,
         bytes: &[u8],
         survivors: &[Survivor],
+        compressor: Option<&ValueCompressor>,
     ) -> Result<(), Error> {
-        self.tail.take_if(|tail| *tail == extent);
+        self.tails.close(extent);
+        let (state, is_uncompressed) = (self.id.state, self.extents[extent].is_uncompressed);
+        let are_compressed = (compressor.zip(space.codecs.compressor(state)))
+            .is_some_and(|(used, current)| current.is_same(used));
         survivors
             .iter()
             .for_each(|it| self.index.expect_search(it.tag));
         let mut room = Vec::new();
-        for &Survivor { tag, offset } in survivors {
+        for survivor in survivors {
+            let Survivor { tag, offset, .. } = *survivor;
             let record = Record::read(&bytes[offset..]);
             if !self.extents[extent].is_alive(record.ordinal) {
                 continue;
             }
-            let old = Address { extent, offset };
-            let position = self.index.position_of(tag, old, &space.route)?;
-            let (old, state) = (Placed::of(old, record), self.id.state);
-            let replace = |this: &mut Self, space: &mut Space, entry: Entry<'_>| {
-                this.replace(space, position, tag, old, entry, Fate::Moved)
+            let old = Placed::of(Address { extent, offset }, record);
+            let position = self.index.position_of(tag, old.address, &space.route)?;
+            let redirect = |this: &mut Self, space: &mut Space, entry: Entry<'_>| {
+                this.redirect(space, position, tag, old.address, entry, Tail::Final)
             };
-            if old
-                .compressed
+            let mut entry = record.entry;
+            let shrinks = if are_compressed {
+                if let Some(value) = &survivor.compressed {
+                    (entry.value, entry.is_compressed) = (value, true);
+                }
+                false
+            } else if (old.compressed)
                 .is_some_and(|it| space.codecs.has_expired(state, it.dictionary))
             {
-                let value = space.codecs.plain(state, record.entry, &mut room)?;
-                let entry = Entry {
-                    value,
-                    is_compressed: false,
-                    ..record.entry
-                };
-                self.stored_as(space, entry, true, replace)?;
+                entry.value = space.codecs.plain(state, entry, &mut room)?;
+                entry.is_compressed = false;
+                space.codecs.admit(state, entry.key, entry.value)
             } else {
-                replace(self, space, record.entry)?;
+                is_uncompressed
+            };
+            match shrinks {
+                true => self.stored_as(space, entry, true, redirect)?,
+                false => redirect(self, space, entry)?,
             }
+            self.kill(space, old, Fate::Moved);
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use spillway_memory::FileBlock;
 
-use super::{Fate, Partition, Placed};
+use super::{Fate, Partition, Placed, Tail};
 use crate::store::Error;
 use crate::store::address::Address;
 use crate::store::extent::{Extent, FULL_EXTENT_BYTES};
@@ -70,14 +70,20 @@ impl Partition {
 
     /// Stores a record that the index does not know yet.
     #[inline]
-    pub(super) fn append(&mut self, space: &mut Space, entry: Entry<'_>) -> Result<Address, Error> {
-        let in_tail = self.tail.and_then(|extent| {
+    pub(super) fn append(
+        &mut self,
+        space: &mut Space,
+        entry: Entry<'_>,
+        tail: Tail,
+    ) -> Result<Address, Error> {
+        let in_tail = self.tails.get(tail).and_then(|extent| {
             let offset = self.extents[extent].push(entry)?;
             Some(Address { extent, offset })
         });
-        let address = match in_tail {
-            Some(address) => address,
-            None => self.append_slowly(space, entry)?,
+        let address = match (in_tail, tail) {
+            (Some(address), _) => address,
+            (None, Tail::Final) => self.append_slowly(space, entry)?,
+            (None, Tail::Uncompressed) => self.append_to_new_uncompressed(space, entry)?,
         };
         self.size.entries += 1;
         self.size.bytes += entry.plain_size() as u64;
@@ -95,13 +101,14 @@ impl Partition {
     #[cold]
     fn append_slowly(&mut self, space: &mut Space, entry: Entry<'_>) -> Result<Address, Error> {
         let size = entry.size();
-        if let Some(full) = self
-            .tail
-            .take_if(|&mut id| !self.extents[id].summary.has_room_for(entry))
-            && self.extents[full].memory_bytes() > 0
+        if let Some(full) = self.tails.get(Tail::Final)
+            && !self.extents[full].summary.has_room_for(entry)
         {
-            // Its values have shrunk so much that it ends early, and gives back what it has not used.
-            self.edit(space, full, |it, space| it.grow(0, 0, &space.pool))?;
+            self.tails.close(full);
+            if self.extents[full].memory_bytes() > 0 {
+                // Its values have shrunk so much that it ends early, and gives back what it has not used.
+                self.edit(space, full, |it, space| it.grow(0, 0, &space.pool))?;
+            }
         }
         let goes_on = |&id: &usize| {
             let tail = &self.extents[id];
@@ -111,7 +118,7 @@ impl Partition {
             tail.len() + size <= end.min(FULL_EXTENT_BYTES) && !is_spent
         };
         let buffer_bytes = space.buffer_bytes(self.size.bytes);
-        let extent = if let Some(tail) = self.tail.filter(goes_on) {
+        let extent = if let Some(tail) = self.tails.get(Tail::Final).filter(goes_on) {
             let grow = |it: &mut Extent, space: &Space| it.grow(size, buffer_bytes, &space.pool);
             self.edit(space, tail, grow)?;
             tail
@@ -126,7 +133,7 @@ impl Partition {
             fresh.grow(size, buffer_bytes, &space.pool)?;
             let extent = self.add(space, fresh);
             if size <= FULL_EXTENT_BYTES / 2 {
-                self.tail = Some(extent);
+                self.tails.set(Tail::Final, extent);
             }
             extent
         };
@@ -154,12 +161,16 @@ impl Partition {
         space.garbage_bytes += bytes;
         if extent.is_dead() {
             space.garbage_bytes -= extent.len() as u64;
-            space.sparse.leave(&mut extent.sparse_ticket);
-            self.tail.take_if(|tail| *tail == id);
+            match extent.is_uncompressed {
+                true => space.uncompressed.leave(&mut extent.cleaning_ticket),
+                false => space.sparse.leave(&mut extent.cleaning_ticket),
+            }
+            self.tails.close(id);
             self.free_if_unused(space, id);
-        } else if extent.is_sparse() && extent.sparse_ticket.is_none() {
+        } else if extent.is_sparse() && extent.cleaning_ticket.is_none() && !extent.is_uncompressed
+        {
             let id = ExtentId::new(self.id, id);
-            space.sparse.send_to_back(&mut extent.sparse_ticket, id);
+            space.sparse.send_to_back(&mut extent.cleaning_ticket, id);
         }
     }
 

@@ -1,13 +1,16 @@
 //! The entries of one state in one key group: an index over extents.
 
 mod cleaning;
+mod deferral;
 mod extents;
 mod search;
+mod tails;
 
 use slab::Slab;
 
 pub(super) use self::cleaning::Survivor;
 pub(super) use self::extents::extent_bytes;
+use self::tails::{Tail, Tails};
 use super::address::Address;
 use super::extent::Extent;
 use super::index::{Index, Position, Tag};
@@ -27,8 +30,7 @@ pub(super) struct Partition {
     id: PartitionId,
     pub index: Index,
     extents: Slab<Extent>,
-    /// The extent that takes new records.
-    tail: Option<usize>,
+    tails: Tails,
     size: Size,
 }
 
@@ -86,7 +88,7 @@ impl Partition {
             id,
             index: Index::default(),
             extents: Slab::new(),
-            tail: None,
+            tails: Tails::default(),
             size: Size::default(),
         };
         space.partitions += 1;
@@ -166,7 +168,13 @@ impl Partition {
             stamp: Stamp::born(space.epoch),
             is_compressed: false,
         };
-        self.stored_as(space, entry, may_shrink, |this, space, entry| {
+        let shrinks = may_shrink && space.codecs.admit(self.id.state, key, value);
+        let tail = match shrinks && self.may_defer(space, entry) {
+            true => Tail::Uncompressed,
+            false => Tail::Final,
+        };
+        let is_now = shrinks && tail == Tail::Final;
+        self.stored_as(space, entry, is_now, |this, space, entry| {
             let found = match stamp {
                 Some(_) => None,
                 None => this.find(tag, key, &space.route, &mut space.scratch)?,
@@ -174,7 +182,7 @@ impl Partition {
             let Some((position, address, old)) = found else {
                 let stamp = stamp.unwrap_or(entry.stamp);
                 this.index.reserve(tag, space)?;
-                let address = this.append(space, Entry { stamp, ..entry })?;
+                let address = this.append(space, Entry { stamp, ..entry }, tail)?;
                 this.index.insert(tag, address, space);
                 return Ok(());
             };
@@ -182,10 +190,9 @@ impl Partition {
             let is_same = match dictionary(old.entry) == dictionary(entry) {
                 true => old.entry.value == entry.value,
                 false => {
-                    space
-                        .codecs
-                        .plain(this.id.state, old.entry, &mut space.plain)?
-                        == value
+                    old.entry.plain_len() == value.len()
+                        && (space.codecs).plain(this.id.state, old.entry, &mut space.plain)?
+                            == value
                 }
             };
             if is_same {
@@ -193,30 +200,32 @@ impl Partition {
             }
             let stamp = old.entry.stamp.changed(space.epoch);
             let (entry, old) = (Entry { stamp, ..entry }, Placed::of(address, old));
+            let extent = &mut this.extents[address.extent];
             let overwritten = (old.size, old.compressed) == (entry.size(), Shrunk::of(entry))
-                && this.extents[address.extent].overwrite(address.offset, old.ordinal, entry);
+                && (shrinks || !extent.is_uncompressed)
+                && extent.overwrite(address.offset, old.ordinal, entry);
             if !overwritten {
-                this.replace(space, position, tag, old, entry, Fate::Lost)?;
+                this.redirect(space, position, tag, old.address, entry, tail)?;
+                this.kill(space, old, Fate::Lost);
                 space.pay_for_garbage(old.size);
             }
             Ok(())
         })
     }
 
-    /// Passes a plain entry to `store`, compressed if it `may_shrink` and does.
+    /// Passes a plain entry to `store`, compressed if it `shrinks` and the state has a dictionary.
     #[inline(always)]
     fn stored_as<T>(
         &mut self,
         space: &mut Space,
         entry: Entry<'_>,
-        may_shrink: bool,
+        shrinks: bool,
         store: impl FnOnce(&mut Self, &mut Space, Entry<'_>) -> T,
     ) -> T {
-        let Entry { key, value, .. } = entry;
-        let is_compressed = may_shrink
-            && space
-                .codecs
-                .compress(self.id.state, key, value, &mut space.compressed);
+        let value = entry.value;
+        let is_compressed = shrinks
+            && (space.codecs.compressor(self.id.state))
+                .is_some_and(|it| it.compress(value, &mut space.compressed));
         let compressed = is_compressed.then(|| std::mem::take(&mut space.compressed));
         let value = compressed.as_deref().unwrap_or(value);
         let outcome = store(
@@ -364,21 +373,20 @@ impl Partition {
         self.free_if_unused(space, extent);
     }
 
-    /// Appends `entry` in place of an old record. On failure the old one stays.
+    /// Appends `entry`, and makes the index forget the `old` address. On failure nothing changes.
     #[inline(always)]
-    fn replace(
+    fn redirect(
         &mut self,
         space: &mut Space,
         at: Position,
         tag: Tag,
-        old: Placed,
+        old: Address,
         entry: Entry<'_>,
-        fate: Fate,
+        tail: Tail,
     ) -> Result<(), Error> {
-        let at = self.index.reserve_redirect(at, tag, old.address, space)?;
-        let address = self.append(space, entry)?;
+        let at = self.index.reserve_redirect(at, tag, old, space)?;
+        let address = self.append(space, entry, tail)?;
         self.index.redirect(at, tag, address, space);
-        self.kill(space, old, fate);
         Ok(())
     }
 }

@@ -84,12 +84,16 @@ impl Partition {
         }
         let tags: Vec<_> = keys.map(|key| Tag::of(space.hasher.hash(key))).collect();
         tags.iter().for_each(|&tag| self.index.expect_search(tag));
-        for tag in tags {
-            if let Probe::Found(_, address) = self.index.find(tag, Some) {
-                self.extents[address.extent].expect_read(address.offset, &space.route);
-            }
-        }
+        (tags.iter()).for_each(|&tag| self.expect_read(space, tag));
         Ok(())
+    }
+
+    /// Starts to fetch the record that a search would compare first.
+    #[inline]
+    pub fn expect_read(&self, space: &Space, tag: Tag) {
+        if let Probe::Found(_, address) = self.index.find(tag, Some) {
+            self.extents[address.extent].expect_read(address.offset, &space.route);
+        }
     }
 
     /// Starts to fetch the key's place in the index.

@@ -3,6 +3,7 @@
 use super::Table;
 use crate::store::Error;
 use crate::store::background::Lead;
+use crate::store::compression::ValueCompressor;
 use crate::store::partition::Survivor;
 use crate::store::space::ExtentId;
 
@@ -18,6 +19,8 @@ const WAKE_AT: u64 = CLEAN_AT + 1;
 const HELP_AT: u64 = CLEAN_AT + 4;
 /// An extent is read from the disk while this many before it are cleaned.
 const CLEANINGS_AHEAD: usize = 4;
+/// The thread is woken once so many extents wait to be compressed.
+const WAKE_AT_UNCOMPRESSED: usize = 16;
 
 impl Table {
     /// As [`Self::clean`], if writes have paid for it and no thread keeps up with them.
@@ -68,12 +71,30 @@ impl Table {
             let id = self.space.sparse.front()?;
             let (extent, space) = self.extent_in_space(id);
             if extent.is_sparse() {
-                space.sparse.send_to_back(&mut extent.sparse_ticket, id);
+                space.sparse.send_to_back(&mut extent.cleaning_ticket, id);
                 return (!extent.is_pinned()).then_some(id);
             }
             // A tail has filled up again.
-            space.sparse.leave(&mut extent.sparse_ticket);
+            space.sparse.leave(&mut extent.cleaning_ticket);
         }
+    }
+
+    /// Says whether anything does chores, so that compression can be left to it.
+    pub fn set_has_helper(&mut self, has_helper: bool) {
+        self.space.has_helper = has_helper;
+    }
+
+    #[inline]
+    pub fn wants_compression(&self) -> bool {
+        self.space.uncompressed.len() >= WAKE_AT_UNCOMPRESSED
+    }
+
+    /// Takes the extent that has waited longest to be compressed out of that queue.
+    pub fn next_to_compress(&mut self) -> Option<ExtentId> {
+        let id = self.space.uncompressed.front()?;
+        let (extent, space) = self.extent_in_space(id);
+        space.uncompressed.leave(&mut extent.cleaning_ticket);
+        Some(id)
     }
 
     /// Moves some records of an extent that the caller has pinned.
@@ -82,9 +103,10 @@ impl Table {
         id: ExtentId,
         bytes: &[u8],
         survivors: &[Survivor],
+        compressor: Option<&ValueCompressor>,
     ) -> Result<(), Error> {
         self.change(id.partition, |partition, space| {
-            partition.relocate(space, id.extent(), bytes, survivors)
+            partition.relocate(space, id.extent(), bytes, survivors, compressor)
         })
     }
 

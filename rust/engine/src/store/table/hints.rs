@@ -1,6 +1,7 @@
 //! Looks at a table that count as no reads: mostly those that prepare a cache for what comes next.
 
 use super::{Table, partition};
+use crate::store::index::Tag;
 use crate::store::partition::Partition;
 use crate::store::placement::Home;
 use crate::store::prefetch::Patience;
@@ -60,6 +61,22 @@ impl Table {
             && let Some(partition) = partition(&mut self.states, place)
         {
             partition.expect_search(&self.space, key);
+        }
+    }
+
+    /// The same, and one step further for the write before, whose place in the index has come by now.
+    #[inline]
+    pub fn expect_write(&mut self, id: PartitionId, key: &[u8]) {
+        if let Home::Own(place) = self.home(id)
+            && let Some(own) = partition(&mut self.states, place)
+        {
+            let tag = Tag::of(self.space.hasher.hash(key));
+            own.index.expect_search(tag);
+            if let Some((place, tag)) = self.expected_write.replace((place, tag))
+                && let Some(earlier) = partition(&mut self.states, place)
+            {
+                earlier.expect_read(&self.space, tag);
+            }
         }
     }
 

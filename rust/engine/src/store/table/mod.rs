@@ -15,6 +15,7 @@ use super::compression::Codecs;
 use super::deletions::DeletionLog;
 use super::extent::{Extent, MAX_FETCH_BYTES};
 use super::hasher::KeyHasher;
+use super::index::Tag;
 use super::liveness::Liveness;
 use super::partition::Partition;
 use super::placement::{self, Home};
@@ -50,6 +51,7 @@ pub(super) struct Table {
     /// Set while a key group has records in two partitions.
     is_torn: bool,
     guest_key: Vec<u8>,
+    expected_write: Option<(PartitionId, Tag)>,
 }
 
 impl Table {
@@ -69,6 +71,7 @@ impl Table {
             poisoned_by: None,
             is_torn: false,
             guest_key: Vec::new(),
+            expected_write: None,
         }
     }
 

@@ -21,6 +21,7 @@ pub(super) struct Front {
     latecomers: BinaryHeap<Latecomer>,
     latecomer_bytes: usize,
     len: usize,
+    ties: Ties,
 }
 
 impl Front {
@@ -34,6 +35,7 @@ impl Front {
         Self {
             sorted,
             len: timers.len(),
+            ties,
             ..Self::default()
         }
     }
@@ -50,7 +52,7 @@ impl Front {
 
     /// The records of the first timers in order, as a batch that is just long enough to have
     /// `bytes`, or as all that are left.
-    pub fn pop(&mut self, bytes: usize, ties: Ties) -> Vec<u8> {
+    pub fn pop(&mut self, bytes: usize) -> Vec<u8> {
         let mut firsts = Vec::with_capacity(2 * bytes);
         while self.len > 0 && firsts.len() < bytes {
             let latecomer =
@@ -58,7 +60,7 @@ impl Front {
             let next = batch::records(&self.sorted[self.start..]).next();
             let is_first = |&it: &_| {
                 latecomer.is_none_or(|late| {
-                    let sorted = ties.timer(it);
+                    let sorted = self.ties.timer(it);
                     (sorted.rank, sorted.bytes) < late
                 })
             };

@@ -35,7 +35,7 @@ impl TimerMetadata {
 
 /// The key group in a timer's value.
 pub(super) fn group_in(value: &[u8]) -> u16 {
-    u16::from_be_bytes(value.try_into().expect("a key group"))
+    u16::from_be_bytes(*value.last_chunk().expect("a key group"))
 }
 
 impl Store {

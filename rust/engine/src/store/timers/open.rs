@@ -133,7 +133,7 @@ impl<'a> OpenQueue<'a> {
             if self.metadata.front.len() == 0 {
                 self.metadata.front = Front::of(&self.read(0)?, ties);
             }
-            let (id, firsts) = (self.id(0), self.metadata.front.pop(HANDOVER_BYTES, ties));
+            let (id, firsts) = (self.id(0), self.metadata.front.pop(HANDOVER_BYTES));
             (self.table).warm(id, batch::records(&firsts).map(|(timer, _)| timer))?;
             taken.reserve(2 * firsts.len());
             for (timer, group) in batch::records(&firsts) {

@@ -1,5 +1,6 @@
 //! The order in which spilled timers fire.
 
+use super::group_in;
 use crate::store::batch;
 
 /// Of timers whose first eight bytes are equal, which comes first.
@@ -49,8 +50,7 @@ impl Ties {
 
     #[inline]
     pub(super) fn timer<'a>(self, (bytes, value): (&'a [u8], &'a [u8])) -> Timer<'a> {
-        let group = u16::from_be_bytes(*value.last_chunk().expect("a key group"));
-        let rank = self.rank(bytes, group);
+        let rank = self.rank(bytes, group_in(value));
         Timer { rank, bytes, value }
     }
 

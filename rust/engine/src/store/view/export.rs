@@ -96,7 +96,7 @@ impl View {
             encoder
         });
         if encoder.takes(value) {
-            return encoder.compress(value, output);
+            return (encoder.compressor()).is_some_and(|it| it.compress(value, output));
         }
         encoder.sample(key, value, &mut codec.dictionaries, usize::MAX);
         false

@@ -28,7 +28,7 @@ final class DeferredFuture<T> extends AsyncFutureImpl<T> {
   private @Nullable InternalAsyncFuture<T> source;
 
   /** Callbacks whose turn came before the step's. */
-  private final List<Runnable> early = new ArrayList<>();
+  private List<Runnable> early = List.of();
 
   DeferredFuture(OpenRecord record) {
     super(null, null);
@@ -150,6 +150,7 @@ final class DeferredFuture<T> extends AsyncFutureImpl<T> {
     if (source != null) {
       callback.run();
     } else {
+      early = new ArrayList<>(early);
       early.add(callback);
     }
   }

@@ -96,7 +96,7 @@ final class Native {
 
   static native void put(long backend, int partition, int keyLength, int length, int stamp);
 
-  static native void expectSearch(long backend, int partition, int keyLength);
+  static native void expectSearch(long backend, int partition, int keyLength, boolean isDeferred);
 
   static native boolean prefetch(long backend, int partition, long lengths, int need, int round);
 

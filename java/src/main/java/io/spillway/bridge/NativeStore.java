@@ -130,9 +130,18 @@ public final class NativeStore implements AutoCloseable {
 
   /** Starts to fetch the key's place in the index, for a read, write or deletion that is near. */
   public void expectSearch(int partition, byte[] key) {
+    expect(partition, key, false);
+  }
+
+  /** Fetches the key's record too, for a write that waits behind others in the write-back cache. */
+  public void expectWrite(int partition, byte[] key) {
+    expect(partition, key, true);
+  }
+
+  private void expect(int partition, byte[] key, boolean isDeferred) {
     activity.setInStore(true);
     try {
-      Native.expectSearch(address(), partition, send(key, key.length));
+      Native.expectSearch(address(), partition, send(key, key.length), isDeferred);
     } catch (Throwable e) {
       poison.set(e);
       throw e;

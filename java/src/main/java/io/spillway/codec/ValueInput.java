@@ -12,6 +12,12 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 public final class ValueInput extends DataInputDeserializer {
   private static final long serialVersionUID = 1L;
 
+  public ValueInput() {}
+
+  public ValueInput(byte[] bytes, int length) {
+    super(bytes, 0, length);
+  }
+
   @Override
   public int read(byte[] target, int offset, int length) throws IOException {
     if (length != 1 || available() == 0) {

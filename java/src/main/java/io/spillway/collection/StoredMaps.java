@@ -393,7 +393,7 @@ final class StoredMaps extends StoredCollections<HeapMap, Object> {
   private Object decode(byte[] element) {
     codec.failures.activity.setSerializing(true);
     try {
-      return maps.elements.read(new DataInputDeserializer(element));
+      return maps.elements.read(new ValueInput(element, element.length));
     } catch (Throwable e) {
       throw codec.failures.failure("deserialize a value", e);
     } finally {

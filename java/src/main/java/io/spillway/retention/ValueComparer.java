@@ -1,13 +1,13 @@
 package io.spillway.retention;
 
 import io.spillway.codec.ValueCodec;
+import io.spillway.codec.ValueInput;
 import io.spillway.limits.Failures;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
@@ -85,7 +85,7 @@ public final class ValueComparer {
   private Object read(byte[] bytes) {
     failures.activity.setSerializing(true);
     try {
-      return values.read(new DataInputDeserializer(bytes));
+      return values.read(new ValueInput(bytes, bytes.length));
     } catch (Throwable e) {
       throw failures.failure("deserialize a value", e);
     } finally {

@@ -1,6 +1,7 @@
 package io.spillway.state;
 
 import io.spillway.alias.StateAliases;
+import io.spillway.codec.ValueInput;
 import io.spillway.key.PlainKeys;
 import io.spillway.limits.Failures;
 import io.spillway.limits.Limit;
@@ -9,7 +10,6 @@ import io.spillway.table.Access;
 import io.spillway.table.Sharing;
 import io.spillway.table.StateTable;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
-import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
@@ -99,8 +99,7 @@ final class Handover<T> {
       throw failures.failure("serialize a value", e);
     }
     try {
-      return serializer.deserialize(
-          new DataInputDeserializer(out.getSharedBuffer(), 0, out.length()));
+      return serializer.deserialize(new ValueInput(out.getSharedBuffer(), out.length()));
     } catch (Throwable e) {
       throw failures.failure("deserialize a value", e);
     } finally {

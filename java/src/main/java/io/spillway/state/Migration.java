@@ -5,6 +5,7 @@ import io.spillway.codec.HeapMap;
 import io.spillway.codec.MapCodec;
 import io.spillway.codec.RecordBatch;
 import io.spillway.codec.ValueCodec;
+import io.spillway.codec.ValueInput;
 import io.spillway.codec.ValueKind;
 import io.spillway.config.Semantics;
 import io.spillway.format.CollectionHead;
@@ -31,7 +32,7 @@ final class Migration {
   private final TypeSerializer<?> from;
   private final TypeSerializer<?> to;
   private final ValueCodec.ElementChange adaptTtl;
-  private final DataInputDeserializer in = new DataInputDeserializer();
+  private final DataInputDeserializer in = new ValueInput();
   private final DataOutputSerializer out = new DataOutputSerializer(256);
 
   Migration(

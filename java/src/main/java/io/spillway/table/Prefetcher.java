@@ -61,7 +61,7 @@ public final class Prefetcher implements LookAhead.Target {
     if (tiers.meetsDisk()) {
       tiers.store.prefetch(entry.partition.id, entry.keyBytes, Need.ENTRY, NO_BYTES, 0);
     } else {
-      tiers.store.expectSearch(entry.partition.id, entry.keyBytes);
+      tiers.store.expectWrite(entry.partition.id, entry.keyBytes);
     }
   }
 

@@ -58,7 +58,7 @@ public final class SpilledObjects<V> implements SpilledValues<V> {
 
   @Override
   public @Nullable V peek(Entry wanted, GuardedCodec<V> ownCodec) {
-    DataInputDeserializer bytes = new DataInputDeserializer();
+    DataInputDeserializer bytes = new ValueInput();
     return store.get(wanted.partition.id, wanted.keyBytes, bytes) == NativeStore.Found.NOTHING
         ? null
         : ownCodec.read(bytes);
