@@ -196,8 +196,8 @@ public final class HeapStatusMonitor {
     }
 
     /** Runs a short task on the monitor's thread. */
-    public ScheduledFuture<?> schedule(Runnable task, long delayMs) {
-      return scheduler.schedule(task, delayMs, TimeUnit.MILLISECONDS);
+    public ScheduledFuture<?> schedule(Runnable task, long delayNanos) {
+      return scheduler.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
     }
 
     @Override

@@ -16,10 +16,22 @@ import org.slf4j.LoggerFactory;
  */
 final class IdleWork implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(IdleWork.class);
-  private static final long RESTING_DELAY_MS = 200;
+  private static final long RESTING_DELAY_NANOS = 200_000_000;
 
-  /** As long as a slice, so that other operators of the chain keep half of the thread. */
-  private static final long WORKING_DELAY_MS = 1;
+  /** How long urgent work may make a slice. What is left of it waits for the next mail. */
+  private static final long URGENT_SLICE_NANOS = 15_000_000;
+
+  /**
+   * After a slice that leaves work, records have the task for this long. Its other operators wait
+   * too, since it would run the mail of them all before it took another record.
+   */
+  private static final long RECORDS_TURN_NANOS = 1_000_000;
+
+  /** A little longer, so that those which have waited go first. */
+  private static final long WORKING_DELAY_NANOS = RECORDS_TURN_NANOS + 100_000;
+
+  private static final ThreadLocal<Long> RECORDS_TURN_END_NANOS =
+      ThreadLocal.withInitial(System::nanoTime);
 
   private final Thread taskThread = Thread.currentThread();
   private final Upkeep upkeep;
@@ -38,7 +50,7 @@ final class IdleWork implements AutoCloseable {
     } catch (UnsupportedOperationException | NullPointerException e) {
       LOG.debug("This environment has no mailbox, so state moves only while it is used.", e);
     }
-    schedule(RESTING_DELAY_MS);
+    schedule(RESTING_DELAY_NANOS);
   }
 
   @Override
@@ -49,10 +61,10 @@ final class IdleWork implements AutoCloseable {
     }
   }
 
-  private void schedule(long delayMs) {
+  private void schedule(long delayNanos) {
     MailboxExecutor target = mailbox;
     if (target != null) {
-      nextMail = monitor.schedule(() -> send(target), delayMs);
+      nextMail = monitor.schedule(() -> send(target), delayNanos);
     }
   }
 
@@ -66,8 +78,17 @@ final class IdleWork implements AutoCloseable {
 
   private void work() {
     // Test harnesses have mailboxes that run mail on the sender's thread.
-    if (Thread.currentThread() == taskThread && mailbox != null) {
-      schedule(upkeep.pause() ? WORKING_DELAY_MS : RESTING_DELAY_MS);
+    if (Thread.currentThread() != taskThread || mailbox == null) {
+      return;
+    }
+    long waitNanos = RECORDS_TURN_END_NANOS.get() - System.nanoTime();
+    if (waitNanos > 0) {
+      schedule(waitNanos);
+    } else if (upkeep.pause(URGENT_SLICE_NANOS)) {
+      schedule(WORKING_DELAY_NANOS);
+      RECORDS_TURN_END_NANOS.set(System.nanoTime() + RECORDS_TURN_NANOS);
+    } else {
+      schedule(RESTING_DELAY_NANOS);
     }
   }
 }

@@ -31,6 +31,7 @@ final class SpillLoadManager {
   private final ArrayDeque<Step> plan = new ArrayDeque<>();
   private Directive.Work plannedWork = Directive.Work.REST;
   private long sliceStartNanos;
+  private long maxSliceNanos;
   private long owedBytes;
   private long freedAtNanos;
   private int loadChecks;
@@ -41,8 +42,11 @@ final class SpillLoadManager {
     this.views = views;
   }
 
-  /** True if there was anything to work on. */
-  boolean runSlice(Directive directive) {
+  /**
+   * True if there was anything to work on. A slice grows for what is owed, but only up to {@code
+   * maxNanos}.
+   */
+  boolean runSlice(Directive directive, long maxNanos) {
     if (directive.work != plannedWork) {
       plannedWork = directive.work;
       plan.clear();
@@ -51,6 +55,7 @@ final class SpillLoadManager {
       return false;
     }
     sliceStartNanos = tiers.nanos.getAsLong();
+    maxSliceNanos = maxNanos;
     owedBytes = directive.owedBytes;
     freedAtNanos = sliceStartNanos;
     try {
@@ -135,7 +140,8 @@ final class SpillLoadManager {
   }
 
   private boolean isSliceOver() {
-    return owedBytes <= 0 && tiers.nanos.getAsLong() - sliceStartNanos > SLICE_NANOS;
+    return tiers.nanos.getAsLong() - sliceStartNanos
+        > (owedBytes > 0 ? maxSliceNanos : SLICE_NANOS);
   }
 
   private void planIfNeeded() {

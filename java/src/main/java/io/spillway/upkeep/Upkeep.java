@@ -37,16 +37,17 @@ public final class Upkeep {
   /** Reports, and does one slice of work in the midst of a record. */
   public void runSlice() {
     synchronized (tiers) {
-      work(tiers.report(), false, false);
+      work(tiers.report(), false, false, Long.MAX_VALUE);
     }
   }
 
   /**
    * Does one slice of work between two records.
    *
+   * @param maxNanos how long urgent work may make it
    * @return true if there is more to do, and it is urgent or no state access came by to do it
    */
-  public boolean pause() {
+  public boolean pause(long maxNanos) {
     synchronized (tiers) {
       tiers.endRecord();
       views.closeAbandoned();
@@ -55,14 +56,14 @@ public final class Upkeep {
         tables.flush(true);
       }
       Directive directive = tiers.report();
-      boolean more = work(directive, true, idle) || tiers.store.clean();
+      boolean more = work(directive, true, idle, maxNanos) || tiers.store.clean();
       accessesAtLastPause = tiers.accesses();
       return more && (idle || tiers.figures().engine.owedBytes > 0);
     }
   }
 
   /** True if there is more. */
-  private boolean work(Directive directive, boolean betweenRecords, boolean idle) {
+  private boolean work(Directive directive, boolean betweenRecords, boolean idle, long maxNanos) {
     tiers.store.activity.setMoving(true);
     try {
       tables.trim();
@@ -70,7 +71,7 @@ public final class Upkeep {
         tables.evictLargeMaps();
       }
       tiers.releases.forgetCollected();
-      boolean moved = mover.runSlice(directive);
+      boolean moved = mover.runSlice(directive, maxNanos);
       if (moved) {
         // Other backends would go on to free the same bytes.
         tiers.report();

@@ -150,8 +150,8 @@ class HeapBytesTest {
       bare.state(new MapStateDescriptor<>("map", Types.LONG, Types.STRING))
           .put(i, "a map's element " + i);
     }
-    storage.upkeep.pause();
-    storage.upkeep.pause();
+    storage.upkeep.pause(Long.MAX_VALUE);
+    storage.upkeep.pause(Long.MAX_VALUE);
     assertThat(List.of(storage.tiers.figures().heapBytes, realBytes()))
         .allMatch(bytes -> bytes < 10_000);
   }
@@ -217,7 +217,7 @@ class HeapBytesTest {
 
   private long spilledAfterPauses() {
     for (int pause = 0; pause < 100; pause++) {
-      storage.upkeep.pause();
+      storage.upkeep.pause(Long.MAX_VALUE);
     }
     return storage.tiers.figures().engine.spilledEntries;
   }
@@ -276,7 +276,7 @@ class HeapBytesTest {
       backend.setCurrentKey("key " + number);
       fill.accept(number);
     }
-    storage.upkeep.pause();
+    storage.upkeep.pause(Long.MAX_VALUE);
     assertThat(storage.tiers.figures().heapBytes)
         .isCloseTo(realBytes(), withinPercentage(tolerancePercent));
   }

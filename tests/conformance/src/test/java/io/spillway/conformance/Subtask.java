@@ -102,7 +102,7 @@ final class Subtask implements AutoCloseable {
    */
   void pause() throws ReflectiveOperationException {
     if (backend.toString().startsWith("Spillable")) {
-      storage().upkeep.pause();
+      storage().upkeep.pause(Long.MAX_VALUE);
     }
   }
 
