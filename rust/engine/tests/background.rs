@@ -224,6 +224,23 @@ fn a_value_that_is_too_short_to_compress_may_replace_one_that_waits() {
 }
 
 #[test]
+fn a_dictionary_may_go_while_a_chore_compresses_with_it() {
+    let mut it = Subject::new(|_| None);
+    it.store.set_compression(Compression::Eager).unwrap();
+    it.do_all_chores();
+    (0..40).for_each(|key| it.set(key, 1).unwrap());
+    let mut chore = it.store.next_chore().unwrap().unwrap();
+    assert!(chore.step().unwrap());
+
+    for version in [2, 0] {
+        (40..2000).for_each(|key| it.set(key, version).unwrap());
+    }
+    while chore.step().unwrap() {}
+
+    (0..40).for_each(|key| it.check(key));
+}
+
+#[test]
 fn a_thread_that_is_stuck_in_a_write_holds_up_nothing_and_loses_nothing() {
     let (is_stuck, may_go) = (
         Arc::new(AtomicBool::new(false)),

@@ -17,13 +17,14 @@ const EXTENT_BYTES: std::ops::RangeInclusive<usize> = 8 << 10..=32 << 10;
 impl Partition {
     #[inline]
     pub(super) fn may_defer(&self, space: &Space, entry: Entry<'_>) -> bool {
-        let min_bytes = match space.codecs.compression() {
-            Compression::Eager => 0,
-            Compression::Auto | Compression::Off => *EXTENT_BYTES.start(),
-        };
         space.has_helper
             && space.uncompressed.len() < MAX_QUEUED_EXTENTS
-            && self.affordable_bytes(space) >= entry.size().max(min_bytes)
+            && match space.codecs.compression() {
+                Compression::Eager => entry.size() <= *EXTENT_BYTES.end(),
+                Compression::Auto | Compression::Off => {
+                    self.affordable_bytes(space) >= entry.size().max(*EXTENT_BYTES.start())
+                }
+            }
     }
 
     #[cold]
