@@ -283,3 +283,23 @@ fn any_read_may_fail_while_things_return_to_memory() {
         assert_eq!(read.unwrap(), Some(key as u8));
     }
 }
+
+#[test]
+fn without_a_fault_chores_compress_between_all_kinds_of_calls() {
+    let dir = tempfile::tempdir().unwrap();
+    let options = SpillOptions::new(vec![dir.path().to_owned()], DiskQuota::new(u64::MAX));
+    for memory_bytes in [64 << 10, 4 << 20] {
+        let memory = SlotMemory::new(memory_bytes);
+        let mut run = Run::start(&memory, &options, KEYS, || false).unwrap();
+        run.may_compress = true;
+        let mut rng = fastrand::Rng::with_seed(SEED);
+        let bytes: Vec<_> = (0..40_000).map(|_| rng.u8(..)).collect();
+        let mut input = Input(&bytes);
+
+        while !input.is_empty() {
+            assert!(run.step(&mut input).is_ok());
+        }
+
+        assert_eq!((run.finish(), memory.used_bytes()), (0, 0));
+    }
+}
