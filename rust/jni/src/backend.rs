@@ -47,7 +47,7 @@ pub const METHODS: &[NativeMethod] = &[
         seed: jlong,
     ) -> jlong),
     method!(fn close_backend(backend: BackendHandle)),
-    method!(fn report(backend: BackendHandle, hot_bytes: jlong, frozen_bytes: jlong, dropped_bytes: jlong, hot_entries: jlong, accesses: jlong, hits: jlong, misses: jlong, nanos: jlong) -> jlong[]),
+    method!(fn report(backend: BackendHandle, hot_bytes: jlong, unmovable_bytes: jlong, frozen_bytes: jlong, dropped_bytes: jlong, hot_entries: jlong, accesses: jlong, hits: jlong, misses: jlong, nanos: jlong) -> jlong[]),
     method!(fn plan(backend: BackendHandle, accounts: jlong[]) -> jlong[]),
 ];
 
@@ -178,6 +178,7 @@ fn report<'local>(
     _: JClass<'local>,
     mut backend: BackendHandle,
     hot_bytes: jlong,
+    unmovable_bytes: jlong,
     frozen_bytes: jlong,
     dropped_bytes: jlong,
     hot_entries: jlong,
@@ -197,6 +198,7 @@ fn report<'local>(
         .bound_log(stats.live.bytes + footprint.hot_bytes)?;
     let report = Report {
         footprint,
+        unmovable_bytes: unmovable_bytes as u64,
         hot_entries: hot_entries as u64,
         accesses: accesses as u64,
         hits: hits as u64,

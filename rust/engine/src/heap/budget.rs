@@ -166,7 +166,12 @@ impl HeapBudget {
             relaxed,
             outbid: self.members.is_outbid(member, best_bid),
             claim_bytes: (self.members).claim_bytes(member, budget_bytes, best_bid, now_ms),
-            cause: self.level.cut.unwrap_or(Cause::HeapUsage { spill_share }),
+            cause: self.level.cut.unwrap_or(
+                match self.members.unmovable_bytes() > budget_bytes / 4 {
+                    true => Cause::LargeObjects,
+                    false => Cause::HeapUsage { spill_share },
+                },
+            ),
         }
     }
 
@@ -203,7 +208,10 @@ impl HeapBudget {
             true => 0,
             false => (self.non_state).probe_bytes(budget_bytes, heap.spill_line, now_ms),
         };
-        (budget_bytes + probe_bytes) as u64
+        let bytes = (budget_bytes + probe_bytes) as u64;
+        // Objects that never move count twice. The gaps between them are of no use to the next one,
+        // and without a long enough gap G1 runs out of memory in a heap that is a third empty.
+        bytes - self.members.unmovable_bytes().min(bytes / 2)
     }
 
     fn sum_up(&mut self, now_ms: u64) {

@@ -29,7 +29,8 @@ pub enum Cause {
     },
     /// The collector ran out of room, and stopped threads or fell back to full collections.
     Stall,
-    /// G1 keeps collecting to place large objects. It never moves them, so they need more room.
+    /// G1 never moves large objects, so they need more room. State has many, or G1 keeps collecting
+    /// to place them.
     LargeObjects,
 }
 

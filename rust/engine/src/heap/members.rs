@@ -43,6 +43,9 @@ impl Footprint {
 pub struct BackendUsage {
     /// The heap that it takes.
     pub footprint: Footprint,
+    /// The part of its hot bytes that is in objects which the collector never moves, and for each of
+    /// which it must find free regions in a row.
+    pub unmovable_bytes: u64,
     /// The hot objects that it has replaced, removed or evicted since it last said.
     pub dropped_bytes: u64,
     /// Its accesses to either tier since it last said.
@@ -112,6 +115,7 @@ pub(super) struct Member {
     /// The last result that it consumed was above its threshold. That stops the budget's growth.
     pub gc_is_slow: bool,
     footprint: Footprint,
+    unmovable_bytes: u64,
     reported_at_ms: u64,
     accesses_per_second: f64,
     bid: f64,
@@ -150,6 +154,7 @@ impl Members {
             checked_at_ms: None,
             gc_is_slow: false,
             footprint: Footprint::default(),
+            unmovable_bytes: 0,
             reported_at_ms: 0,
             accesses_per_second: 0.0,
             bid: 0.0,
@@ -180,9 +185,14 @@ impl Members {
         self.own.iter().map(|(_, member)| member)
     }
 
+    pub fn unmovable_bytes(&self) -> u64 {
+        self.iter().map(|member| member.unmovable_bytes).sum()
+    }
+
     pub fn record(&mut self, id: MemberId, usage: BackendUsage, now_ms: u64) {
         let member = &mut self.own[id.0];
         member.footprint = usage.footprint;
+        member.unmovable_bytes = usage.unmovable_bytes;
         self.dropped_bytes += usage.dropped_bytes;
 
         member.reported_at_ms = now_ms;

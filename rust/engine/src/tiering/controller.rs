@@ -75,6 +75,8 @@ pub enum UnusedHeap {
 pub struct Report {
     /// The heap that it takes.
     pub footprint: Footprint,
+    /// See [`BackendUsage::unmovable_bytes`].
+    pub unmovable_bytes: u64,
     /// The entries in its hot tables.
     pub hot_entries: u64,
     /// Its accesses to either tier since the last report.
@@ -170,6 +172,7 @@ impl Controller {
     pub fn usage(&self, report: Report) -> BackendUsage {
         BackendUsage {
             footprint: report.footprint,
+            unmovable_bytes: report.unmovable_bytes,
             dropped_bytes: report.dropped_bytes,
             accesses: report.accesses,
             nanos: report.nanos,

@@ -1,6 +1,6 @@
 //! Several backends, and several class loaders.
 
-use spillway_engine::heap::{BackendUsage, Summary, Thresholds};
+use spillway_engine::heap::{BackendUsage, Cause, Summary, Thresholds};
 
 use crate::{DEFAULTS, FULL, Jvm, YOUNG, footprint};
 
@@ -18,6 +18,24 @@ fn the_lowest_thresholds_hold_and_a_leaver_frees_its_share() {
     jvm.budget.leave(strict, 0);
     jvm.wait(10);
     assert_eq!((jvm.budget(), jvm.report().all.hot_bytes >> 20), (600, 100));
+}
+
+#[test]
+fn the_unmovable_objects_of_any_backend_count_twice() {
+    let budget_beside = |unmovable_mib: u64| {
+        let mut jvm = Jvm::with_hot(0);
+        let other = jvm.budget.join(DEFAULTS);
+        let usage = BackendUsage {
+            unmovable_bytes: unmovable_mib << 20,
+            ..footprint(500)
+        };
+        jvm.budget.report(other, usage, 0);
+        (jvm.budget(), jvm.report().cause == Cause::LargeObjects)
+    };
+    assert_eq!(
+        [0, 10, 200, 500].map(budget_beside),
+        [(600, false), (590, false), (400, true), (300, true)]
+    );
 }
 
 #[test]

@@ -67,6 +67,7 @@ final class Native {
   static native long[] report(
       long backend,
       long hotBytes,
+      long unmovableBytes,
       long frozenBytes,
       long droppedBytes,
       long hotEntries,

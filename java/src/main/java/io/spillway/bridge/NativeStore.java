@@ -276,6 +276,7 @@ public final class NativeStore implements AutoCloseable {
   /** Tells the controller where the backend stands. */
   public Directive report(
       long hotBytes,
+      long unmovableBytes,
       long frozenBytes,
       long droppedBytes,
       long hotEntries,
@@ -290,6 +291,7 @@ public final class NativeStore implements AutoCloseable {
                 Native.report(
                     store,
                     hotBytes,
+                    unmovableBytes,
                     frozenBytes,
                     droppedBytes,
                     hotEntries,

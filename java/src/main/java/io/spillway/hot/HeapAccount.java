@@ -6,6 +6,7 @@ import org.apache.flink.annotation.Internal;
 @Internal
 public final class HeapAccount {
   final HeapLedger ledger;
+  final long unmovableAboveBytes;
   long bytes;
   long entryBytes;
   long entries;
@@ -14,8 +15,15 @@ public final class HeapAccount {
   /** The cold bytes that the clock hand has passed since it last took an entry. */
   long evictionCreditBytes;
 
+  /** For entries that are made of small objects, however large they are. */
   public HeapAccount(HeapLedger ledger) {
+    this(ledger, Long.MAX_VALUE);
+  }
+
+  /** An entry of more than so many bytes is taken to be one array. */
+  public HeapAccount(HeapLedger ledger, long unmovableAboveBytes) {
     this.ledger = ledger;
+    this.unmovableAboveBytes = unmovableAboveBytes;
   }
 
   /** Its objects, with the tables that hold them. */

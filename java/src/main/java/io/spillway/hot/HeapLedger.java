@@ -8,6 +8,7 @@ import org.apache.flink.annotation.Internal;
 public final class HeapLedger {
   private final AtomicLong frozenBytes = new AtomicLong();
   private long bytes;
+  private long unmovableBytes;
   private long entries;
   private long droppedBytes;
 
@@ -17,6 +18,11 @@ public final class HeapLedger {
   /** The objects in use, with the tables that hold them. */
   public long bytes() {
     return bytes;
+  }
+
+  /** The part of that which is in entries that the collector may be unable to move. */
+  public long unmovableBytes() {
+    return unmovableBytes;
   }
 
   /** The entries in the hot tables. */
@@ -52,6 +58,10 @@ public final class HeapLedger {
   /** Notes garbage that may be in the old generation. */
   public void drop(long goneBytes) {
     droppedBytes += goneBytes;
+  }
+
+  void addUnmovable(long deltaBytes) {
+    unmovableBytes += deltaBytes;
   }
 
   void count(int deltaEntries) {

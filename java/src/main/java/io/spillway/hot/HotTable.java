@@ -138,7 +138,7 @@ public final class HotTable {
 
   public void setBytes(Segment writable, int slot, long bytes) {
     if (bytes != writable.bytes(slot)) {
-      addEntryBytes(writable.setBytes(slot, bytes));
+      resizeEntry(writable.bytes(slot), writable.setBytes(slot, bytes));
     }
   }
 
@@ -168,7 +168,7 @@ public final class HotTable {
       }
       int slot = segment.insert(hash, key, namespace, value, stamp);
       segment.reference(slot);
-      addEntryBytes(segment.setBytes(slot, bytes));
+      resizeEntry(0, segment.setBytes(slot, bytes));
       count(1);
     } finally {
       endMove();
@@ -181,7 +181,7 @@ public final class HotTable {
     try {
       Segment segment = writable(found, hash);
       unshare(segment, slot);
-      addEntryBytes(-segment.bytes(slot));
+      resizeEntry(segment.bytes(slot), -segment.bytes(slot));
       ledger.drop(segment.bytes(slot));
       segment.remove(slot);
       count(-1);
@@ -391,7 +391,13 @@ public final class HotTable {
     ledger.count(deltaEntries);
   }
 
-  private void addEntryBytes(long deltaBytes) {
+  private void resizeEntry(long oldBytes, long deltaBytes) {
+    if (oldBytes > account.unmovableAboveBytes) {
+      ledger.addUnmovable(-oldBytes);
+    }
+    if (oldBytes + deltaBytes > account.unmovableAboveBytes) {
+      ledger.addUnmovable(oldBytes + deltaBytes);
+    }
     entryBytes += deltaBytes;
     account.entryBytes += deltaBytes;
     account.bytes += deltaBytes;

@@ -23,6 +23,12 @@ public final class HeapLayout {
 
   private static final long LARGE_UNIT_BYTES;
 
+  /**
+   * An array that is larger than this needs free regions in a row, and the collector moves no other
+   * such array to make them.
+   */
+  public static final long UNMOVABLE_ABOVE_BYTES;
+
   static {
     long heapBytes = Runtime.getRuntime().maxMemory();
     // Only G1 tells its sizes. The others derive theirs from the heap's in this way.
@@ -39,6 +45,7 @@ public final class HeapLayout {
       LARGE_UNIT_BYTES = ALIGNMENT_BYTES;
       LARGE_ABOVE_BYTES = Long.MAX_VALUE;
     }
+    UNMOVABLE_ABOVE_BYTES = isOn("UseG1GC", false) ? LARGE_UNIT_BYTES : Long.MAX_VALUE;
   }
 
   private HeapLayout() {}

@@ -75,7 +75,7 @@ public final class Tiers implements AutoCloseable {
     reweigher = new Reweigher(allocatedBytes, objectSizer);
     random = new SplittableRandom(seed);
     reportedAtNanos = nanos.getAsLong();
-    directive = store.report(0, 0, 0, 0, 0, 0, 0, 0);
+    directive = store.report(0, 0, 0, 0, 0, 0, 0, 0, 0);
     figures = new Figures(0, 0, 0, directive);
     pins.limitRecordTo(directive.recordPinBytes);
     accessesUntilReport = directive.reportAfterAccesses;
@@ -202,6 +202,7 @@ public final class Tiers implements AutoCloseable {
     directive =
         store.report(
             ledger.bytes(),
+            ledger.unmovableBytes(),
             ledger.frozenBytes(),
             ledger.takeDroppedBytes(),
             ledger.entries(),

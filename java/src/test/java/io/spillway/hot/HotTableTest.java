@@ -79,6 +79,19 @@ class HotTableTest {
   }
 
   @Test
+  void countsTheEntriesThatAreTooLargeToMove() {
+    put(1, 0, 1 << 20);
+    put(2, 0, 2 << 20);
+    put(3, 0, 4 << 20);
+    assertThat(ledger.unmovableBytes()).isEqualTo(6 << 20);
+
+    setBytes(1, 8 << 20);
+    setBytes(2, 16);
+    remove(3);
+    assertThat(ledger.unmovableBytes()).isEqualTo(8 << 20);
+  }
+
+  @Test
   void anEntryWhoseEpochHasWrappedAroundSeemsChangedButNeverNew() {
     put(1, 0, 16);
     stamps.enter(1 << 15);
@@ -165,6 +178,12 @@ class HotTableTest {
     }
   }
 
+  private void setBytes(int key, long bytes) {
+    int hash = hashes.applyAsInt(key);
+    Segment segment = table.segment(hash);
+    table.setBytes(segment, segment.find(hash, key, NO_NAMESPACE), bytes);
+  }
+
   private int stampOf(int key) {
     int hash = hashes.applyAsInt(key);
     return table.segment(hash).stamp(table.segment(hash).find(hash, key, NO_NAMESPACE));
@@ -191,6 +210,6 @@ class HotTableTest {
   /** The serializer only picks the form of the keys. */
   private HotTable newTable(TypeSerializer<?> keys) {
     Layout layout = new Layout(keys, VoidNamespaceSerializer.INSTANCE, LongSerializer.INSTANCE);
-    return new HotTable(layout, new HeapAccount(ledger), stamps);
+    return new HotTable(layout, new HeapAccount(ledger, 1 << 20), stamps);
   }
 }
