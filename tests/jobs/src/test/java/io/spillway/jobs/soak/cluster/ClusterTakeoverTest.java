@@ -91,9 +91,12 @@ class ClusterTakeoverTest {
     Await.until("the failover", () -> failed.progress().attempt == 1);
     finish(job, gate);
 
-    gate = newGate();
-    finish(submitSql("rocksdb", 2, back, isAsync), gate);
-    assertThat(gate.progress().start).isEqualTo(12_000);
+    // With its gate open, the job could end before it has told where it began.
+    RemoteGate last = newGate();
+    job = submitSql("rocksdb", 2, back, isAsync);
+    Await.until("the start", () -> last.progress().attempt == 0);
+    assertThat(last.progress().start).isEqualTo(12_000);
+    finish(job, last);
   }
 
   /** Its generator starts afresh, so the machines that it had begun stay in state as they are. */
