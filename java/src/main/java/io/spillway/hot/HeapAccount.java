@@ -6,7 +6,6 @@ import org.apache.flink.annotation.Internal;
 @Internal
 public final class HeapAccount {
   final HeapLedger ledger;
-  final long unmovableAboveBytes;
   long bytes;
   long entryBytes;
   long entries;
@@ -15,15 +14,26 @@ public final class HeapAccount {
   /** The cold bytes that the clock hand has passed since it last took an entry. */
   long evictionCreditBytes;
 
-  /** For entries that are made of small objects, however large they are. */
+  /** The bytes of the entries that could hold an array which the collector cannot move. */
+  private long largeEntryBytes;
+
+  private boolean hasLargeArrays;
+
   public HeapAccount(HeapLedger ledger) {
-    this(ledger, Long.MAX_VALUE);
+    this.ledger = ledger;
   }
 
-  /** An entry of more than so many bytes is taken to be one array. */
-  public HeapAccount(HeapLedger ledger, long unmovableAboveBytes) {
-    this.ledger = ledger;
-    this.unmovableAboveBytes = unmovableAboveBytes;
+  /** Says that large entries are not made of small objects, and so count as unmovable. */
+  public void noteLargeArrays() {
+    if (!hasLargeArrays) {
+      hasLargeArrays = true;
+      ledger.addUnmovable(largeEntryBytes);
+    }
+  }
+
+  void addLargeEntry(long deltaBytes) {
+    largeEntryBytes += deltaBytes;
+    ledger.addUnmovable(hasLargeArrays ? deltaBytes : 0);
   }
 
   /** Its objects, with the tables that hold them. */

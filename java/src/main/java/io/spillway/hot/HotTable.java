@@ -1,6 +1,7 @@
 package io.spillway.hot;
 
 import io.spillway.jit.OutOfLine;
+import io.spillway.size.HeapLayout;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayDeque;
 import java.util.Arrays;
@@ -392,11 +393,11 @@ public final class HotTable {
   }
 
   private void resizeEntry(long oldBytes, long deltaBytes) {
-    if (oldBytes > account.unmovableAboveBytes) {
-      ledger.addUnmovable(-oldBytes);
+    if (oldBytes > HeapLayout.UNMOVABLE_ABOVE_BYTES) {
+      account.addLargeEntry(-oldBytes);
     }
-    if (oldBytes + deltaBytes > account.unmovableAboveBytes) {
-      ledger.addUnmovable(oldBytes + deltaBytes);
+    if (oldBytes + deltaBytes > HeapLayout.UNMOVABLE_ABOVE_BYTES) {
+      account.addLargeEntry(oldBytes + deltaBytes);
     }
     entryBytes += deltaBytes;
     account.entryBytes += deltaBytes;

@@ -49,6 +49,7 @@ public final class EntrySizer {
   private final boolean countsKeys;
   private final Kind kind;
   private final ToLongFunction<Object> serializedBytes;
+  private long largestArrayBytes;
 
   /** {@code serializedBytes} is the least that a value counts as if it cannot be measured whole. */
   public EntrySizer(
@@ -97,12 +98,22 @@ public final class EntrySizer {
       return oldBytes;
     }
     long bytes = OutOfLine.get(() -> keyBytes(key, namespace) + objects.sizeOfAll(value));
+    noteArray(objects.largestArrayBytes());
     return objects.wasSampled() || objects.wasPartial() ? Math.max(bytes, oldBytes) : bytes;
   }
 
   /** The mean size of a value, or of one element of a collection. */
   public long unitBytes() {
     return (long) units.bytes();
+  }
+
+  /** Of all that it has met in values. */
+  public long largestArrayBytes() {
+    return largestArrayBytes;
+  }
+
+  private void noteArray(long bytes) {
+    largestArrayBytes = Math.max(largestArrayBytes, bytes);
   }
 
   private long guess(Object value, long oldBytes) {
@@ -113,6 +124,7 @@ public final class EntrySizer {
     boolean wrapped = value instanceof TtlValue;
     long flatBytes = ObjectSizer.flatBytes(wrapped ? ((TtlValue<?>) value).getUserValue() : value);
     if (flatBytes > 0) {
+      noteArray(flatBytes);
       return (long) keys.bytes() + flatBytes + (wrapped ? TTL_BYTES : 0);
     }
     return oldBytes > 0 ? oldBytes : (long) (keys.bytes() + newValues.bytes());
@@ -125,6 +137,7 @@ public final class EntrySizer {
   private long sample(Object key, Object namespace, Object value, boolean isNew) {
     long keyBytes = keyBytes(key, namespace);
     long valueBytes = kind == Kind.UNBOXED ? 0 : objects.sizeOf(value);
+    noteArray(objects.largestArrayBytes());
     if (kind != Kind.UNBOXED && objects.wasPartial()) {
       valueBytes = Math.max(valueBytes, serializedBytes.applyAsLong(value));
     }

@@ -51,6 +51,7 @@ public final class ObjectSizer {
   private final @Nullable Object[] seen = new Object[REMEMBERED_OBJECTS + MAX_DEPTH];
   private int seenCount;
   private boolean partial;
+  private long largestArrayBytes;
 
   /** What this walk may still enter, and whether it takes all elements. */
   private long objectsLeft;
@@ -98,6 +99,7 @@ public final class ObjectSizer {
 
   private long walk(@Nullable Object root, long maxObjects, boolean all) {
     partial = false;
+    largestArrayBytes = 0;
     objectsLeft = maxObjects;
     takesAll = all;
     met = 0;
@@ -132,17 +134,28 @@ public final class ObjectSizer {
     return partial;
   }
 
+  /** Of those that the last walk has met, other than the tables of collections. */
+  long largestArrayBytes() {
+    return largestArrayBytes;
+  }
+
+  private long noteArray(long bytes) {
+    largestArrayBytes = Math.max(largestArrayBytes, bytes);
+    return bytes;
+  }
+
   private long visit(@Nullable Object object) {
     if (object == null) {
       return 0;
     }
     met++;
     if (object instanceof String) {
-      return stringBytes((String) object);
+      return noteArray(stringBytes((String) object));
     }
     Class<?> type = object.getClass();
     if (type.isArray()) {
-      long bytes = HeapLayout.arrayBytes(type.getComponentType(), Array.getLength(object));
+      long bytes =
+          noteArray(HeapLayout.arrayBytes(type.getComponentType(), Array.getLength(object)));
       return object instanceof Object[] && enter(object)
           ? leave(bytes + arrayElements((Object[]) object))
           : bytes;
@@ -205,7 +218,12 @@ public final class ObjectSizer {
                   Object.class, Capacities.of(collection, Math.max(10, size + size / 4)))
               : hashTableBytes(collection, size);
       return frame + elements(collection);
-    } else if (object instanceof StringBuilder) {
+    }
+    return noteArray(jdkArrayBytes(object));
+  }
+
+  private long jdkArrayBytes(Object object) {
+    if (object instanceof StringBuilder) {
       return HeapLayout.arrayBytes(byte.class, ((StringBuilder) object).capacity());
     } else if (object instanceof CharSequence) {
       return HeapLayout.arrayBytes(byte.class, ((CharSequence) object).length());

@@ -1,5 +1,6 @@
 package io.spillway.table;
 
+import static io.spillway.size.HeapLayout.UNMOVABLE_ABOVE_BYTES;
 import static java.util.Objects.requireNonNull;
 
 import io.spillway.hot.HotTable;
@@ -130,6 +131,11 @@ public final class EntryWeigher<V> {
 
   long noteSize(long bytes) {
     largestBytes = Math.max(largestBytes, bytes);
+    if (bytes > UNMOVABLE_ABOVE_BYTES
+        && Math.max(entries.largestArrayBytes(), elements.largestArrayBytes())
+            > UNMOVABLE_ABOVE_BYTES) {
+      partitions.account.noteLargeArrays();
+    }
     return bytes;
   }
 

@@ -1,12 +1,10 @@
 package io.spillway.table;
 
 import io.spillway.bridge.NativeStore;
-import io.spillway.codec.ValueKind;
 import io.spillway.hot.HeapAccount;
 import io.spillway.hot.HeapLedger;
 import io.spillway.hot.HotTable;
 import io.spillway.hot.Layout;
-import io.spillway.size.HeapLayout;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -43,14 +41,11 @@ public final class Partitions implements Partition.Owner {
    */
   private int hand;
 
-  Partitions(Tiers tiers, int state, Layout layout, ValueKind kind) {
+  Partitions(Tiers tiers, int state, Layout layout) {
     this.tiers = tiers;
     this.state = state;
     this.layout = layout;
-    account =
-        kind.isCollection()
-            ? new HeapAccount(tiers.ledger)
-            : new HeapAccount(tiers.ledger, HeapLayout.UNMOVABLE_ABOVE_BYTES);
+    account = new HeapAccount(tiers.ledger);
     byGroup = new Partition[tiers.groups()];
   }
 

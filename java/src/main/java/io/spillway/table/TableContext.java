@@ -32,7 +32,7 @@ public final class TableContext<V> {
             codec.keys.keys.serializer, codec.keys.namespaces.serializer, codec.values.serializer);
     boolean changesWhenExposed =
         codec.sharing == Sharing.SHARED && codec.values.changesWhenExposed();
-    partitions = new Partitions(tiers, counters.state, layout, codec.values.kind);
+    partitions = new Partitions(tiers, counters.state, layout);
     prefetcher = new Prefetcher(tiers, partitions, codec);
     weigher =
         new EntryWeigher<>(tiers, counters.state, codec, layout, partitions, changesWhenExposed);

@@ -2,6 +2,7 @@ package io.spillway.hot;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.spillway.size.HeapLayout;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.HashMap;
@@ -26,6 +27,7 @@ class HotTableTest {
   private static final Object NO_NAMESPACE = VoidNamespace.INSTANCE;
 
   private HeapLedger ledger = new HeapLedger();
+  private HeapAccount account = new HeapAccount(ledger);
   private final Stamps stamps = new Stamps();
   private HotTable table = newTable(IntSerializer.INSTANCE);
   private IntUnaryOperator hashes = key -> new SplittableRandom(key).nextInt();
@@ -35,6 +37,7 @@ class HotTableTest {
   void matchesAMapAndLeavesFrozenSegmentsAlone(long seed, boolean unboxedKeys) {
     if (!unboxedKeys) {
       ledger = new HeapLedger();
+      account = new HeapAccount(ledger);
       table = newTable(StringSerializer.INSTANCE);
     }
     SplittableRandom random = new SplittableRandom(seed);
@@ -79,16 +82,21 @@ class HotTableTest {
   }
 
   @Test
-  void countsTheEntriesThatAreTooLargeToMove() {
-    put(1, 0, 1 << 20);
-    put(2, 0, 2 << 20);
-    put(3, 0, 4 << 20);
-    assertThat(ledger.unmovableBytes()).isEqualTo(6 << 20);
+  void largeEntriesAreUnmovableOnceTheStateHasLargeArrays() {
+    long region = HeapLayout.UNMOVABLE_ABOVE_BYTES;
+    put(1, 0, region);
+    put(2, 0, 2 * region);
+    put(3, 0, 4 * region);
+    assertThat(ledger.unmovableBytes()).isZero();
 
-    setBytes(1, 8 << 20);
+    account.noteLargeArrays();
+    account.noteLargeArrays();
+    assertThat(ledger.unmovableBytes()).isEqualTo(6 * region);
+
+    setBytes(1, 8 * region);
     setBytes(2, 16);
     remove(3);
-    assertThat(ledger.unmovableBytes()).isEqualTo(8 << 20);
+    assertThat(ledger.unmovableBytes()).isEqualTo(8 * region);
   }
 
   @Test
@@ -210,6 +218,6 @@ class HotTableTest {
   /** The serializer only picks the form of the keys. */
   private HotTable newTable(TypeSerializer<?> keys) {
     Layout layout = new Layout(keys, VoidNamespaceSerializer.INSTANCE, LongSerializer.INSTANCE);
-    return new HotTable(layout, new HeapAccount(ledger, 1 << 20), stamps);
+    return new HotTable(layout, account, stamps);
   }
 }

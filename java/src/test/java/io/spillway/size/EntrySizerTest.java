@@ -3,7 +3,9 @@ package io.spillway.size;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,6 +40,15 @@ class EntrySizerTest {
       estimate(new ArrayList<>(), 0);
     }
     assertThat(sizer.unitBytes()).isEqualTo(elementBytes).isGreaterThan(900);
+  }
+
+  @Test
+  void largeElementIsALargeArrayButALargeTableIsNot() {
+    estimate(new ArrayList<>(Collections.nCopies(1 << 20, "small")), 0);
+    assertThat(sizer.largestArrayBytes()).isLessThan(100);
+
+    estimate(new HashMap<>(Map.of(1, new Object[] {ByteBuffer.allocate(3 << 20)})), 0);
+    assertThat(sizer.largestArrayBytes()).isGreaterThan(3 << 20);
   }
 
   private void checkGrowth(Object collection, IntConsumer add) {

@@ -6,6 +6,11 @@ import java.util.HashMap;
 import java.util.function.LongToIntFunction;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.functions.RichMapFunction;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.state.MapState;
+import org.apache.flink.api.common.state.MapStateDescriptor;
+import org.apache.flink.api.common.state.State;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -17,11 +22,15 @@ final class Keeper extends RichMapFunction<Long, Long> {
   /** The length of each key's value: 10 or more. */
   static volatile LongToIntFunction lengths;
 
+  static volatile Place place = Place.VALUE;
+
   private static final long serialVersionUID = 1L;
 
   private final String name;
   private final HashMap<Long, Integer> aside = new HashMap<>();
   private transient ValueState<byte[]> value;
+  private transient ListState<byte[]> list;
+  private transient MapState<Long, byte[]> map;
   private transient ValueState<Integer> counter;
   private transient ValueState<Holder> holder;
   private transient int[] counts;
@@ -32,7 +41,14 @@ final class Keeper extends RichMapFunction<Long, Long> {
 
   @Override
   public void open(OpenContext context) {
-    value = getRuntimeContext().getState(new ValueStateDescriptor<>("value", byte[].class));
+    if (place == Place.VALUE) {
+      value = getRuntimeContext().getState(new ValueStateDescriptor<>("value", byte[].class));
+    } else {
+      list = getRuntimeContext().getListState(new ListStateDescriptor<>("list", byte[].class));
+      map =
+          getRuntimeContext()
+              .getMapState(new MapStateDescriptor<>("map", Long.class, byte[].class));
+    }
     counter = getRuntimeContext().getState(new ValueStateDescriptor<>("counter", Types.INT));
     holder = getRuntimeContext().getState(new ValueStateDescriptor<>("holder", Holder.class));
   }
@@ -49,7 +65,7 @@ final class Keeper extends RichMapFunction<Long, Long> {
   private void act(Stage.Action action, long key) throws Exception {
     switch (action) {
       case WRITE:
-        value.update(valueOf(key));
+        write(key);
         break;
       case COUNT:
         count((int) key);
@@ -58,15 +74,15 @@ final class Keeper extends RichMapFunction<Long, Long> {
         aside.merge(key, 1, Integer::sum);
         break;
       case READ:
-        check(key, value.value());
+        check(key, read(key));
         break;
       case REWRITE:
-        check(key, value.value());
-        value.update(valueOf(key));
+        check(key, read(key));
+        write(key);
         break;
       case DELETE:
-        check(key, value.value());
-        value.clear();
+        check(key, read(key));
+        stateOf(key).clear();
         break;
       case PLANT:
         holder.update(new Holder());
@@ -78,6 +94,28 @@ final class Keeper extends RichMapFunction<Long, Long> {
         check(key, holder.value().bytes);
         holder.clear();
     }
+  }
+
+  private State stateOf(long key) {
+    return value != null ? value : key % 2 == 0 ? list : map;
+  }
+
+  private void write(long key) throws Exception {
+    if (value != null) {
+      value.update(valueOf(key));
+    } else if (stateOf(key) == list) {
+      list.clear();
+      list.add(valueOf(key));
+    } else {
+      map.put(key, valueOf(key));
+    }
+  }
+
+  private byte[] read(long key) throws Exception {
+    if (value != null) {
+      return value.value();
+    }
+    return stateOf(key) == list ? list.get().iterator().next() : map.get(key);
   }
 
   private void count(int key) throws Exception {
@@ -105,6 +143,13 @@ final class Keeper extends RichMapFunction<Long, Long> {
 
   private static int markAt(int mark, byte[] bytes) {
     return mark * (bytes.length - 1) / (Long.BYTES - 1);
+  }
+
+  /** Where a key's bytes are kept. */
+  enum Place {
+    VALUE,
+    /** As the only element of a list or, for every other key, of a map. */
+    ELEMENT
   }
 
   /** A value that can grow without a write. */

@@ -63,6 +63,12 @@ class PressureTest {
     run(Shapes.AllSizes.class, collector);
   }
 
+  /** Only G1 leaves large objects where they are. */
+  @Test
+  void elementsOfAllSizes() throws Exception {
+    run(Shapes.ElementsOfAllSizes.class, "G1");
+  }
+
   @ParameterizedTest
   @MethodSource("collectors")
   void manySlotsAndOperators(String collector) throws Exception {

@@ -22,7 +22,8 @@ final class Shapes {
     rig.reach(burst, keys);
     checkpoint.get();
     rig.await("spilling", () -> rig.cluster.gauge("spilledBytes") > (HEAPS - 1) * Rig.HEAP_BYTES);
-    rig.deleteMostOf(keys, keys / HEAPS / 20);
+    // A collection of megabytes stays in the store, so only values can be expected back.
+    rig.deleteMostOf(keys, Keeper.place == Keeper.Place.VALUE ? keys / HEAPS / 20 : 0);
     Rig.report("%s; %s", what, vitals);
   }
 
@@ -34,8 +35,16 @@ final class Shapes {
           new Rig(
               1, key -> (int) (10 * Math.pow(largest / 10, (Stage.mix(~key) >>> 54) / 1023.0)))) {
         rig.submit("Keeper", 1, 1, false);
-        burst(rig, String.format("values of 10 to %,.0f bytes", largest), Rig.keysFor(HEAPS));
+        String what = Keeper.place == Keeper.Place.VALUE ? "values" : "elements";
+        burst(rig, String.format("%s of 10 to %,.0f bytes", what, largest), Rig.keysFor(HEAPS));
       }
+    }
+  }
+
+  static final class ElementsOfAllSizes {
+    public static void main(String[] args) throws Exception {
+      Keeper.place = Keeper.Place.ELEMENT;
+      AllSizes.main(args);
     }
   }
 
