@@ -31,10 +31,7 @@ pub(super) fn choose(table: &mut Table, memory: &SlotMemory) -> Option<(ExtentId
         extent.pin();
         return Some((id, Work::Write(Write::of(extent))));
     }
-    let id = table.next_to_compress().or_else(|| {
-        let is_due = table.wants_cleaning(Lead::Long);
-        is_due.then(|| table.next_to_clean()).flatten()
-    })?;
+    let id = table.next_to_compress().or_else(|| table.next_to_clean())?;
     table.extent(id).pin();
     Some((id, Work::Cleaning(Cleaning::of(table, id))))
 }

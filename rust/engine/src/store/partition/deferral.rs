@@ -33,9 +33,7 @@ impl Partition {
         space: &mut Space,
         entry: Entry<'_>,
     ) -> Result<Address, Error> {
-        if self.extents.len() == Address::MAX_EXTENTS {
-            return Err(Error::PartitionFull);
-        }
+        self.check_room_for_extent()?;
         let mut fresh = Extent::new(space.new_salt());
         fresh.is_uncompressed = true;
         let bytes = self.affordable_bytes(space).min(*EXTENT_BYTES.end());

@@ -122,13 +122,13 @@ impl Partition {
             let grow = |it: &mut Extent, space: &Space| it.grow(size, buffer_bytes, &space.pool);
             self.edit(space, tail, grow)?;
             tail
-        } else if self.extents.len() == Address::MAX_EXTENTS {
-            return Err(Error::PartitionFull);
-        } else if size > MAX_RESIDENT_RECORD_BYTES {
-            let salt = space.new_salt();
-            let extent = self.add(space, Extent::in_file(&space.files, entry, salt)?);
-            return Ok(Address { extent, offset: 0 });
         } else {
+            self.check_room_for_extent()?;
+            if size > MAX_RESIDENT_RECORD_BYTES {
+                let salt = space.new_salt();
+                let extent = self.add(space, Extent::in_file(&space.files, entry, salt)?);
+                return Ok(Address { extent, offset: 0 });
+            }
             let mut fresh = Extent::new(space.new_salt());
             fresh.grow(size, buffer_bytes, &space.pool)?;
             let extent = self.add(space, fresh);
@@ -139,6 +139,13 @@ impl Partition {
         };
         let offset = self.extents[extent].push(entry).expect("room was made");
         Ok(Address { extent, offset })
+    }
+
+    pub(super) fn check_room_for_extent(&self) -> Result<(), Error> {
+        match self.extents.len() {
+            Address::MAX_EXTENTS => Err(Error::PartitionFull),
+            _ => Ok(()),
+        }
     }
 
     /// Retires a record that the index no longer points at.

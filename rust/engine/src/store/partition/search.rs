@@ -95,10 +95,4 @@ impl Partition {
             self.extents[address.extent].expect_read(address.offset, &space.route);
         }
     }
-
-    /// Starts to fetch the key's place in the index.
-    #[inline]
-    pub fn expect_search(&self, space: &Space, key: &[u8]) {
-        self.index.expect_search(Tag::of(space.hasher.hash(key)));
-    }
 }

@@ -39,8 +39,7 @@ impl Table {
     /// Cleans one extent, if there is enough garbage. False if there is nothing to do for now.
     #[inline(never)]
     pub fn clean(&mut self) -> Result<bool, Error> {
-        let is_due = self.wants_cleaning(Lead::Long);
-        let Some(id) = is_due.then(|| self.next_to_clean()).flatten() else {
+        let Some(id) = self.next_to_clean() else {
             return Ok(false);
         };
         self.change(id.partition, |partition, space| {
@@ -59,9 +58,12 @@ impl Table {
         }) && self.space.sparse.len() > 0
     }
 
-    /// The extent that has been sparse longest. Nothing if that is pinned, and it then goes last:
-    /// cleaning would free nothing.
+    /// The extent that has been sparse longest, if there is enough garbage. Nothing if that extent is
+    /// pinned, and it then goes last: cleaning would free nothing.
     pub fn next_to_clean(&mut self) -> Option<ExtentId> {
+        if !self.wants_cleaning(Lead::Long) {
+            return None;
+        }
         if self.space.route.meets_disk()
             && let Some(later) = self.space.sparse.nth(CLEANINGS_AHEAD)
         {

@@ -55,28 +55,25 @@ impl Table {
         Ok(())
     }
 
+    /// Starts to fetch the key's place in the index, and says which that is.
     #[inline]
-    pub fn expect_search(&mut self, id: PartitionId, key: &[u8]) {
-        if let Home::Own(place) = self.home(id)
-            && let Some(partition) = partition(&mut self.states, place)
-        {
-            partition.expect_search(&self.space, key);
-        }
+    pub fn expect_search(&mut self, id: PartitionId, key: &[u8]) -> Option<(PartitionId, Tag)> {
+        let Home::Own(place) = self.home(id) else {
+            return None;
+        };
+        let tag = Tag::of(self.space.hasher.hash(key));
+        partition(&mut self.states, place)?.index.expect_search(tag);
+        Some((place, tag))
     }
 
     /// The same, and one step further for the write before, whose place in the index has come by now.
     #[inline]
     pub fn expect_write(&mut self, id: PartitionId, key: &[u8]) {
-        if let Home::Own(place) = self.home(id)
-            && let Some(own) = partition(&mut self.states, place)
+        if let Some(expected) = self.expect_search(id, key)
+            && let Some((place, tag)) = self.expected_write.replace(expected)
+            && let Some(earlier) = partition(&mut self.states, place)
         {
-            let tag = Tag::of(self.space.hasher.hash(key));
-            own.index.expect_search(tag);
-            if let Some((place, tag)) = self.expected_write.replace((place, tag))
-                && let Some(earlier) = partition(&mut self.states, place)
-            {
-                earlier.expect_read(&self.space, tag);
-            }
+            earlier.expect_read(&self.space, tag);
         }
     }
 
