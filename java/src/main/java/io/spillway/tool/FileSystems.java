@@ -1,6 +1,9 @@
 package io.spillway.tool;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.io.File;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,6 +14,7 @@ import org.apache.flink.configuration.ConfigConstants;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.configuration.GlobalConfiguration;
+import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.plugin.DefaultPluginManager;
 import org.apache.flink.core.plugin.DirectoryBasedPluginFinder;
@@ -54,6 +58,18 @@ final class FileSystems {
       return resolved;
     } catch (IOException | IllegalArgumentException e) {
       throw new Failure(Failure.MISUSED, "The path " + path + " cannot be used: " + e.getMessage());
+    }
+  }
+
+  /**
+   * What is in a directory, or nothing if it is missing. Asking first whether it exists would not
+   * do: an S3 plugin judges that by the first page of a listing, which a server may leave empty.
+   */
+  static FileStatus[] list(org.apache.flink.core.fs.Path directory) throws IOException {
+    try {
+      return requireNonNullElse(directory.getFileSystem().listStatus(directory), new FileStatus[0]);
+    } catch (FileNotFoundException missing) {
+      return new FileStatus[0];
     }
   }
 

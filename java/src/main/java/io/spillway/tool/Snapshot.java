@@ -1,6 +1,5 @@
 package io.spillway.tool;
 
-import static java.util.Objects.requireNonNullElse;
 import static org.apache.flink.runtime.state.filesystem.AbstractFsCheckpointStorageAccess.METADATA_FILE_NAME;
 
 import io.spillway.format.FormatException;
@@ -105,14 +104,14 @@ final class Snapshot {
   }
 
   /** Null unless it is a job's directory. A checkpoint without metadata has not been completed. */
-  private static @Nullable Path newestCheckpointIn(Path directory) throws FormatException {
+  static @Nullable Path newestCheckpointIn(Path directory) throws FormatException {
     try {
       FileSystem files = directory.getFileSystem();
-      if (!files.exists(directory) || files.exists(new Path(directory, METADATA_FILE_NAME))) {
+      if (files.exists(new Path(directory, METADATA_FILE_NAME))) {
         return null;
       }
       Path newest = null;
-      for (FileStatus child : requireNonNullElse(files.listStatus(directory), new FileStatus[0])) {
+      for (FileStatus child : FileSystems.list(directory)) {
         Path each = child.getPath();
         if (numberOf(each) > (newest == null ? -1 : numberOf(newest))
             && files.exists(new Path(each, METADATA_FILE_NAME))) {

@@ -28,7 +28,8 @@ final class Target implements Closeable {
   Target(String path) throws IOException {
     directory = FileSystems.resolve(path);
     files = directory.getFileSystem();
-    if (files.exists(directory) && !isEmptyDirectory()) {
+    if (FileSystems.list(directory).length > 0
+        || (files.exists(directory) && !files.getFileStatus(directory).isDir())) {
       throw new Failure(
           Failure.MISUSED, "The target " + path + " exists. Name a new or empty directory.");
     }
@@ -69,13 +70,5 @@ final class Target implements Closeable {
       writtenBytes += out.getPos();
       return new RelativeFileStateHandle(path, name, out.getPos());
     }
-  }
-
-  private boolean isEmptyDirectory() throws IOException {
-    if (!files.getFileStatus(directory).isDir()) {
-      return false;
-    }
-    Object[] children = files.listStatus(directory);
-    return children != null && children.length == 0;
   }
 }
