@@ -32,7 +32,14 @@ struct Subject {
 
 impl Subject {
     fn new(rule: impl Fn(Call<'_>) -> Option<Fault> + Send + Sync + 'static) -> Self {
-        let (dir, memory) = (tempfile::tempdir().unwrap(), SlotMemory::new(MEMORY_BYTES));
+        Self::with_memory(MEMORY_BYTES, rule)
+    }
+
+    fn with_memory(
+        bytes: usize,
+        rule: impl Fn(Call<'_>) -> Option<Fault> + Send + Sync + 'static,
+    ) -> Self {
+        let (dir, memory) = (tempfile::tempdir().unwrap(), SlotMemory::new(bytes));
         let options = SpillOptions {
             disk: disk_with(rule),
             has_helpers: true,
@@ -48,12 +55,16 @@ impl Subject {
     }
 
     /// It has half of the keys and a dictionary, and leaves compression to chores.
-    fn compressing() -> Self {
-        let mut it = Self::new(|_| None);
-        it.store.set_compression(Compression::Auto).unwrap();
-        (0..KEYS / 2).for_each(|key| it.set(key, 1).unwrap());
-        it.do_all_chores();
-        it
+    fn with_a_dictionary(mut self) -> Self {
+        self.store.set_compression(Compression::Auto).unwrap();
+        (0..KEYS / 2).for_each(|key| self.set(key, 1).unwrap());
+        self.do_all_chores();
+        self
+    }
+
+    fn record_kib(&self) -> u64 {
+        let stats = self.store.stats().unwrap();
+        (stats.memory_bytes + stats.file_bytes - stats.index_bytes) >> 10
     }
 
     fn do_all_chores(&self) {
@@ -188,18 +199,14 @@ fn the_thread_compresses_while_dictionaries_come_and_go() {
 
 #[test]
 fn the_task_leaves_a_bounded_amount_to_be_compressed() {
-    let mut it = Subject::compressing();
-    let taken = |it: &Subject| {
-        let stats = it.store.stats().unwrap();
-        (stats.memory_bytes + stats.file_bytes - stats.index_bytes) >> 10
-    };
-    let before = taken(&it);
+    let mut it = Subject::new(|_| None).with_a_dictionary();
+    let before = it.record_kib();
 
     // They are 6 MB when they are plain, and 0.7 MB when they are not.
     (KEYS / 2..KEYS).for_each(|key| it.set(key, 1).unwrap());
-    let waiting = taken(&it) - before;
+    let waiting = it.record_kib() - before;
     it.do_all_chores();
-    let compressed = taken(&it).saturating_sub(before);
+    let compressed = it.record_kib().saturating_sub(before);
 
     assert!((2000..3500).contains(&waiting), "{waiting} KiB");
     assert!(compressed < 1300, "{compressed} KiB");
@@ -207,8 +214,19 @@ fn the_task_leaves_a_bounded_amount_to_be_compressed() {
 }
 
 #[test]
+fn nothing_is_left_to_be_compressed_while_memory_is_short() {
+    let mut it = Subject::with_memory(2 << 20, |_| None).with_a_dictionary();
+    let before = it.record_kib();
+
+    (KEYS / 2..KEYS).for_each(|key| it.set(key, 1).unwrap());
+
+    let added = it.record_kib() - before;
+    assert!(added < 1300, "{added} KiB");
+}
+
+#[test]
 fn a_value_that_is_too_short_to_compress_may_replace_one_that_waits() {
-    let mut it = Subject::compressing();
+    let mut it = Subject::new(|_| None).with_a_dictionary();
     // Their records are of one size.
     for len in [32, 31] {
         it.store

@@ -104,12 +104,18 @@ impl Space {
         self.hasher.hash(&self.extents_made.to_le_bytes()) as u32
     }
 
+    /// The memory that its records have, or could take.
+    #[inline]
+    pub fn room_bytes(&self) -> usize {
+        let free_bytes = (self.pool.budget_bytes()).saturating_sub(self.pool.used_bytes());
+        self.resident.bytes() + free_bytes
+    }
+
     /// The size at which a buffer starts, in a partition of the given size. Large ones are the
     /// cheapest to fill and to write, but there may be very many small partitions, and the buffers
     /// of all should fit in memory together or each would go to a file nearly empty.
     pub fn buffer_bytes(&self, partition_bytes: u64) -> usize {
-        let free_bytes = (self.pool.budget_bytes()).saturating_sub(self.pool.used_bytes());
-        let affordable_bytes = (self.resident.bytes() + free_bytes) as u64 / (4 * self.partitions);
+        let affordable_bytes = self.room_bytes() as u64 / (4 * self.partitions);
         let bytes = (partition_bytes / 4).min(affordable_bytes);
         (bytes as usize).clamp(MIN_BUFFER_BYTES, FULL_EXTENT_BYTES)
     }

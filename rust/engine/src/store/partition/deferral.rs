@@ -13,6 +13,8 @@ use crate::store::{Compression, Error};
 const MAX_QUEUED_EXTENTS: usize = 64;
 /// A shorter extent is not worth a chore, and a longer one leaves the processor's cache.
 const EXTENT_BYTES: std::ops::RangeInclusive<usize> = 8 << 10..=32 << 10;
+/// With less memory, what waits in the queue would push records out to files, or go there plain itself.
+const MIN_ROOM_BYTES: usize = 3 * MAX_QUEUED_EXTENTS * *EXTENT_BYTES.end();
 
 impl Partition {
     #[inline]
@@ -22,7 +24,8 @@ impl Partition {
             && match space.codecs.compression() {
                 Compression::Eager => entry.size() <= *EXTENT_BYTES.end(),
                 Compression::Auto | Compression::Off => {
-                    self.affordable_bytes(space) >= entry.size().max(*EXTENT_BYTES.start())
+                    space.room_bytes() >= MIN_ROOM_BYTES
+                        && self.affordable_bytes(space) >= entry.size().max(*EXTENT_BYTES.start())
                 }
             }
     }
