@@ -129,6 +129,19 @@ fn a_flipped_bit_is_an_error_unless_nothing_needs_it() {
 }
 
 #[test]
+fn every_reader_of_a_snapshot_is_told_why_it_failed() {
+    let subject = Subject::new(FileAccess::Pread);
+    let mut view = subject.store.freeze(&[ID.state], 1).unwrap();
+    subject.file.set_len(0).unwrap();
+
+    let mut reads = std::iter::from_fn(|| view.next_batch(ID).transpose());
+    let cause = reads.find_map(Result::err).unwrap().to_string();
+    let later = reads.next().unwrap().unwrap_err().to_string();
+
+    assert!(later.contains(&cause), "{later}");
+}
+
+#[test]
 fn records_that_a_lost_write_has_left_in_place_are_not_believed() {
     let dir = tempfile::tempdir().unwrap();
     let options = SpillOptions::new(vec![dir.path().to_owned()], DiskQuota::new(u64::MAX));

@@ -64,6 +64,8 @@ pub struct View {
     bookkeeping: Share,
     /// Set while a read runs, so that it stays set if that fails or panics.
     in_doubt: bool,
+    /// Why a read failed. Of several readers, a later one may be the one to report it.
+    poisoned_by: Option<Box<str>>,
 }
 
 impl View {
@@ -119,6 +121,7 @@ impl View {
             kept: None,
             bookkeeping,
             in_doubt: false,
+            poisoned_by: None,
         }
     }
 
@@ -206,9 +209,10 @@ impl View {
 
     fn reading<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
         if std::mem::replace(&mut self.in_doubt, true) {
-            return Err(Error::Poisoned(None));
+            return Err(Error::Poisoned(self.poisoned_by.clone()));
         }
-        read(self).inspect(|_| self.in_doubt = false)
+        (read(self).inspect(|_| self.in_doubt = false))
+            .inspect_err(|cause| self.poisoned_by = Some(cause.to_string().into()))
     }
 
     /// A batch with tagged values.
