@@ -187,9 +187,11 @@ class FailoverTest {
       throws Exception {
     job.runTo(position);
     Stall writes = Stall.ofWrites(stalls);
-    writes.arm(256 << 10);
+    // With many cycles, little changes in each, and an incremental checkpoint's files are small.
+    writes.arm(16 << 10);
     CompletableFuture<?> snapshot = start.get();
-    job.await("the snapshot to stall", writes::isReached);
+    job.await("the snapshot to stall", () -> writes.isReached() || snapshot.isDone());
+    assertThat(snapshot).as("the stalled snapshot").isNotDone();
     assertThat(taskManager.spillFiles()).isNotEmpty();
     job.failOver();
     job.await("the snapshot to be cancelled", writes::takeCancellation);
