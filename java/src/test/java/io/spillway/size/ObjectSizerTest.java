@@ -121,6 +121,7 @@ class ObjectSizerTest {
         new EntrySizer(
             new ObjectSizer(), System::nanoTime, true, EntrySizer.Kind.OBJECT, value -> 5000);
     assertThat(sizer.estimate(1L, TimeUnit.DAYS, Optional.of(new byte[5000]), 0)).isEqualTo(5024);
+    assertThat(sizer.largestArrayBytes()).isEqualTo(5000);
     assertThat(sizer.estimate(1L, TimeUnit.DAYS, new Order(1), 0)).isLessThan(200);
   }
 
