@@ -1,5 +1,11 @@
 //! What each of HotSpot's collector beans measures, told by its name.
 
+use super::HeapLimits;
+
+/// Shenandoah starts a cycle when this share of the heap is in use, and frees little more than it
+/// takes to get back under that.
+const SHENANDOAH_TRIGGER_SHARE: f64 = 0.85;
+
 /// One notification of a collector bean.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Collection<'a> {
@@ -20,8 +26,13 @@ pub struct Collection<'a> {
 }
 
 impl Collection<'_> {
-    pub(super) fn reach(self) -> Option<Reach> {
-        reach(self.bean, self.has_generations).filter(|_| self.used_bytes > 0)
+    pub(super) fn reach(self, limits: HeapLimits) -> Option<Reach> {
+        let has_fallen_behind =
+            self.used_bytes as i64 > limits.share(SHENANDOAH_TRIGGER_SHARE) || self.ends_a_stall();
+        match reach(self.bean, self.has_generations).filter(|_| self.used_bytes > 0) {
+            Some(Reach::Partial) if has_fallen_behind => Some(Reach::ConcurrentWhole),
+            reach => reach,
+        }
     }
 
     pub(super) fn pause_ms(self) -> u64 {
@@ -51,6 +62,9 @@ impl Collection<'_> {
 pub(super) enum Reach {
     /// Old garbage may remain, so usage afterwards is only an upper bound.
     Young,
+    /// The collector freed what it needed and left the other garbage, so usage afterwards stays near
+    /// its goal whatever is live. Only a cycle that misses the goal has freed all that it could.
+    Partial,
     /// The whole heap was traced while the application ran, and may have made new garbage.
     ConcurrentWhole,
     /// The whole heap was collected in a pause. What remains is live.
@@ -69,6 +83,7 @@ fn reach(bean: &str, has_generations: bool) -> Option<Reach> {
         }
         // One bean counts the cycles of both generations.
         "Shenandoah Cycles" if has_generations => Some(Reach::Young),
+        "Shenandoah Cycles" => Some(Reach::Partial),
         "G1 Concurrent GC" => None,
         _ if bean.ends_with("Pauses") => None,
         _ => Some(Reach::ConcurrentWhole),
@@ -88,7 +103,7 @@ mod tests {
     #[test]
     fn every_hotspot_bean_is_classified_and_others_are_believed() {
         assert_eq!(reach("Shenandoah Cycles", true), Some(Reach::Young));
-        use Reach::{ConcurrentWhole, Whole, Young};
+        use Reach::{ConcurrentWhole, Partial, Whole, Young};
         for (bean, expected_reach, concurrent) in [
             ("Copy", Some(Young), false),
             ("MarkSweepCompact", Some(Whole), false),
@@ -107,7 +122,7 @@ mod tests {
             ("ConcurrentMarkSweep", Some(ConcurrentWhole), true),
             ("GPGC New", Some(ConcurrentWhole), false),
             ("Shenandoah Pauses", None, false),
-            ("Shenandoah Cycles", Some(ConcurrentWhole), true),
+            ("Shenandoah Cycles", Some(Partial), true),
         ] {
             assert_eq!(reach(bean, false), expected_reach, "{bean}");
             assert_eq!(times_concurrent_work(bean), concurrent, "{bean}");

@@ -65,7 +65,7 @@ impl GcPressure {
             self.window_from_ms = now_ms;
         }
         // Serial and Parallel need a full collection now and then, but not in place of young ones.
-        let is_full = collection.reach() == Some(Reach::Whole);
+        let is_full = collection.reach(limits) == Some(Reach::Whole);
         let follows_full = std::mem::replace(&mut self.last_was_full, is_full);
         let fell_back = is_full && (limits.is_concurrent() || follows_full);
         let sign = if pause_ms > max_pause_ms {

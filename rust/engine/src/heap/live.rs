@@ -87,6 +87,7 @@ impl LiveHeap {
         match reach {
             Reach::Whole => self.set_non_state(used_bytes as i64 - hot_bytes as i64, hot_bytes),
             Reach::ConcurrentWhole => self.at_least(used_bytes, hot_bytes),
+            Reach::Partial => return false,
             Reach::Young => return self.follow_reclaim(old_marked, used_bytes, hot_bytes),
         }
         self.peak_hot_bytes = hot_bytes;

@@ -129,7 +129,7 @@ impl NonStateHeap {
             refuted_bytes: 0,
         };
         self.old_marked |= collection.old_marked;
-        let Some(reach) = collection.reach() else {
+        let Some(reach) = collection.reach(self.limits) else {
             return finding;
         };
         let (used_bytes, state_bytes) = (collection.used_bytes, moment.state_bytes);
@@ -140,7 +140,7 @@ impl NonStateHeap {
             finding.refuted_bytes = fall_bytes;
         }
         let earlier_bytes = self.bytes();
-        if reach != Reach::ConcurrentWhole {
+        if matches!(reach, Reach::Young | Reach::Whole) {
             let is_crowded = used_bytes as i64 > line_bytes;
             let grown_bytes = self.growth.collected(used_bytes, moment, is_crowded);
             self.live.presume(grown_bytes, state_bytes);

@@ -1,6 +1,6 @@
 //! Heap usage, GC time and loading.
 
-use spillway_engine::heap::Cause;
+use spillway_engine::heap::{Cause, Collection};
 
 use crate::{DEFAULTS, FULL, Jvm, YOUNG, footprint};
 
@@ -87,6 +87,26 @@ fn readings_without_usage_are_ignored() {
     jvm.collect("ZGC Cycles", 0);
     jvm.wait(20);
     assert_eq!(jvm.budget(), 300);
+}
+
+#[test]
+fn shenandoah_is_believed_only_when_it_falls_behind() {
+    let budget_after = |cause, used: u64| {
+        let mut jvm = Jvm::with_hot(400);
+        for _ in 0..20 {
+            jvm.announce(Collection {
+                bean: "Shenandoah Cycles",
+                cause,
+                used_bytes: used << 20,
+                ..Collection::default()
+            });
+        }
+        jvm.budget()
+    };
+    assert_eq!(budget_after("Concurrent GC", 450), 650);
+    assert_eq!(budget_after("Concurrent GC", 840), 600);
+    assert_eq!(budget_after("Concurrent GC", 860), 240);
+    assert_eq!(budget_after("Allocation Failure", 800), 300);
 }
 
 #[test]
