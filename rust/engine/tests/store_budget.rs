@@ -125,6 +125,26 @@ fn books_that_cannot_fit_are_warned_of_and_the_store_goes_on() {
 }
 
 #[test]
+fn records_give_up_their_minimum_while_that_keeps_the_budget() {
+    let mut it = Subject::new(256 * KIB, 256, FileAccess::Mapped);
+    let budget_bytes = std::mem::replace(&mut it.budget_bytes, MIB) as u64;
+    let (mut keys, mut tight_writes) = (0, 0);
+    loop {
+        it.put(keys, 0);
+        keys += 1;
+        let stats = it.store.stats().unwrap();
+        let other_bytes = stats.bookkeeping_bytes + stats.index_bytes;
+        if other_bytes > budget_bytes {
+            break;
+        }
+        assert!(stats.memory_bytes <= budget_bytes, "{stats:?}");
+        tight_writes += usize::from(other_bytes > budget_bytes / 32 * 31);
+    }
+    assert!(tight_writes > 100, "{tight_writes}");
+    assert!((0..keys).all(|key| it.version(key) == Some(0)));
+}
+
+#[test]
 fn with_pread_a_point_read_is_one_small_read_and_one_more_for_an_index_in_files() {
     for (budget_bytes, reads_per_key, bytes_per_key) in [(1500 * KIB, 1, 256), (128 * KIB, 2, 1280)]
     {

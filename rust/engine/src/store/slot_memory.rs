@@ -15,7 +15,7 @@ use super::table::Table;
 /// A write allocates first and makes room afterwards. This much is kept free for it.
 const MAX_HEADROOM_BYTES: usize = 1 << 20;
 /// Records keep this much, or a sixteenth of the budget, however large the indexes are. With less,
-/// every few records would cost a write to a file.
+/// every few records cost a write to a file, which is done only if it keeps the pool in its budget.
 const MIN_RECORD_BYTES: usize = 8 << 20;
 /// An index keeps this fraction of its size in files for its overlays, even beyond the budget. So
 /// no merge writes more than this many times the memory that it frees.
@@ -142,15 +142,21 @@ impl SlotMemory {
                 (budget_bytes / 8 / tenants.len()).max(index.filed_bytes / MIN_OVERLAY_DIVISOR);
             Some(index.movable_bytes).filter(|&it| it > floor)
         };
-        let freed = take_from_largest(own, &tenants, index, Table::move_segment_to_file)?;
-        if freed {
+        if take_from_largest(own, &tenants, index, Table::move_segment_to_file)? {
             self.report_overflow();
-        } else if self.used_bytes() > budget_bytes
-            && tenants.iter().filter(|it| it.is_locked()).count() == 1
-        {
-            self.report_overdraft();
+            return Ok(true);
         }
-        Ok(freed)
+
+        let excess_bytes = self.used_bytes().saturating_sub(budget_bytes);
+        if excess_bytes > self.records.bytes() {
+            if tenants.iter().filter(|it| it.is_locked()).count() == 1 {
+                self.report_overdraft();
+            }
+            return Ok(false);
+        }
+        let records = |table: &Table| Some(table.record_bytes()).filter(|&it| it > 0);
+        Ok(excess_bytes > 0
+            && take_from_largest(own, &tenants, records, Table::move_records_to_file)?)
     }
 
     fn report_overflow(&self) {
