@@ -214,8 +214,15 @@ final class Measurement {
    * since G1 leaves the garbage in regions that are nearly all live.
    */
   private static long liveHeapBytes() throws JMException {
-    // The histogram skips its own collection while native code holds an array.
-    ManagementFactory.getMemoryMXBean().gc();
+    // The histogram skips its collection while native code holds an array, and then counts garbage.
+    long least = Long.MAX_VALUE;
+    for (int reading = 0; reading < 3; reading++) {
+      least = Math.min(least, histogramBytes());
+    }
+    return least;
+  }
+
+  private static long histogramBytes() throws JMException {
     String histogram =
         (String)
             ManagementFactory.getPlatformMBeanServer()
