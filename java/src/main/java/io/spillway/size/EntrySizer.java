@@ -140,8 +140,8 @@ public final class EntrySizer {
     noteArray(objects.largestArrayBytes());
     if (kind != Kind.UNBOXED && objects.wasPartial()) {
       valueBytes = Math.max(valueBytes, serializedBytes.applyAsLong(value));
-      // What cannot be looked into may be one array.
-      noteArray(kind == Kind.OBJECT ? valueBytes : 0);
+      // A value or an element that cannot be looked into may be one array.
+      noteArray(kind == Kind.OBJECT ? valueBytes : valueBytes / Math.max(1, count(value)));
     }
     keys.add(keyBytes, 1);
     if (kind == Kind.COLLECTION) {

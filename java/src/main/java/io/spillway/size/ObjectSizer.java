@@ -134,7 +134,7 @@ public final class ObjectSizer {
     return partial;
   }
 
-  /** Of those that the last walk has met, other than the tables of collections. */
+  /** Of those that the last walk has met. */
   long largestArrayBytes() {
     return largestArrayBytes;
   }
@@ -208,16 +208,13 @@ public final class ObjectSizer {
   private long jdkContents(Object object) {
     if (object instanceof Map) {
       Map<?, ?> map = (Map<?, ?>) object;
-      return hashTableBytes(map, map.size()) + elements(map.entrySet());
+      return hashed(map, map.entrySet());
+    } else if (object instanceof Collection && object instanceof RandomAccess) {
+      Collection<?> list = (Collection<?>) object;
+      long size = list.size();
+      return withTable(Capacities.of(list, Math.max(10, size + size / 4)), elements(list));
     } else if (object instanceof Collection) {
-      Collection<?> collection = (Collection<?>) object;
-      long size = collection.size();
-      long frame =
-          object instanceof RandomAccess
-              ? HeapLayout.arrayBytes(
-                  Object.class, Capacities.of(collection, Math.max(10, size + size / 4)))
-              : hashTableBytes(collection, size);
-      return frame + elements(collection);
+      return hashed(object, (Collection<?>) object);
     }
     return noteArray(jdkArrayBytes(object));
   }
@@ -286,9 +283,19 @@ public final class ObjectSizer {
     return sampled == 0 ? 0 : bytes * count / sampled;
   }
 
-  private static long hashTableBytes(Object table, long size) {
-    return HeapLayout.arrayBytes(Object.class, Capacities.of(table, Math.max(16, 2 * size)))
-        + size * HASH_NODE_BYTES;
+  private long hashed(Object table, Collection<?> entries) {
+    long size = entries.size();
+    return withTable(
+        Capacities.of(table, Math.max(16, 2 * size)), size * HASH_NODE_BYTES + elements(entries));
+  }
+
+  /**
+   * A table that is under a third of its collection leaves the collector enough to move, so it does
+   * not count as an array.
+   */
+  private long withTable(long capacity, long restBytes) {
+    long tableBytes = HeapLayout.arrayBytes(Object.class, capacity);
+    return restBytes + (2 * tableBytes < restBytes ? tableBytes : noteArray(tableBytes));
   }
 
   /** A string takes two bytes a character if any is beyond Latin-1. Two are looked at. */

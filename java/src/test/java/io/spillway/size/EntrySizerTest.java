@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import java.nio.ByteBuffer;
+import java.time.DayOfWeek;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.IntConsumer;
 import org.junit.jupiter.api.Test;
 
@@ -43,12 +45,36 @@ class EntrySizerTest {
   }
 
   @Test
-  void largeElementIsALargeArrayButALargeTableIsNot() {
+  void largeElementIsALargeArrayButTheTableOfManyObjectsIsNot() {
     estimate(new ArrayList<>(Collections.nCopies(1 << 20, "small")), 0);
     assertThat(sizer.largestArrayBytes()).isLessThan(100);
 
     estimate(new HashMap<>(Map.of(1, new Object[] {ByteBuffer.allocate(3 << 20)})), 0);
     assertThat(sizer.largestArrayBytes()).isGreaterThan(3 << 20);
+  }
+
+  @Test
+  void tableOfConstantsIsALargeArray() {
+    estimate(new ArrayList<>(Collections.nCopies(1 << 20, DayOfWeek.MONDAY)), 0);
+    assertThat(sizer.largestArrayBytes()).isGreaterThan(4 << 20);
+  }
+
+  @Test
+  void tableThatIsMostlyEmptyIsALargeArray() {
+    Map<Integer, Integer> map = new HashMap<>(1 << 20);
+    map.put(1, 1);
+    estimate(map, 0);
+    assertThat(sizer.largestArrayBytes()).isGreaterThan(4 << 20);
+  }
+
+  @Test
+  void elementThatCannotBeLookedIntoMayBeALargeArray() {
+    EntrySizer opaque =
+        new EntrySizer(
+            objects, System::nanoTime, false, EntrySizer.Kind.COLLECTION, value -> 6 << 20);
+    Object element = Optional.of(new byte[3 << 20]);
+    opaque.estimate("key", "", new HashMap<>(Map.of(1, element, 2, element)), 0);
+    assertThat(opaque.largestArrayBytes()).isEqualTo(3 << 20);
   }
 
   private void checkGrowth(Object collection, IntConsumer add) {

@@ -3,6 +3,10 @@ package io.spillway.jobs.soak.shapes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.spillway.jobs.harness.Sizes;
+import java.time.DayOfWeek;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.apache.flink.api.common.functions.RuntimeContext;
@@ -12,6 +16,7 @@ import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.state.MapState;
 import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.state.ValueState;
+import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.java.tuple.Tuple2;
 
@@ -24,6 +29,7 @@ enum Cases {
       256,
       () -> new Values(Sizes.of("values", 200_000, 600_000), 2, Items.rarelyOf(3 << 20, 1000))),
   RARE_LARGE_ELEMENTS(512, () -> new RareLargeElements(Sizes.of("listed", 35_000, 100_000))),
+  LONG_LISTS_AS_VALUES(512, () -> new ListsAsValues(Sizes.of("dated", 1_500, 6_000))),
   MAPS_THAT_SHRINK(256, () -> new MapsThatShrink(Sizes.of("maps", 9_000, 40_000))),
   TWENTY_STATES_IN_ALL_KEY_GROUPS(256, () -> new ManyStates(20)),
   FIFTY_STATES_IN_ALL_KEY_GROUPS(512, () -> new ManyStates(50)),
@@ -92,6 +98,40 @@ enum Cases {
         }
         check(number, records);
       }
+    }
+  }
+
+  /** The elements are an enum's constants, so a list's own array is all that it weighs. */
+  private static final class ListsAsValues extends Visits {
+    private static final long serialVersionUID = 1L;
+    private static final int MOST_ELEMENTS = 2_500_000;
+    private transient ValueState<List<DayOfWeek>> days;
+
+    ListsAsValues(int keys) {
+      super(2L * keys, keys, 128);
+    }
+
+    @Override
+    void open(RuntimeContext context) {
+      days =
+          context.getState(
+              new ValueStateDescriptor<>("days", Types.LIST(Types.ENUM(DayOfWeek.class))));
+    }
+
+    @Override
+    void visit(long key, int earlier) throws Exception {
+      int length = 1 + (int) zipf(key, MOST_ELEMENTS);
+      int sunday = (int) (mix(key) % length);
+      if (earlier > 0) {
+        List<DayOfWeek> stored = days.value();
+        check(stored.size(), length);
+        check(stored.indexOf(DayOfWeek.SUNDAY), sunday);
+        check(stored.lastIndexOf(DayOfWeek.SUNDAY), sunday);
+        return;
+      }
+      List<DayOfWeek> made = new ArrayList<>(Collections.nCopies(length, DayOfWeek.MONDAY));
+      made.set(sunday, DayOfWeek.SUNDAY);
+      days.update(made);
     }
   }
 
